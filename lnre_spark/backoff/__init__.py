@@ -1,0 +1,1 @@
+"""Backoff language models, their coverage and ARPA files."""

@@ -1,0 +1,1 @@
+"""Reading, checking and counting a corpus on Spark."""

@@ -1,0 +1,1 @@
+"""Plots, notebook tables and HTML pages, made from arrays and frames."""

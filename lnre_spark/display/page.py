@@ -1,0 +1,118 @@
+"""HTML for reports and notebooks. Every block escapes the text that it is given."""
+
+from __future__ import annotations
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
+from importlib.resources import files
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, NewType
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+Html = NewType("Html", str)
+Format = str | Callable[[Any], str]
+
+
+def heading(text: str) -> Html:
+    return Html(f"<h2>{escape(text)}</h2>")
+
+
+def finding(text: str) -> Html:
+    """The answer in plain words, which opens a report."""
+    return Html(f'<p class="finding">{escape(text)}</p>')
+
+
+def paragraph(text: str) -> Html:
+    return Html(f"<p>{escape(text)}</p>")
+
+
+def note(text: str) -> Html:
+    """Small print: a method, an assumption or the reason why something is left out."""
+    return Html(f'<p class="note">{escape(text)}</p>')
+
+
+def facts(values: Mapping[str, object]) -> Html:
+    """A row of headline numbers."""
+    items = "".join(
+        f"<div><dt>{escape(name)}</dt><dd>{escape(cell(value))}</dd></div>"
+        for name, value in values.items()
+    )
+    return Html(f'<dl class="facts">{items}</dl>')
+
+
+def cell(value: object, spec: Format | None = None) -> str:
+    """A value as a table shows it; a missing one is a dash."""
+    if value is None or str(type(value).__name__) == "NAType" or value != value:
+        return "–"
+    if spec is not None:
+        return spec(value) if callable(spec) else format(value, spec)
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return str(value)
+    if isinstance(value, Integral) or 1000 <= abs(float(value)) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value:.4g}".replace("inf", "∞")
+
+
+def table(frame: pd.DataFrame, formats: Mapping[str, Format] | None = None) -> Html:
+    """A frame without its index. `formats` gives a format spec or function per column."""
+    specs = [(formats or {}).get(name) for name in frame.columns]
+    aligns = [' class="number"' if dtype.kind in "iuf" else "" for dtype in frame.dtypes]
+    head = "".join(
+        f"<th{align}>{escape(str(name))}</th>"
+        for name, align in zip(frame.columns, aligns, strict=True)
+    )
+    body = "".join(
+        "<tr>"
+        + "".join(
+            f"<td{align}>{escape(cell(value, spec))}</td>"
+            for value, spec, align in zip(row, specs, aligns, strict=True)
+        )
+        + "</tr>"
+        for row in frame.itertuples(index=False, name=None)
+    )
+    return Html(
+        f'<div class="scroll"><table><thead><tr>{head}</tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+    )
+
+
+def figure(ax: Axes, caption: str) -> Html:
+    """The figure that holds `ax`, embedded as SVG."""
+    import matplotlib
+
+    svg = io.BytesIO()
+    # The browser draws the text, with its own fonts, so no script lacks glyphs.
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "lnre"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        ax.figure.figure.savefig(svg, format="svg", metadata={"Date": None})
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return Html(
+        f'<figure><div class="scroll"><img src="{source}" alt="{escape(caption)}"></div>'
+        f"<figcaption>{escape(caption)}</figcaption></figure>"
+    )
+
+
+def fragment(title: str, blocks: Iterable[Html]) -> str:
+    """Blocks with their styles, for a notebook cell."""
+    css = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    body = "\n".join(blocks)
+    return f'<style>{css}</style>\n<div class="lnre"><h1>{escape(title)}</h1>\n{body}\n</div>'
+
+
+def page(title: str, blocks: Iterable[Html]) -> str:
+    """A whole document that opens offline."""
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(title)}</title></head>\n"
+        f'<body style="max-width:52rem;margin:0 auto">{fragment(title, blocks)}</body></html>\n'
+    )

@@ -1,0 +1,55 @@
+"""The look that all plots share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#6B6B6B"
+LINES = ("-", "--", "-.", ":")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+
+
+def new_axes(height: float = 3.8) -> Axes:
+    """Axes on a figure of their own, which pyplot neither shows nor keeps alive."""
+    from matplotlib.figure import Figure
+
+    ax = Figure(figsize=(7.2, height), layout="constrained").add_subplot()
+    ax.set_prop_cycle(color=COLOURS)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="#E6E6E6", linewidth=0.6)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def literal(text: object, width: int = 40) -> str:
+    """Users' text as a plot label: shortened, never read as mathematics or hidden from a legend."""
+    label = " ".join(str(text).split())
+    if len(label) > width:
+        label = label[: width - 1] + "…"
+    return ("\u200b" if label.startswith("_") else "") + label.replace("$", r"\$")
+
+
+def compact(number: float) -> str:
+    """Three significant digits with a suffix: 33.2M."""
+    rounded = float(f"{number:.3g}")
+    for size, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(rounded) >= size:
+            return f"{rounded / size:g}{suffix}"
+    return f"{rounded:g}"
+
+
+def compact_ticks(ax: Axes, axes: Literal["x", "y", "xy"] = "xy") -> None:
+    """Label ticks as 10k and 1M. Call it after setting the scale."""
+    from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+    for axis in (getattr(ax, f"{name}axis") for name in axes):
+        low, high = sorted(axis.get_view_interval())
+        if axis.get_scale() == "log" and high < 100 * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
+        axis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,1 @@
+"""Paths and URIs, output folders and scratch space."""

@@ -1,0 +1,1 @@
+"""Spectra, frequency lists and growth curves, and their files."""

@@ -1,0 +1,1 @@
+"""LNRE models, fitting and the forecast."""

@@ -1,0 +1,1 @@
+"""The incremental store behind refresh."""

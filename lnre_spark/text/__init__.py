@@ -1,0 +1,1 @@
+"""Tokenizers and counting kernels: Arrow in, Arrow out, no Spark."""

@@ -1,0 +1,1 @@
+"""Word rankings, OOV studies and vocabulary size."""

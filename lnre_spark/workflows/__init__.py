@@ -1,0 +1,1 @@
+"""One module per job: it runs the job, returns its result and saves its report."""
