@@ -1,0 +1,122 @@
+"""A table that gives each distinct byte string an id, in order of first sight."""
+
+import numpy as np
+import pyarrow as pa
+
+from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.intrinsics import PADDING, eight_bytes
+
+# What kernels receive: hash slots, where each word starts, the words' bytes, and their number.
+Table = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+_ID_BITS = np.uint64(0xFFFFFFFF)
+
+
+class Lexicon:
+    def __init__(self, capacity: int = 1 << 16) -> None:
+        self._slots = np.zeros(2 * capacity, np.uint64)
+        self._starts = np.zeros(capacity + 1, np.int64)
+        self._bytes = np.empty(16 * capacity + PADDING, np.uint8)
+        self._size = np.zeros(1, np.int64)
+
+    def __len__(self) -> int:
+        return int(self._size[0])
+
+    @property
+    def table(self) -> Table:
+        return self._slots, self._starts, self._bytes, self._size
+
+    @property
+    def nbytes(self) -> int:
+        """Memory in use."""
+        return self._slots.nbytes + 8 * len(self) + int(self._starts[len(self)])
+
+    def words(self) -> pa.LargeStringArray:
+        """The words by id, without a copy."""
+        starts = self._starts[: len(self) + 1]
+        return pa.LargeStringArray.from_buffers(
+            len(self), pa.py_buffer(starts), pa.py_buffer(self._bytes[: starts[-1]])
+        )
+
+    def make_room(self, words: int, size: int) -> None:
+        """Grow until `has_room(table, words, size)`."""
+        if len(self) + words >= len(self._starts):
+            capacity = 1 << (len(self) + words).bit_length()
+            self._starts = grown(self._starts, capacity + 1)
+            slots = np.zeros(2 * capacity, np.uint64)
+            _move_slots(self._slots, slots)
+            self._slots = slots
+        needed = int(self._starts[len(self)]) + size + PADDING
+        if needed > len(self._bytes):
+            self._bytes = grown(self._bytes, 2 * needed)
+
+
+def grown(array: np.ndarray, length: int) -> np.ndarray:
+    """`array` followed by zeros, which cost no memory until they are written."""
+    larger = np.zeros((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+@inlined
+def has_room(table: Table, words: int, size: int) -> bool:
+    _, starts, store, count = table
+    return count[0] + words < len(starts) and starts[count[0]] + size + PADDING <= len(store)
+
+
+@inlined
+def draft(table: Table) -> tuple[np.ndarray, int]:
+    """The buffer and position at which to spell a word before calling `intern_draft`."""
+    _, starts, store, count = table
+    return store, starts[count[0]]
+
+
+@inlined
+def intern_draft(table: Table, end: int) -> int:
+    """The id of the word spelt up to `end`, which is kept if it is new."""
+    slots, starts, store, count = table
+    start = starts[count[0]]
+    size = end - start
+    mixed = np.uint64(size)
+    for offset in range(0, size, 8):
+        mixed = (mixed ^ _block(store, start + offset, size - offset)) * _MIXER
+        mixed ^= mixed >> _HALF
+    tag = mixed * _MIXER >> _HALF
+    slot = np.int64(tag) & len(slots) - 1
+    word = -1
+    while word < 0:
+        if slots[slot] == 0:
+            word = count[0]
+            count[0] += 1
+            starts[word + 1] = end
+            slots[slot] = tag << _HALF | np.uint64(word + 1)
+        elif slots[slot] >> _HALF == tag:
+            other = np.int64(slots[slot] & _ID_BITS) - 1
+            same = starts[other + 1] - starts[other] == size
+            offset = 0
+            while same and offset < size:
+                ours = _block(store, start + offset, size - offset)
+                same = ours == _block(store, starts[other] + offset, size - offset)
+                offset += 8
+            if same:
+                word = other  # type: ignore[assignment]
+        slot = slot + 1 & len(slots) - 1
+    return word
+
+
+@inlined
+def _block(store: np.ndarray, position: int, size: int) -> np.uint64:
+    """Up to eight bytes, without those that follow the word."""
+    return eight_bytes(store, position) << np.uint64(64 - 8 * min(size, 8))
+
+
+@kernel
+def _move_slots(old: np.ndarray, new: np.ndarray) -> None:
+    for entry in old:
+        if entry:
+            slot = np.int64(entry >> _HALF) & len(new) - 1
+            while new[slot]:
+                slot = slot + 1 & len(new) - 1
+            new[slot] = entry
