@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,13 @@ def plain(array: ArrayLike) -> Values:
     """A Python number for an array without dimensions, else the array."""
     array = np.asarray(array)
     return array.item() if array.ndim == 0 else array
+
+
+def normal_reach(level: float) -> float:
+    """Standard deviations on either side that hold `level` of a normal distribution."""
+    if not 0 < level < 1:
+        raise InputError(f"the level is {level}; give a share between 0 and 1, such as 0.95")
+    return NormalDist().inv_cdf((1 + level) / 2)
 
 
 class ComparedByValue:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from operator import mul
 from typing import Any
@@ -86,7 +86,7 @@ class Spectrum(ComparedByValue):
 
     @classmethod
     def from_frequencies(cls, frequencies: ArrayLike, *, N: int | None = None) -> Spectrum:
-        """From the frequency of each type: an array, a list or a pandas Series. Zeros are dropped."""
+        """From the frequency of each type: an array, list or pandas Series. Zeros are dropped."""
         f = checked(frequencies, "a frequency", whole=True)
         m, counts = np.unique(f[f > 0], return_counts=True)
         return cls(m, counts, N=N)
@@ -94,7 +94,7 @@ class Spectrum(ComparedByValue):
     @classmethod
     def from_tokens(cls, tokens: Iterable[Hashable]) -> Spectrum:
         """From a sequence of tokens."""
-        return cls.from_frequencies(list(count_tokens(tokens).values()))
+        return cls.from_frequencies(list(Counter(token_sequence(tokens)).values()))
 
     @classmethod
     def read(cls, path: Location, *, encoding: str = "utf-8") -> Spectrum:
@@ -188,11 +188,11 @@ class Spectrum(ComparedByValue):
         return spectrum_html(self)
 
 
-def count_tokens(tokens: Iterable[Hashable]) -> Counter[Any]:
-    """The frequency of each type. A bare string is refused: it would be counted by letter."""
+def token_sequence(tokens: Iterable[Hashable]) -> Iterator[Any]:
+    """The tokens one by one. A bare string is refused: it would be counted by letter."""
     if isinstance(tokens, str):
         raise InputError(f"{tokens[:20]!r} is one string; split it into a list of tokens first")
-    return Counter(iter(tokens))
+    return iter(tokens)
 
 
 def _totals(m: Array, counts: Array) -> tuple[Any, Any]:

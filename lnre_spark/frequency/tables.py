@@ -68,8 +68,11 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
     reader = csv.reader(
         lines[start:], delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     )
+    rows = {}
     try:
-        rows = {start + reader.line_num: row for row in reader if "".join(row).strip()}
+        for row in reader:
+            if "".join(row).strip():
+                rows[start + reader.line_num] = row
     except csv.Error as error:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}; check it") from error
     header = [name.strip().lower() for name in rows.pop(start + 1)]
