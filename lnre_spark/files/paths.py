@@ -1,6 +1,7 @@
 """Local paths and object-store URIs, behind one interface."""
 
 import os
+import re
 from typing import IO, Any
 
 import fsspec
@@ -34,6 +35,11 @@ def for_spark(location: Location) -> str:
     text = absolute(location)
     # A bare path would mean the cluster's default file system; volumes are the exception.
     return text if is_uri(text) or text.startswith("/Volumes/") else f"file:{text}"
+
+
+def escape_glob(path: str) -> str:
+    """`path` for Spark's readers, which would take brackets and stars in it as a pattern."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
 def filesystem(location: Location) -> tuple[AbstractFileSystem, str]:

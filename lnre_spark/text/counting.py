@@ -9,11 +9,11 @@ from lnre_spark.text.compiled import kernel
 from lnre_spark.text.encoder import Encoder, pieces
 from lnre_spark.text.lexicon import grown
 from lnre_spark.text.passages import cut_passages
+from lnre_spark.text.scripts import unsplit_excess
 from lnre_spark.text.slices import Slices
+from lnre_spark.text.tally import Tally
 from lnre_spark.text.tokenizer import Tokenizer
 
-# A row without a word carries a tally in `tf`; `tally` says which.
-WORD, DOCUMENTS, EMPTY_DOCUMENTS, DROPPED_TOKENS = range(4)
 WITNESS_BITS = 20
 MEMORY_BOUND = 192 << 20
 _ROWS_OUT = 1 << 16
@@ -58,6 +58,7 @@ class WordCounter:
 
     def __init__(self, tokenizer: Tokenizer, by: Sequence[str], passage_tokens: int | None) -> None:
         self._encoder = Encoder(tokenizer)
+        self._tokenizer = tokenizer
         self._by = by
         self._passage_tokens = passage_tokens
         self._clear()
@@ -67,7 +68,7 @@ class WordCounter:
         self._running = np.zeros((0, 4), np.int64)
         self._aside = np.zeros((0, 5), np.int64)  # the running counts, then the word
         self._aside_count = self._combined_count = self._documents = 0
-        self._tallies = np.zeros((0, 4), np.int64)
+        self._tallies = np.zeros((0, len(Tally)), np.int64)
 
     @property
     def nbytes(self) -> int:
@@ -75,7 +76,9 @@ class WordCounter:
         return lexicon.nbytes + 32 * len(lexicon) + 80 * self._aside_count + 200 * len(self._slices)
 
     def add(self, batch: pa.RecordBatch) -> None:
-        tokens = self._encoder.encode(batch.column("text"))
+        texts = batch.column("text")
+        self._splits_words = self._tokenizer.name == "words" and not texts.type.num_fields
+        tokens = self._encoder.encode(texts)
         slices = self._slices.ids(batch)
         hashes = batch.column("document_hash").to_numpy()
         offsets = tokens.documents
@@ -84,9 +87,10 @@ class WordCounter:
             slices = slices[documents]
 
         self._tallies = _at_least(self._tallies, len(self._slices))
-        kinds = np.where(np.diff(offsets) > 0, DOCUMENTS, EMPTY_DOCUMENTS)
-        self._tallies.ravel()[:] += np.bincount(4 * slices + kinds, minlength=self._tallies.size)
-        self._tallies[slices[0], DROPPED_TOKENS] += tokens.dropped
+        kinds = np.where(np.diff(offsets) > 0, Tally.DOCUMENTS, Tally.EMPTY_DOCUMENTS)
+        cells = len(Tally) * slices + kinds
+        self._tallies.ravel()[:] += np.bincount(cells, minlength=self._tallies.size)
+        self._tallies[slices[0], Tally.DROPPED_TOKENS] += tokens.dropped
 
         numbers = self._documents + 1 + np.arange(len(slices))
         stamps = numbers << WITNESS_BITS | hashes & _WITNESS_MASK
@@ -116,10 +120,15 @@ class WordCounter:
         if self._aside_count:
             rows = np.concatenate([self._aside[: self._aside_count], rows])
             rows = _combined(rows, len(self._slices), len(words))
+        if self._splits_words:
+            excess = unsplit_excess(words)[rows[:, 4]] * rows[:, _TF]
+            self._tallies[:, Tally.UNSPLIT_EXCESS] = np.bincount(
+                rows[:, _SLICE], excess, len(self._tallies)
+            )
         for start in range(0, len(rows), _ROWS_OUT):
             stamps, slices, tf, df, ids = rows[start : start + _ROWS_OUT].T
             spelt = words.take(ids).cast(pa.string())
-            yield self._batch(spelt, np.full(len(tf), WORD), tf, df, stamps, slices)
+            yield self._batch(spelt, np.full(len(tf), Tally.WORD), tf, df, stamps, slices)
         slices, kinds = np.nonzero(self._tallies)
         nothing = np.zeros_like(slices)
         no_words = pa.nulls(len(slices), pa.string())

@@ -1,0 +1,8 @@
+"""`lnre profile` for spark-submit, with the same arguments."""
+
+import sys
+
+from lnre_spark.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["profile", *sys.argv[1:]]))

@@ -1,0 +1,45 @@
+"""The entry points: `lnre`, and `task` for platforms that want an exception."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from lnre_spark.cli.arguments import UsageError, command, parse
+from lnre_spark.errors import InputError
+
+
+def task(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Return on success and raise on failure, as wheel tasks require."""
+    job, options = parse(sys.argv[1:] if arguments is None else arguments)
+    if hasattr(command(job), "run"):
+        command(job).run(options)
+    else:
+        from lnre_spark.cli.jobs import run_on_spark
+
+        run_on_spark(job, options)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and turn a failure into one line and an exit code."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        task(arguments)
+    except KeyboardInterrupt:
+        print("lnre: interrupted", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if os.environ.get("LNRE_DEBUG"):
+            raise
+        print(f"lnre: {_one_line(error)}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return " ".join(str(error).splitlines())
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    cause = next((line for line in lines if "Error" in line or "Exception" in line), None)
+    cause = cause or next(iter(lines), "no message")
+    return f"{type(error).__name__}: {cause[:400]}; run with LNRE_DEBUG=1 for the details"

@@ -1,0 +1,61 @@
+"""Progress on standard error: a line per phase, with a live count of tasks on a terminal."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_CLEAR_LINE = "\r\x1b[K"
+
+
+class _Phases(logging.Handler):
+    def __init__(self, live: bool) -> None:
+        super().__init__()
+        self.live = live
+        self.phase = "Reading the corpus"
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.phase = record.getMessage()
+        if not self.live:
+            print(f"{self.phase}...", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def showing_progress(embedded: SparkSession | None) -> Iterator[None]:
+    """Only a session that we started is asked for its tasks."""
+    phases = _Phases(live=embedded is not None and sys.stderr.isatty())
+    logger = logging.getLogger("lnre_spark.progress")
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    logger.addHandler(phases)
+    finished = threading.Event()
+    ticker = threading.Thread(target=_tick, args=(embedded, phases, finished), daemon=True)
+    if phases.live:
+        ticker.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        logger.removeHandler(phases)
+        if phases.live:
+            ticker.join(1)
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+def _tick(spark: SparkSession, phases: _Phases, finished: threading.Event) -> None:
+    tracker, start = spark.sparkContext.statusTracker(), time.monotonic()
+    with contextlib.suppress(Exception):  # the job itself reports a JVM that has gone
+        while not finished.wait(0.5):
+            stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+            done = sum(stage.numCompletedTasks for stage in stages)
+            tasks = f"{done}/{sum(stage.numTasks for stage in stages)} tasks, " if stages else ""
+            line = f"{phases.phase} ({tasks}{time.monotonic() - start:.0f} s)"
+            print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)

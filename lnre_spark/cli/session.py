@@ -1,0 +1,146 @@
+"""The Spark session of a command: the platform's if there is one, else an embedded one."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lnre_spark.cli import machine
+from lnre_spark.errors import InputError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_PLATFORM_SIGNS = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "MASTER", "DATABRICKS_RUNTIME_VERSION")
+_WORKER_BYTES = 1 << 30
+_INSTALL_JAVA = "install Java 17 or later and put it on PATH or in JAVA_HOME"
+
+
+@contextlib.contextmanager
+def spark_session(job: str) -> Iterator[tuple[SparkSession, bool]]:
+    """The session, and whether it is embedded. Only an embedded one is stopped."""
+    if importlib.util.find_spec("pyspark") is None:
+        raise InputError(f"lnre {job} needs pyspark; install it with: pip install pyspark")
+    from pyspark.sql import SparkSession
+
+    master_given = "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")
+    if master_given or any(map(os.environ.get, _PLATFORM_SIGNS)) or SparkSession.getActiveSession():
+        yield SparkSession.builder.getOrCreate(), False
+    else:
+        with embedded_session() as spark:
+            yield spark, True
+
+
+def embedded_settings() -> dict[str, str]:
+    """Spark on this machine alone: half its memory for the JVM, the rest for Python workers."""
+    memory = machine.memory()
+    cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
+    java = ["-XX:+UseParallelGC", "-XX:-UsePerfData", "-Xms512m"]
+    if not os.environ.get("LNRE_DEBUG"):
+        quiet = Path(__file__).with_name("quiet.properties").as_uri()
+        java.append(f"-Dlog4j2.configurationFile={quiet}")
+    return {
+        "spark.master": f"local[{cores}]",
+        "spark.app.name": "lnre",
+        "spark.default.parallelism": str(cores),
+        "spark.driver.memory": f"{max(memory // 2 >> 20, 768)}m",
+        "spark.driver.maxResultSize": "0",
+        "spark.driver.extraJavaOptions": " ".join(java),
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.catalogImplementation": "in-memory",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": str(4 * cores),
+        "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
+        # Small batches bound memory with long documents, and keep the JVM and Python both busy.
+        "spark.sql.parquet.columnarReaderBatchSize": "256",
+        "spark.sql.execution.arrow.maxBytesPerBatch": "4194304",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if _is_spark_3() else "65536",
+        "spark.buffer.size": "1048576",
+    }
+
+
+@contextlib.contextmanager
+def embedded_session(**settings: str) -> Iterator[SparkSession]:
+    """Start a quiet local session, and leave no process or file behind."""
+    from pyspark import SparkContext
+    from pyspark.sql import SparkSession
+
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    for name in ("py4j", "DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+        logging.getLogger(name).disabled = not os.environ.get("LNRE_DEBUG")
+    builder = SparkSession.builder.config(map={**embedded_settings(), **settings})
+    java = _java()
+    with tempfile.TemporaryFile() as output:
+        try:
+            with _standard_error_into(output.fileno()):
+                spark = builder.getOrCreate()
+        except Exception as error:
+            output.seek(0)
+            raise InputError(
+                _why_not_started(java, output.read().decode(errors="replace"))
+            ) from error
+    jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
+    try:
+        yield spark
+    finally:
+        with contextlib.suppress(Exception):  # Ctrl-C reaches the JVM too
+            spark.stop()
+        jvm.stdin.close()  # its signal to exit
+        SparkContext._gateway = SparkContext._jvm = None
+
+
+def _is_spark_3() -> bool:
+    """Before 4.0, only a number of rows bounds an Arrow batch."""
+    import pyspark
+
+    return pyspark.__version__.startswith("3.")
+
+
+def _java() -> str:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
+    if java is None:
+        where = f"in JAVA_HOME ({home})" if home else "on PATH"
+        raise InputError(f"Spark needs Java, and there is none {where}; {_INSTALL_JAVA}")
+    return java
+
+
+def _why_not_started(java: str, output: str) -> str:
+    reply = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
+    version = re.search(r'version "(?:1\.)?(\d+)', reply)
+    if version is None or int(version[1]) < 17:
+        return (
+            f"{java} is {f'Java {version[1]}' if version else 'no working Java'}; {_INSTALL_JAVA}"
+        )
+    lines = [line for line in output.splitlines() if line.strip() and "WARNING" not in line]
+    return f"Spark did not start: {next(iter(lines), 'no message')}; run with LNRE_DEBUG=1 for more"
+
+
+@contextlib.contextmanager
+def _standard_error_into(descriptor: int) -> Iterator[None]:
+    """The JVM inherits it, and prints warnings there that no logging setting reaches."""
+    if os.environ.get("LNRE_DEBUG"):
+        yield
+        return
+    sys.stderr.flush()
+    original = os.dup(2)
+    os.dup2(descriptor, 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

@@ -1,0 +1,219 @@
+"""A corpus: documents on Spark, and the rules for finding their words."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus import columns
+from lnre_spark.corpus.counting import add_up, partial_counts, words_only
+from lnre_spark.corpus.documents import join_rows, without_duplicates
+from lnre_spark.corpus.failures import plain_errors
+from lnre_spark.corpus.frames import column
+from lnre_spark.corpus.options import Options
+from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.corpus.sources import Source, open_source
+from lnre_spark.corpus.spectra import spectra_of
+from lnre_spark.errors import InputError
+from lnre_spark.files.paths import Location
+from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.text.tokenizer import Tokenizer
+
+BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
+FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages
+_PASSAGES, _SHORTEST_PASSAGE = 200, 100
+_RESERVED = ("word", "tally", "tf", "df", "witness", "bucket", "types", "text", "document_hash")
+
+
+class Corpus:
+    """Documents in a DataFrame. Columns are checked at once; nothing is counted until asked for.
+
+    Parameters
+    ----------
+    text
+        A column, or else a Spark SQL expression. A string is tokenized; an array holds the ready
+        tokens of one sentence.
+    date, source
+        Columns or expressions; by default those of that name, if there are any.
+    date_format
+        The spelling of dates that are not ISO, such as `d/M/yyyy` or `%d/%m/%Y`.
+    id
+        Rows that share it are one document.
+    where
+        A Spark SQL condition on the rows.
+    dedup
+        Of documents with exactly the same text, keep the earliest.
+    tokenizer, keep_case, keep_numbers
+        `words` (lower-cased, without tokens that hold no letter) or `whitespace`.
+    encoding
+        Of JSON Lines, CSV and text files.
+    scratch
+        A folder or URI for results that are used twice. Without one they are cached.
+    """
+
+    has_text = True  # False for a store, which has counts only
+
+    def __init__(
+        self,
+        frame: DataFrame | Source,
+        *,
+        scratch: Location | Scratch | None = None,
+        **options: Any,
+    ) -> None:
+        self.origin = frame if isinstance(frame, Source) else Source(frame)
+        self.options = given = Options().changed(**options)
+        self.scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
+        self.tokenizer = Tokenizer(given.tokenizer, given.keep_case, given.keep_numbers)
+
+        rows = self.origin.frame
+        self._text, self._depth = columns.text_column(rows, given.text)
+        self._date = columns.date_column(rows, given.date, given.date_format)
+        source = given.source or ("source" if columns.find(rows, "source") is not None else None)
+        self._source = columns.label_column(rows, source, "--source") if source else None
+        self._id = columns.label_column(rows, given.id, "--id") if given.id else None
+        self._rows = rows.where(columns.condition(rows, given.where)) if given.where else rows
+
+    @classmethod
+    def read(
+        cls,
+        spark: SparkSession,
+        location: Location,
+        *,
+        scratch: Location | Scratch | None = None,
+        **options: Any,
+    ) -> Corpus:
+        """Parquet (file, folder or glob), a table, JSON Lines, CSV, or a folder of .txt files."""
+        given = Options().changed(**options)
+        with plain_errors():
+            source = open_source(spark, location, given.text, given.encoding)
+        return cls(source, scratch=scratch, **options)
+
+    def changed(self, origin: Source | None = None, **options: Any) -> Corpus:
+        """This corpus with other options, or its options on other rows."""
+        settings = dataclasses.asdict(self.options) | options
+        return Corpus(origin or self.origin, scratch=self.scratch, **settings)
+
+    def companion(self, other: Corpus | DataFrame | Location) -> Corpus:
+        """A test or target text, read as this corpus is, but without its `where`."""
+        if isinstance(other, Corpus):
+            return other
+        given = self.options
+        with plain_errors():
+            source = (
+                Source(other)
+                if hasattr(other, "mapInArrow")
+                else open_source(self.spark, other, given.text, given.encoding)  # type: ignore[arg-type]
+            )
+        # A test text need not have the columns that only training uses.
+        lacking: dict[str, Any] = {"where": None}
+        for name in ("date", "source", "id"):
+            try:
+                columns.resolve(source.frame, getattr(given, name) or "null", name)
+            except InputError:
+                lacking[name] = None
+        if source.listing and source.listing.format == "text" and given.text.isidentifier():
+            lacking["text"] = "text"
+        return self.changed(source, **lacking)
+
+    @property
+    def spark(self) -> SparkSession:
+        return self._rows.sparkSession
+
+    @property
+    def name(self) -> str:
+        return self.origin.name
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether there is a column of dates; all of them may still be null."""
+        return self._date is not None
+
+    @property
+    def has_sources(self) -> bool:
+        return self._source is not None
+
+    def documents(self, *others: str) -> DataFrame:
+        """A row per document.
+
+        Returns
+        -------
+        `text`, `date`, `source`, `document_id` (null where absent), `document_hash` (of the id,
+        else of the text) and, under the names given, the columns or expressions in `others`.
+        """
+        if clashing := [name for name in others if name.lower() in _RESERVED]:
+            raise InputError(
+                f"the name {clashing[0]!r} is taken by the counts; "
+                f"write it as an expression, such as '({clashing[0]})'"
+            )
+        others = tuple(n for n in dict.fromkeys(others) if n.lower() not in ("date", "source"))
+        documents = self._rows.select(
+            self._text.alias("text"),
+            _or_null(self._date, "date").alias("date"),
+            _or_null(self._source, "string").alias("source"),
+            _or_null(self._id, "string").alias("document_id"),
+            *(columns.resolve(self._rows, name, "--by")[0].alias(name) for name in others),
+        )
+        if self._id is not None:
+            documents = join_rows(documents, self._depth, others)
+        if self.options.dedup:
+            documents = without_duplicates(documents, others)
+        if self.origin.spread_over:
+            documents = documents.repartition(self.origin.spread_over)
+        hashed = F.xxhash64("text")
+        if self._id is not None:
+            identity = F.col("document_id")
+            hashed = F.when(identity.isNull(), hashed).otherwise(F.xxhash64(identity))
+        return documents.select(*map(column, documents.columns), hashed.alias("document_hash"))
+
+    def partial_counts(
+        self,
+        slices: Mapping[str, Column] | None = None,
+        *,
+        where: Column | None = None,
+        others: Sequence[str] = (),
+    ) -> DataFrame:
+        """The counts that all word statistics start from; see `counting.partial_counts`.
+
+        `slices` and `where` are expressions over `date`, `source`, `document_bucket` (the
+        document's hash modulo `BUCKETS`) and `others`. A store can answer this without the text.
+        """
+        slices = slices or {}
+        bucket = F.pmod(F.shiftright("document_hash", 32), F.lit(BUCKETS)).cast("int")
+        documents = self.documents(*others).withColumn("document_bucket", bucket)
+        if where is not None:
+            documents = documents.where(where)
+        sliced = documents.select("text", "document_hash", *(c.alias(n) for n, c in slices.items()))
+        return partial_counts(sliced, self.tokenizer, list(slices))
+
+    def word_counts(self, by: Sequence[str] = ()) -> DataFrame:
+        """`word`, `tf` (its tokens) and `df` (its documents), for each combination of `by`."""
+        by = [by] if isinstance(by, str) else by
+        counts = self.partial_counts({name: column(name) for name in by}, others=by)
+        return words_only(add_up(counts, by), by)
+
+    @plain_errors()
+    def spectra(self, order: int = 1) -> Spectra:
+        """The token and document spectra of words, or of n-grams, from one pass."""
+        return self.with_passages(spectra_of(add_up(self.partial_counts())))
+
+    def with_passages(self, spectra: Spectra) -> Spectra:
+        """`spectra`, with those of passages added where documents are too few to forecast from."""
+        length = max(int(spectra.token.N) // _PASSAGES, _SHORTEST_PASSAGE)
+        if spectra.documents >= FEW_DOCUMENTS or length * spectra.documents >= spectra.token.N:
+            return spectra
+        counts = partial_counts(self.documents(), self.tokenizer, passage_tokens=length)
+        return dataclasses.replace(spectra, passages=spectra_of(add_up(counts)))
+
+    def __repr__(self) -> str:
+        defaults = dataclasses.asdict(Options())
+        given = dataclasses.asdict(self.options).items()
+        changed = "".join(f", {name}={value!r}" for name, value in given if value != defaults[name])
+        return f"Corpus({self.name!r}{changed})"
+
+
+def _or_null(value: Column | None, kind: str) -> Column:
+    return F.lit(None).cast(kind) if value is None else value

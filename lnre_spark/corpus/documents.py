@@ -1,0 +1,55 @@
+"""From rows to documents: joining the rows that share an id, and dropping duplicates."""
+
+from collections.abc import Sequence
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.frames import column
+
+
+def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
+    """One row per `document_id`, with the date, source and `others` of its earliest row."""
+    # Rows without an id stay apart; which number each gets does not matter.
+    apart = F.when(F.col("document_id").isNull(), F.monotonically_increasing_id())
+    parts = F.sort_array(F.collect_list("text"))  # in an order that partitioning cannot change
+    # A blank line ends a sentence under both tokenizers.
+    text = [F.concat_ws("\n\n", parts), parts, F.flatten(parts)][depth]
+    when = F.struct(F.col("date").isNull(), F.col("date"))
+    earliest = [
+        F.min(F.struct(when, column(name).isNull(), column(name).alias("value")))["value"].alias(
+            name
+        )
+        for name in ("source", *others)
+    ]
+    return (
+        rows.withColumn("document_number", apart)
+        .groupBy("document_id", "document_number")
+        .agg(text.alias("text"), F.min("date").alias("date"), *earliest)
+        .drop("document_number")
+    )
+
+
+def without_duplicates(documents: DataFrame, others: Sequence[str]) -> DataFrame:
+    """Of documents with exactly the same text, the earliest. Blank ones all stay, to be counted."""
+    order = [column(name).asc_nulls_last() for name in ("date", "source", "document_id", *others)]
+    # The hash comes first so that sorting seldom compares whole texts.
+    copies = Window.partitionBy(F.xxhash64("text"), "text").orderBy(*order)
+    return (
+        documents.withColumn("document_copy", F.row_number().over(copies))
+        .where((F.col("document_copy") == 1) | is_blank(documents))
+        .drop("document_copy")
+    )
+
+
+def count_duplicates(documents: DataFrame) -> int:
+    """How many documents `without_duplicates` would drop, judged by a 96-bit hash."""
+    prints = documents.where(~is_blank(documents)).groupBy(F.xxhash64("text"), F.hash("text"))
+    return prints.count().agg(F.sum(F.col("count") - 1)).collect()[0][0] or 0
+
+
+def is_blank(documents: DataFrame) -> Column:
+    text = F.col("text")
+    if documents.schema["text"].dataType.typeName() == "array":
+        return text.isNull() | (F.size(text) == 0)
+    return text.isNull() | F.when(F.octet_length(text) < 256, ~text.rlike(r"\S")).otherwise(False)

@@ -1,0 +1,133 @@
+"""Which files make up a corpus, and in which format."""
+
+import glob
+import posixpath
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from fsspec import AbstractFileSystem
+
+from lnre_spark.errors import InputError
+from lnre_spark.files.output import MARKER
+from lnre_spark.files.paths import Location, absolute, filesystem
+
+_FORMATS = {
+    "parquet": "parquet", "parq": "parquet", "pq": "parquet",
+    "jsonl": "json", "ndjson": "json", "json": "json",
+    "csv": "csv", "tsv": "csv",
+    "txt": "text",
+}  # fmt: skip
+_DELTA_LOG = "_delta_log"
+
+
+@dataclass(frozen=True, order=True)
+class SourceFile:
+    location: str
+    size: int
+    version: str  # changes when the file is rewritten: its entity tag or time of change
+
+
+@dataclass(frozen=True)
+class Listing:
+    root: str  # the folder below which name=value folders are columns
+    format: str  # parquet, json, csv, text, or delta, which has no files of its own
+    files: tuple[SourceFile, ...]
+
+
+def list_files(location: Location) -> Listing | None:
+    """The corpus at a file, folder or glob; None if nothing is there."""
+    given = absolute(location)
+    system, path = filesystem(given)
+    prefix = given.removesuffix(path)
+    if system.isfile(path):
+        root, found = posixpath.dirname(path), {path: system.info(path)}
+    elif system.isdir(path):
+        if system.exists(f"{path}/{_DELTA_LOG}"):
+            return Listing(given, "delta", ())
+        root, found = path, _visible(system.find(path, detail=True), path, system)
+    elif glob.has_magic(path) and (matches := system.glob(path, detail=True)):
+        root, found = posixpath.dirname(re.split(r"[*?\[]", path)[0]), {}
+        for match, info in matches.items():
+            found |= system.find(match, detail=True) if system.isdir(match) else {match: info}
+        found = _visible(found, root, system)
+    else:
+        return None
+    _refuse_delta(system, {posixpath.dirname(name) for name in found}, location)
+    kind, names = _choose_format(system, sorted(found), location)
+    files = (SourceFile(prefix + name, *_size_and_version(system, found[name])) for name in names)
+    return Listing(prefix + root, kind, tuple(files))
+
+
+def _visible(found: dict[str, Any], root: str, system: AbstractFileSystem) -> dict[str, Any]:
+    """Without hidden files, writers' bookkeeping, and this program's output in a subfolder."""
+    outputs = tuple(
+        name.removesuffix(MARKER)
+        for name in found
+        if name.endswith(f"/{MARKER}") and name != f"{root}/{MARKER}"
+    )
+    visible = {}
+    for name, info in found.items():
+        parts = name.removeprefix(root).split("/")
+        hidden = any(part.startswith((".", "_")) and "=" not in part for part in parts)
+        if not (hidden or name.startswith(outputs)):
+            linked_folder = info.get("islink") and system.isdir(name)
+            inner = system.find(f"{name}/", detail=True) if linked_folder else None
+            visible |= {name: info} if inner is None else _visible(inner, root, system)
+    return visible
+
+
+def _refuse_delta(system: AbstractFileSystem, folders: set[str], location: Location) -> None:
+    """Read as Parquet, a Delta table's files would bring back its deleted rows."""
+    for table in {re.sub(r"(/[^/]+=[^/]*)+$", "", folder) for folder in folders}:
+        if system.exists(f"{table}/{_DELTA_LOG}"):
+            raise InputError(
+                f"{location} takes files from the Delta table {table}, deleted rows included; "
+                "give the table's own folder, and filter with --where"
+            )
+
+
+def _choose_format(
+    system: AbstractFileSystem, names: list[str], location: Location
+) -> tuple[str, list[str]]:
+    by_format: dict[str, list[str]] = {}
+    for name in names:
+        suffix = _suffix(name)
+        if suffix in _FORMATS:
+            by_format.setdefault(_FORMATS[suffix], []).append(name)
+        elif system.cat_file(name, 0, 4) == b"PAR1":  # Hive gives its files no suffix
+            by_format.setdefault("parquet", []).append(name)
+    if "parquet" in by_format:  # notes and manifests lie beside Parquet files
+        by_format.pop("text", None)
+        if all(_suffix(name) == "json" for name in by_format.get("json", [])):
+            by_format.pop("json", None)
+    elif len(by_format) > 1 and all(map(_is_read_me, by_format.get("text", []))):
+        by_format.pop("text", None)
+    if not by_format:
+        raise InputError(
+            f"{location} holds no .parquet, .jsonl, .csv or .txt file; check the path, "
+            "or convert the corpus to one of these"
+        )
+    if len(by_format) > 1:
+        first, second, *_ = (posixpath.basename(group[0]) for group in by_format.values())
+        raise InputError(
+            f"{location} mixes formats ({first}, {second}); "
+            f"choose one with a quoted glob such as '{location}/**/*.{first.partition('.')[2]}'"
+        )
+    return by_format.popitem()
+
+
+def _suffix(name: str) -> str:
+    plain = re.sub(r"\.(gz|bz2|xz|zst)$", "", posixpath.basename(name).lower())
+    return posixpath.splitext(plain)[1][1:]
+
+
+def _is_read_me(name: str) -> bool:
+    return posixpath.basename(name).lower().startswith(("readme", "licen"))
+
+
+def _size_and_version(system: AbstractFileSystem, info: dict[str, Any]) -> tuple[int, str]:
+    if info.get("islink"):
+        info = system.info(info["name"])
+    keys = ("ETag", "etag", "mtime", "LastModified", "last_modified", "created")
+    return info["size"], next((str(info[key]) for key in keys if info.get(key)), "")

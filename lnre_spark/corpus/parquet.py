@@ -1,0 +1,155 @@
+"""Parquet as pandas, Polars, DuckDB and Spark write it."""
+
+import functools
+import json
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import from_arrow_type
+
+from lnre_spark.corpus.dates import floor_divide, utc_date
+from lnre_spark.corpus.frames import column, quoted
+from lnre_spark.corpus.listing import Listing
+from lnre_spark.errors import InputError
+from lnre_spark.files.paths import escape_glob, for_spark, open_file
+
+
+@dataclass
+class _Alike:
+    """Files with one schema."""
+
+    schema: pq.ParquetSchema
+    locations: list[str] = field(default_factory=list)
+
+
+def read_parquet(spark: SparkSession, listing: Listing, text: str) -> tuple[DataFrame, int]:
+    """The files' rows, with the union of their columns, and their number of row groups."""
+    groups: list[_Alike] = []
+    row_groups = 0
+    for file in listing.files:
+        footer = _footer(file.location)
+        row_groups += footer.num_row_groups
+        if footer.num_rows or (file is listing.files[-1] and not groups):
+            group = next((g for g in groups if g.schema.equals(footer.schema)), None)
+            if group is None:
+                groups.append(group := _Alike(footer.schema))
+            group.locations.append(file.location)
+    _refuse_missing_text(groups, text)
+    frames = [_read_alike(spark, group, listing.root) for group in groups]
+    if len(frames) > 1:
+        frames = _with_common_types(frames, text)
+    union = functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
+    return union, row_groups
+
+
+def _footer(location: str) -> pq.FileMetaData:
+    with open_file(location) as file:
+        try:
+            return pq.read_metadata(file)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(
+                f"{location} is damaged or is not Parquet; restore it or move it away"
+            ) from error
+
+
+def _refuse_missing_text(groups: list[_Alike], text: str) -> None:
+    """Such a file's documents would be counted as empty."""
+    lacking = [
+        group
+        for group in groups
+        if text.lower() not in map(str.lower, group.schema.to_arrow_schema().names)
+    ]
+    if 0 < len(lacking) < len(groups):
+        raise InputError(
+            f"{lacking[0].locations[0]} has no column {text!r}, unlike other files of the corpus; "
+            f"move it away, or join the columns as in --text 'coalesce({text}, other)'"
+        )
+
+
+def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:
+    reader = spark.read.option("basePath", for_spark(root))
+    leaves = {leaf.path: json.loads(leaf.logical_type.to_json()) for leaf in group.schema}
+    nanos = [
+        path
+        for path, kind in leaves.items()
+        if kind["Type"] == "Timestamp" and kind["timeUnit"] == "nanoseconds"
+    ]
+    fields = list(group.schema.to_arrow_schema())
+    # Spark's own inference refuses the whole file for one such column, even an unused one.
+    if nanos or any(kind["Type"] in ("Time", "UUID", "Null") for kind in leaves.values()):
+        reader = reader.schema(_readable(fields, "", nanos))
+    frame = reader.parquet(*(escape_glob(for_spark(name)) for name in group.locations))
+    if nanos:
+        columns = [_from_nanos(column(f.name), f.dataType, f.name, nanos) for f in frame.schema]
+        frame = frame.select(*(c.alias(n) for c, n in zip(columns, frame.columns, strict=True)))
+    return frame
+
+
+def _readable(fields: list[pa.Field], prefix: str, nanos: list[str]) -> T.StructType:
+    """The fields that Spark can read, with nanosecond timestamps as numbers."""
+    struct = T.StructType()
+    for each in fields:
+        path, kind = prefix + each.name, each.type
+        if path in nanos:
+            struct.add(each.name, T.LongType())
+        elif pa.types.is_struct(kind):
+            if inner := _readable(list(kind), f"{path}.", nanos):
+                struct.add(each.name, inner)
+        elif pa.types.is_unsigned_integer(kind):
+            struct.add(each.name, T.DecimalType(20) if kind.bit_width == 64 else T.LongType())
+        elif not (pa.types.is_null(kind) or pa.types.is_time(kind)):
+            try:
+                struct.add(each.name, from_arrow_type(_small(kind), prefer_timestamp_ntz=True))
+            except TypeError:
+                continue
+    return struct
+
+
+def _small(kind: pa.DataType) -> pa.DataType:
+    """Arrow's large and dictionary types are the same as the plain ones in Parquet."""
+    if pa.types.is_dictionary(kind):
+        return _small(kind.value_type)
+    if pa.types.is_large_list(kind) or pa.types.is_list(kind):
+        return pa.list_(_small(kind.value_type))
+    return pa.string() if str(kind) in ("large_string", "string_view") else kind
+
+
+def _from_nanos(value: Column, kind: T.DataType, path: str, nanos: list[str]) -> Column:
+    if path in nanos:
+        return F.timestamp_micros(floor_divide(value, 1000))
+    if isinstance(kind, T.StructType):
+        for each in kind:
+            inner = _from_nanos(value[each.name], each.dataType, f"{path}.{each.name}", nanos)
+            value = value.withField(quoted(each.name), inner)
+    return value
+
+
+def _with_common_types(frames: list[DataFrame], text: str) -> list[DataFrame]:
+    """Where files disagree on a plain column's type, it is read as text in all of them."""
+    kinds: dict[str, set[str]] = {}
+    for frame in frames:
+        for each in frame.schema:
+            numeric = isinstance(each.dataType, T.NumericType)
+            kinds.setdefault(each.name.lower(), set()).add(
+                "number" if numeric else each.dataType.typeName()
+            )
+
+    if len(kinds.get(text.lower(), ())) > 1:
+        raise InputError(
+            f"the column {text!r} is {' in some files and '.join(sorted(kinds[text.lower()]))} "
+            "in others; count the two kinds of file separately"
+        )
+
+    def unified(each: T.StructField) -> Column:
+        value = column(each.name)
+        if len(kinds[each.name.lower()]) == 1:
+            return value
+        if isinstance(each.dataType, T.TimestampType):
+            value = utc_date(value)
+        return value.cast("string").alias(each.name)
+
+    return [frame.select(*map(unified, frame.schema)) for frame in frames]

@@ -1,0 +1,114 @@
+"""JSON Lines, CSV and text files, decoded strictly on the workers.
+
+Spark's own readers replace bytes that they cannot decode, and know few encodings.
+"""
+
+import functools
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from lnre_spark.corpus.frames import cores, from_driver, to_driver
+from lnre_spark.corpus.listing import Listing
+from lnre_spark.corpus.records import Shape, merged, read_records, shape_of
+
+_BATCH_CHARACTERS = 4 << 20
+_TASK_BYTES = 128 << 20
+
+
+def read_text_format(spark: SparkSession, listing: Listing, encoding: str) -> DataFrame:
+    """The files' rows. Every value is text, or a list or struct of such."""
+    files = from_driver(spark, pa.table({"location": [file.location for file in listing.files]}))
+    tasks = max(cores(spark), sum(file.size for file in listing.files) // _TASK_BYTES)
+    files = files.repartition(min(tasks, len(listing.files)))
+    records = functools.partial(_records, listing.root, listing.format, encoding)
+
+    shape: Shape = {}
+    if listing.format == "json":  # a field may first appear on any line
+        found = files.mapInArrow(functools.partial(_shapes, records), "shape string")
+        for each in sorted(to_driver(found).column(0).to_pylist()):
+            shape = merged(shape, json.loads(each))
+    else:
+        for file in listing.files if listing.format == "csv" else listing.files[:1]:
+            shape = merged(shape, shape_of(next(records(file.location), {})))
+        for file in listing.files:
+            shape = merged(shape, shape_of(_partitions(listing.root, file.location)))
+    schema = pa.schema(list(_arrow_type(shape)))
+    return files.mapInArrow(functools.partial(_rows, records, schema), from_arrow_schema(schema))
+
+
+def _records(root: str, kind: str, encoding: str, location: str) -> Iterator[dict[str, Any]]:
+    given = _partitions(root, location)
+    if kind == "text":
+        name = location.removeprefix(root).lstrip("/")
+        given |= {"file": name, "folder": posixpath.dirname(name)}
+    return (given | record for record in read_records(location, kind, encoding))
+
+
+def _partitions(root: str, location: str) -> dict[str, str | None]:
+    pairs = re.findall(r"([^/=]+)=([^/]*)/", location.removeprefix(root))
+    return {k: None if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v) for k, v in pairs}
+
+
+def _all_records(records: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
+    for batch in batches:
+        for location in batch.column(0).to_pylist():
+            yield from records(location)
+
+
+def _shapes(records: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    shape: Shape = {}
+    for record in _all_records(records, batches):
+        if (this := shape_of(record)) != shape:
+            shape = merged(shape, this)
+    yield pa.record_batch([pa.array([json.dumps(shape)])], ["shape"])
+
+
+def _rows(
+    records: Any, schema: pa.Schema, batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    rows, size = [], 0
+    for record in _all_records(records, batches):
+        rows.append(record)
+        size += 64 + sum(
+            len(v) * (8 if type(v) is list else 1)
+            for v in record.values()
+            if type(v) in (str, list)
+        )
+        if size > _BATCH_CHARACTERS:
+            yield _batch(rows, schema)
+            rows, size = [], 0
+    yield _batch(rows, schema)
+
+
+def _batch(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatch:
+    columns = []
+    for field in schema:
+        values = [row.get(field.name) for row in rows]
+        if field.type != pa.string() or not {*map(type, values)} <= {str, type(None)}:
+            values = [_conformed(value, field.type) for value in values]
+        columns.append(pa.array(values, field.type))
+    return pa.record_batch(columns, schema=schema)
+
+
+def _conformed(value: Any, kind: pa.DataType) -> Any:
+    if value is None:
+        return None
+    if pa.types.is_struct(kind):
+        return {field.name: _conformed(value.get(field.name), field.type) for field in kind}
+    if pa.types.is_list(kind):
+        return [_conformed(item, kind.value_type) for item in value]
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _arrow_type(shape: Shape) -> pa.DataType:
+    if isinstance(shape, dict) and shape:
+        return pa.struct([(name, _arrow_type(inner)) for name, inner in shape.items()])
+    return pa.list_(_arrow_type(shape[0])) if isinstance(shape, list) else pa.string()

@@ -1,0 +1,50 @@
+from datetime import date
+
+import pytest
+
+from lnre_spark import Corpus, InputError
+from lnre_spark.corpus.failures import plain_errors
+
+
+def dates(spark, values, kind="string", **options):
+    frame = spark.createDataFrame([("a", value) for value in values], f"text string, date {kind}")
+    with plain_errors():
+        return [row.date for row in Corpus(frame, **options).documents().collect()]
+
+
+def test_iso_text_is_read_in_utc(spark):
+    expected = {
+        "2024-01-31": date(2024, 1, 31),
+        " 2024/1/5 ": date(2024, 1, 5),
+        "2024-01-31 23:59:59": date(2024, 1, 31),
+        "2024-01-31T23:30:00-02:00": date(2024, 2, 1),
+        "2024-01-31T23:59:59.999999999Z": date(2024, 1, 31),
+        "1816-03": date(1816, 3, 1),
+        "1999": date(1999, 1, 1),
+        "": None,
+        None: None,
+    }
+    assert dates(spark, list(expected)) == list(expected.values())
+
+
+def test_years_as_pandas_stores_them(spark):
+    assert dates(spark, [1999.0, float("nan"), None], "double") == [date(1999, 1, 1), None, None]
+
+
+@pytest.mark.parametrize(
+    ("value", "pattern"),
+    [("01/02/2024", "d/M/yyyy"), ("2.1.2024", "%m.%d.%Y"), ("20240201", "%Y%m%d")],
+)
+def test_other_spellings_take_a_format(spark, value, pattern):
+    assert dates(spark, [value], date_format=pattern) == [date(2024, 2, 1)]
+
+
+@pytest.mark.parametrize("value", ["01/02/2024", "2024-02-30"])
+def test_dates_are_never_guessed(spark, value):
+    with pytest.raises(InputError, match=f"^cannot read the date '{value}'; .*M/d/yyyy$"):
+        dates(spark, [value])
+
+
+def test_a_job_that_needs_no_dates_ignores_bad_ones(spark):
+    frame = spark.createDataFrame([("a", "soon")], "text string, date string")
+    assert Corpus(frame).spectra().token.N == 1
