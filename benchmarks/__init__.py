@@ -1,0 +1,1 @@
+"""Speed and accuracy beside the peers. Run one with `python -m benchmarks.NAME`."""
