@@ -24,6 +24,7 @@ from lnre_spark.frequency.spectra import Spectra
 from lnre_spark.text.tokenizer import Tokenizer
 
 BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
+SAMPLES = (1, 10, 100)  # nested, in percent of the documents
 FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages
 _PASSAGES, _SHORTEST_PASSAGE = 200, 100
 _RESERVED = ("word", "tally", "tf", "df", "witness", "bucket", "types", "text", "document_hash")
@@ -189,6 +190,10 @@ class Corpus:
         sliced = documents.select("text", "document_hash", *(c.alias(n) for n, c in slices.items()))
         return partial_counts(sliced, self.tokenizer, list(slices))
 
+    def sample_counts(self) -> DataFrame:
+        """`partial_counts` by `sample`: the smallest of `SAMPLES` that holds the document."""
+        return self.partial_counts({"sample": smallest_sample()})
+
     def word_counts(self, by: Sequence[str] = ()) -> DataFrame:
         """`word`, `tf` (its tokens) and `df` (its documents), for each combination of `by`."""
         by = [by] if isinstance(by, str) else by
@@ -213,6 +218,10 @@ class Corpus:
         given = dataclasses.asdict(self.options).items()
         changed = "".join(f", {name}={value!r}" for name, value in given if value != defaults[name])
         return f"Corpus({self.name!r}{changed})"
+
+
+def smallest_sample() -> Column:
+    return F.coalesce(*(F.when(F.col("document_bucket") < size, size) for size in SAMPLES))
 
 
 def _or_null(value: Column | None, kind: str) -> Column:
