@@ -16,6 +16,7 @@ from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import column
 from lnre_spark.corpus.options import Options
 from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.corpus.slices import named_slices
 from lnre_spark.corpus.sources import Source, open_source
 from lnre_spark.corpus.spectra import spectra_of
 from lnre_spark.errors import InputError
@@ -195,10 +196,13 @@ class Corpus:
         return self.partial_counts({"sample": smallest_sample()})
 
     def word_counts(self, by: Sequence[str] = ()) -> DataFrame:
-        """`word`, `tf` (its tokens) and `df` (its documents), for each combination of `by`."""
-        by = [by] if isinstance(by, str) else by
-        counts = self.partial_counts({name: column(name) for name in by}, others=by)
-        return words_only(add_up(counts, by), by)
+        """`word`, `tf` (its tokens) and `df` (its documents), for each combination of `by`.
+
+        `by` names columns, or the periods `day`, `week`, `month`, `year` and `month_of_year`.
+        """
+        slices, others = named_slices(by, has_dates=self.has_dates, has_sources=self.has_sources)
+        counts = self.partial_counts(slices, others=others)
+        return words_only(add_up(counts, list(slices)), list(slices))
 
     @plain_errors()
     def spectra(self, order: int = 1) -> Spectra:

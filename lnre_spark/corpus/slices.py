@@ -1,0 +1,56 @@
+"""The slices that counts can be kept apart by: periods, sources and any other column."""
+
+from collections.abc import Callable, Sequence
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.frames import column
+from lnre_spark.errors import InputError
+
+
+def _month(date: Column) -> Column:
+    return F.substring(date.cast("string"), 1, 7)
+
+
+def _monday(date: Column) -> Column:
+    return F.date_sub(date, F.weekday(date))
+
+
+PERIODS: dict[str, Callable[[Column], Column]] = {
+    "day": lambda date: date,
+    "week": _monday,
+    "month": _month,
+    "year": F.year,
+    "month_of_year": F.month,
+}
+
+
+def named_slices(
+    by: Sequence[str], *, has_dates: bool, has_sources: bool
+) -> tuple[dict[str, Column], list[str]]:
+    """The `slices` and `others` with which `Corpus.partial_counts` counts by these names.
+
+    A period of an undated document is null. Without dates, a period's name is a plain column's.
+    """
+    slices, others = {}, []
+    for name in slice_names(by):
+        if name in PERIODS and has_dates:
+            slices[name] = PERIODS[name](F.col("date"))
+        elif name == "source" and not has_sources:
+            raise InputError("--by source needs sources; name their column with --source")
+        elif name == "date" and not has_dates:
+            raise InputError("--by date needs dates; name their column with --date")
+        else:
+            slices[name] = column(name)
+            others += [name] * (name not in ("date", "source"))
+    return slices, others
+
+
+def slice_names(by: Sequence[str]) -> list[str]:
+    """Each name once. Our own may be typed in any letter case, and with hyphens."""
+    names = [name.strip() for name in by.split(",")] if isinstance(by, str) else by
+    ours = (*PERIODS, "date", "source")
+    plain = [name.lower().replace("-", "_") for name in names]
+    chosen = (own if own in ours else name for name, own in zip(names, plain, strict=True))
+    return list(dict.fromkeys(chosen))
