@@ -16,6 +16,7 @@ from lnre_spark.files.paths import Location
 from lnre_spark.frequency.arrays import Array, ComparedByValue, Values, checked, frozen, plain
 from lnre_spark.frequency.interpolation import chance_of_frequency, chance_seen
 from lnre_spark.frequency.spc import read_spc, write_spc
+from lnre_spark.frequency.subsampling import Seed, nested_samples
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -148,6 +149,15 @@ class Spectrum(ComparedByValue):
         """The expected spectrum of a random `n` of the tokens, up to class `m_max`."""
         m = np.arange(1, m_max + 1)
         return Spectrum(m, self.EVm(m, n), N=n, V=self.EV(n))
+
+    def sample(self, n: int, *, seed: Seed = 0) -> Spectrum:
+        """The spectrum of `n` tokens drawn without replacement."""
+        return self.samples([n], seed=seed)[0]
+
+    def samples(self, sizes: ArrayLike, *, seed: Seed = 0) -> list[Spectrum]:
+        """A sample of each size; each lies within the larger ones."""
+        drawn = nested_samples(np.append(self.frequencies(), self.echoes), sizes, seed)
+        return [Spectrum.from_frequencies(f[:-1], N=f.sum()) for f in drawn]
 
     def cut(self, m_max: int) -> Spectrum:
         """The classes up to `m_max`, with N and V kept."""

@@ -10,6 +10,7 @@ from numbers import Real
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.random import default_rng
 from numpy.typing import ArrayLike
 from scipy.special import betaln
 
@@ -17,6 +18,8 @@ from lnre_spark.errors import InputError
 from lnre_spark.frequency.arrays import Array, Values, checked, plain
 from lnre_spark.frequency.growth_curve import GrowthCurve
 from lnre_spark.frequency.spectrum import Spectrum
+from lnre_spark.frequency.subsampling import Seed
+from lnre_spark.models.sampling import Population
 from lnre_spark.models.tabulated import Tabulated
 
 
@@ -78,6 +81,11 @@ class Model(ABC):
     def S(self) -> Values:
         r"""Types in the population, :math:`\int g(\pi)\,d\pi`."""
 
+    @property
+    @abstractmethod
+    def repeat_rate(self) -> float:
+        r"""The chance that two tokens are of one type, :math:`\int \pi^2 g(\pi)\,d\pi`."""
+
     @abstractmethod
     def _EV(self, n: Values) -> Array: ...
 
@@ -131,6 +139,14 @@ class Model(ABC):
         m, n = np.arange(1, m_max + 1)[:, None], np.atleast_1d(sizes)
         return GrowthCurve(n, self.EV(n), self.EVm(m, n), VV=self.VV(n), VVm=self.VVm(m, n))
 
+    def sample(self, n: int, *, seed: Seed = 0) -> Spectrum:
+        """The spectrum of `n` random tokens. The time grows with the types, not with `n`."""
+        return Spectrum.from_frequencies(self._population.frequencies(n, default_rng(seed)))
+
+    def sample_tokens(self, n: int, *, seed: Seed = 0) -> Array:
+        """`n` random tokens, each given as its type's rank in the population."""
+        return self._population.tokens(n, default_rng(seed))
+
     def type_density(self, p: ArrayLike, *, log10: bool = False) -> Values:
         r""":math:`g(\pi)` at probability `p`; with `log10`, types per decade of probability."""
         p, (low, high) = checked(p, "the probability"), self.log_support()
@@ -178,6 +194,10 @@ class Model(ABC):
     @cached_property
     def _mass(self) -> Tabulated:
         return Tabulated(lambda x: self.log_density(x) + x, *self.log_support())
+
+    @cached_property
+    def _population(self) -> Population:
+        return Population(self)
 
     def __getstate__(self) -> dict[str, float]:
         return self.params  # without the cached tables

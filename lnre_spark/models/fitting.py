@@ -63,10 +63,20 @@ class Fit:
     def fixed_params(self) -> dict[str, float]:
         return {name: self.params[name] for name in self.fixed}
 
+    @property
+    def verdict(self) -> str:
+        """The status, with the parameters that it concerns."""
+        return self.status + (f" ({', '.join(self.at_bound)})" if self.at_bound else "")
+
+    def replicate(self, rng: np.random.Generator) -> Fit:
+        """The same fit to a sample of the same size from the fitted model."""
+        sample = self.model.sample(round(self.spectrum.N), seed=rng)
+        return fit(sample, self.model.name, cost=self.cost, m_max=self.m_max, **self.fixed_params)
+
     def __repr__(self) -> str:
         params = ", ".join(f"{name}={value:.4g}" for name, value in self.params.items())
         test = self.goodness_of_fit
-        return f"Fit({self.model.title}, {params}, X2={test.X2:.2f}, df={test.df}, {self.status})"
+        return f"Fit({self.model.title}, {params}, X2={test.X2:.2f}, df={test.df}, {self.verdict})"
 
     def _repr_html_(self) -> str:
         from lnre_spark.models.views import fit_html

@@ -45,6 +45,11 @@ class GIGP(Model):
         r""":math:`2 K_\gamma(b) / (bc K_{\gamma+1}(b))`."""
         return plain(np.exp(self._log_scale() + log_scaled_bessel_k(self.gamma, self.B)))
 
+    @property
+    def repeat_rate(self) -> float:
+        first, second = log_scaled_bessel_k(self.gamma + np.array([1, 2]), self.B)
+        return float(self.B * self.C / 2 * np.exp(second - first))
+
     def _EV(self, n: Values) -> Array:
         gamma, b, log_t = np.broadcast_arrays(self.gamma, self.B, np.log1p(self.C * n))
         seen = np.asarray(-np.expm1(_log_decay(gamma, b, log_t)))

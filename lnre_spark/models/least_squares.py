@@ -41,25 +41,36 @@ def costs_at(residuals: BatchResiduals, points: Array) -> Array:
 
 
 def minimise(residuals: BatchResiduals, start: Array, box: Box) -> Minimum:
-    """Gauss-Newton steps from `start`, each within a trusted box that grows and shrinks."""
+    """Gauss-Newton steps from `start`, each within a trusted box that grows and shrinks.
+
+    Where a fit is poor, Gauss-Newton misjudges the curvature and zigzags. So the missing part is
+    learned from the gradients, and used whenever it foretold the last step better (as in NL2SOL).
+    """
     x, radius = start, 1.0
     cost, gradient, curvature = _quadratic_at(residuals, x, box)
     if not np.isfinite(cost):
         return Minimum(np.inf, x, False)
+    missing, corrected = np.zeros_like(curvature), False
     for _ in range(_MOST_STEPS):
         low = np.maximum((box.low - x) / box.step, -radius)
         high = np.minimum((box.high - x) / box.step, radius)
-        step, promised = _best_step(gradient, curvature, low, high)
+        step, promised = _best_step(gradient, curvature + corrected * missing, low, high)
         if promised <= _TOLERANCE * (cost + _TOLERANCE):
-            return Minimum(cost, x, True)
+            if not corrected:
+                return Minimum(cost, x, True)
+            corrected = False
+            continue
         trial = np.clip(x + step * box.step, box.low, box.high)
         there = _quadratic_at(residuals, trial, box)
-        kept = (cost - there[0]) / promised
-        if kept > 0:
+        gain = cost - there[0]
+        surprise = -step @ (2 * gradient + curvature @ step) - gain
+        corrected = abs(surprise - step @ missing @ step) < abs(surprise) / 2
+        if gain > 0:
+            missing = _learned(missing, step, there[1] - gradient, there[2])
             x, (cost, gradient, curvature) = trial, there
-        if kept < 0.25:
+        if gain < 0.25 * promised:
             radius = np.abs(step).max() / 3
-        elif kept > 0.6:
+        elif gain > 0.6 * promised:
             radius = min(max(radius, 2 * np.abs(step).max()), 4.0)
     return Minimum(cost, x, False)
 
@@ -73,10 +84,19 @@ def _quadratic_at(residuals: BatchResiduals, x: Array, box: Box) -> tuple[float,
     return cost if np.isfinite(cost + curvature.sum()) else np.inf, jacobian @ rows[0], curvature
 
 
+def _learned(missing: Array, step: Array, change: Array, curvature: Array) -> Array:
+    """The missing curvature, updated so that it explains the `change` of gradient over `step`."""
+    if change @ step <= 0:
+        return np.zeros_like(missing)
+    unexplained, along = change - (curvature + missing) @ step, change / (change @ step)
+    update = np.outer(unexplained - (unexplained @ step) / 2 * along, along)
+    return missing + update + update.T
+
+
 def _best_step(gradient: Array, curvature: Array, low: Array, high: Array) -> tuple[Array, float]:
     """The quadratic's minimum in a box, and its gain: every face is tried, as there are few."""
     sides, identity = _faces(len(gradient))
-    steady = curvature + identity * (1e-13 * curvature + 1e-100)
+    steady = curvature + identity * (1e-13 * np.abs(curvature) + 1e-100)
     matrices = np.where(sides[:, :, None] == 0, steady, identity)
     targets = np.choose(sides, (-gradient, low, high))
     steps = np.clip(np.linalg.solve(matrices, targets[..., None])[..., 0], low, high)

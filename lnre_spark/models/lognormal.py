@@ -45,6 +45,10 @@ class Lognormal(Model):
         r""":math:`\exp(\sigma^2 / 2 - \mu)`."""
         return plain(np.exp(self.sigma**2 / 2 - self.mu))
 
+    @property
+    def repeat_rate(self) -> float:
+        return float(np.exp(self.mu + self.sigma**2 / 2))
+
     def _EV(self, n: Values) -> Array:
         # In u = ln(n pi) the integrand is a normal density around `centre` where u < 0, and
         # one around centre - sigma² where u > 0. The trapezoid rule converges geometrically.

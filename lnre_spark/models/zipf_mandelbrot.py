@@ -39,6 +39,10 @@ class _PowerLaw(Model):
         r""":math:`(C / \alpha)(A^{-\alpha} - B^{-\alpha})`, which is infinite for ZM."""
         return plain(self.C * power_integral(-self.alpha, self.A, self.B))
 
+    @property
+    def repeat_rate(self) -> float:
+        return float(self.C * power_integral(2 - self.alpha, self.A, self.B))
+
     def _EV(self, n: Values) -> Array:
         # The closed form cancels as alpha nears 0 or 1. So, in u = n pi: a series for
         # rare types, quadrature for the middle, and a plain count of the frequent ones.
