@@ -1,0 +1,50 @@
+"""The forecast's constants, which `python -m benchmarks.forecast_constants` derives."""
+
+from __future__ import annotations
+
+import functools
+import json
+from importlib.resources import files
+from typing import NamedTuple
+
+
+class Trend(NamedTuple):
+    """How the exponent of the hapaxes' growth is continued; see `trend.Growth`."""
+
+    typical: float
+    typical_per_echo: float
+    pull: float
+    pull_per_variance: float
+    slope_of_few: float
+    outlier_discount: float
+    single: tuple[float, float] = (0.0, 0.0)
+    burst: tuple[float, float] = (0.0, 0.0)
+
+
+class Spread(NamedTuple):
+    """How wide an interval is; see `intervals.log_margin`."""
+
+    chance: float
+    trend: float
+    near: float
+    far: float
+    power: float
+    few: float
+    skew: float
+
+
+class Constants(NamedTuple):
+    trend: Trend
+    spreads: dict[str, Spread]  # by column of the forecast
+
+
+def constants_for(unit: str, order: int) -> Constants:
+    kind = "scrambled" if unit == "tokens" else f"order {min(order, 1)}"
+    values = _table()[kind]
+    spreads = {name: Spread(**each) for name, each in values["spreads"].items()}
+    return Constants(Trend(**values["trend"]), spreads)
+
+
+@functools.cache
+def _table() -> dict[str, dict]:
+    return json.loads(files("lnre_spark.models").joinpath("forecast_constants.json").read_bytes())
