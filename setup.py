@@ -33,8 +33,7 @@ setup(
         "s3": ["s3fs"],
         "gcs": ["gcsfs"],
         "azure": ["adlfs"],
-        "test": ["hypothesis", "mpmath", "psutil", "pytest", "duckdb", "polars"],
-        "lint": ["mypy", "ruff"],
+        "dev": ["duckdb", "hypothesis", "mpmath", "mypy", "polars", "psutil", "pytest", "ruff"],
     },
     entry_points={
         "console_scripts": ["lnre = lnre_spark.cli.main:main"],

@@ -8,9 +8,11 @@ import logging
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -82,6 +84,7 @@ def embedded_session(**settings: str) -> Iterator[SparkSession]:
     os.environ["PYSPARK_PYTHON"] = sys.executable
     for name in ("py4j", "DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(name).disabled = not os.environ.get("LNRE_DEBUG")
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     builder = SparkSession.builder.config(map={**embedded_settings(), **settings})
     java = _java()
     with tempfile.TemporaryFile() as output:
@@ -94,10 +97,12 @@ def embedded_session(**settings: str) -> Iterator[SparkSession]:
                 _why_not_started(java, output.read().decode(errors="replace"))
             ) from error
     jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
+    # pyspark's own handler calls into the JVM, and hangs if it interrupts another such call.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield spark
     finally:
-        with contextlib.suppress(Exception):  # Ctrl-C reaches the JVM too
+        with contextlib.suppress(Exception):  # the JVM may have died
             spark.stop()
         jvm.stdin.close()  # its signal to exit
         SparkContext._gateway = SparkContext._jvm = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ def new_axes(height: float = 3.8) -> Axes:
 
 def literal(text: object, width: int = 40) -> str:
     """Users' text as a plot label: shortened, never read as mathematics or hidden from a legend."""
-    label = " ".join(str(text).split())
+    # SVG cannot hold control characters.
+    label = re.sub("[\x00-\x1f\ufffe\uffff]", "\ufffd", " ".join(str(text).split()))
     if len(label) > width:
         label = label[: width - 1] + "…"
     return ("\u200b" if label.startswith("_") else "") + label.replace("$", r"\$")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.compiled import inlined, lean_kernel
 from lnre_spark.text.intrinsics import bytes_between, lowest_bit
 
 ONE = np.uint64(1)
@@ -33,7 +33,7 @@ def _chunk_bytes(data: np.ndarray, position: int, only_spaces_cut: bool) -> np.u
     return ~spaces if only_spaces_cut else in_words
 
 
-@kernel
+@lean_kernel
 def find_chunks(
     data: np.ndarray,
     offsets: np.ndarray,

@@ -1,5 +1,6 @@
-"""Compile kernels once, and keep the machine code wherever the package is installed."""
+"""Compile kernels once, and keep the machine code however the package was installed."""
 
+import contextlib
 import functools
 import getpass
 import hashlib
@@ -8,9 +9,23 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
+
+
+def kernel(function: Callable[..., Any], *, _nrt: bool = True) -> Callable[..., Any]:
+    """`numba.njit`, cached on disk."""
+    home = _cache_home(function.__module__)
+    if home is not None:
+        function.__code__ = function.__code__.replace(co_filename=str(home))
+    return numba.njit(_nrt=_nrt, cache=home is not None)(function)
+
+
+def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that makes no arrays, and so is spared their costly reference counting."""
+    return kernel(function, _nrt=False)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -18,42 +33,44 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(inline="always")(function)
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`numba.njit`, cached on disk."""
-    root = _cache_root()
-    if root is None or not os.path.exists(inspect.getfile(function)):  # numba needs a real file
-        return numba.njit(function)
-    # numba notices edits to a kernel's own file only, so the folder is named after all it calls.
-    users_choice = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = os.path.join(root, _fingerprint(function.__module__))  # type: ignore[attr-defined]
-    try:
-        return numba.njit(cache=True)(function)
-    finally:
-        numba.config.CACHE_DIR = users_choice  # type: ignore[attr-defined]
+@functools.cache
+def _cache_home(module_name: str) -> Path | None:
+    """A copy of the module's source, beside which numba keeps the compiled code.
+
+    The original may be read-only, in a zip, or unpacked to a new path for every Spark application.
+    numba also misses changes to other files, so the copy is named after all that it imports.
+    """
+    if (root := _cache_root()) is None:
+        return None
+    copy = root / _fingerprint(module_name) / f"{module_name.rpartition('.')[2]}.py"
+    if not copy.exists():
+        with contextlib.suppress(OSError):  # another worker may be first
+            copy.parent.mkdir(exist_ok=True)
+            with copy.open("x", encoding="utf-8") as file:
+                file.write(inspect.getsource(sys.modules[module_name]))
+    return copy if copy.exists() else None
 
 
 @functools.cache
 def _fingerprint(module_name: str) -> str:
-    """A digest of a module's source and of the package's modules that it imports from."""
     source = inspect.getsource(sys.modules[module_name])
     imported = [
         line.split()[1] for line in source.splitlines() if line.startswith("from lnre_spark.")
     ]
-    parts = [source, *(_fingerprint(name) for name in imported)]
+    checked = str(bool(numba.config.BOUNDSCHECK))  # type: ignore[attr-defined]
+    parts = [numba.__version__, checked, source, *map(_fingerprint, imported)]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
 
 @functools.cache
-def _cache_root() -> str | None:
+def _cache_root() -> Path | None:
     """The first folder that this user alone can write: cached code is run without a check."""
     user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     for parent in filter(None, (os.environ.get("NUMBA_CACHE_DIR"), home, tempfile.gettempdir())):
-        folder = os.path.join(parent, f"lnre-spark-{user}")
-        try:
-            os.makedirs(folder, mode=0o700, exist_ok=True)
-        except OSError:
-            continue
-        if os.access(folder, os.W_OK) and (os.name == "nt" or os.lstat(folder).st_uid == user):
-            return folder
+        folder = Path(parent, f"lnre-spark-{user}")
+        with contextlib.suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK) and (os.name == "nt" or folder.lstat().st_uid == user):
+                return folder
     return None

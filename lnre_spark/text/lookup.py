@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.compiled import inlined, lean_kernel
 from lnre_spark.text.intrinsics import eight_bytes
 from lnre_spark.text.lexicon import Table, draft, has_room, intern_draft
-from lnre_spark.text.words import MAX_GROWTH, is_normal, normalised, split_words
+from lnre_spark.text.words import MAX_GROWTH, split_words
 
-# A cache row holds a chunk's bytes and length in three numbers, then its word's id.
+# An entry is a chunk's bytes and length in three numbers, then its word's id.
+# A row has two entries, the more recently used one first.
+_ENTRY, _ROW = 4, 8
 _CACHE_BITS = 18
 _LONGEST_CACHED = 23
 _NO_WORD, _DROPPED = -1, -2
@@ -21,10 +23,9 @@ TEXT, CHUNK, TOKENS, DROPPED = range(4)
 
 
 def new_cache() -> np.ndarray:
-    """An empty cache, aligned so that no row straddles two cache lines."""
-    flat = np.zeros(4 * (1 << _CACHE_BITS) + 4, np.uint64)
-    skip = -flat.ctypes.data % 32 // 8
-    return flat[skip : skip + 4 * (1 << _CACHE_BITS)]
+    """An empty cache, aligned so that each row is one of the processor's cache lines."""
+    flat = np.zeros(_ROW * (1 << _CACHE_BITS) + _ROW, np.uint64)
+    return flat[-flat.ctypes.data % 64 // 8 :]
 
 
 @inlined
@@ -36,10 +37,27 @@ def _key(data: np.ndarray, start: int, size: int) -> tuple[np.uint64, ...]:
     third = (eight_bytes(data, start + 16) & _KEY_MASKS[length, 2]) << np.uint64(8)
     third |= length + np.uint64(1)
     mixed = first * _MIXERS[0] + second * _MIXERS[1] + third * _MIXERS[2]
-    return mixed >> np.uint64(64 - _CACHE_BITS) << np.uint64(2), first, second, third
+    return mixed >> np.uint64(64 - _CACHE_BITS) << np.uint64(3), first, second, third
 
 
-@kernel
+@inlined
+def _holds(
+    cache: np.ndarray, entry: np.uint64, first: np.uint64, second: np.uint64, third: np.uint64
+) -> bool:
+    return not (
+        cache[entry] ^ first
+        | cache[entry + np.uint64(1)] ^ second
+        | cache[entry + np.uint64(2)] ^ third
+    )
+
+
+@inlined
+def _swap_entries(cache: np.ndarray, row: np.uint64) -> None:
+    for place in range(np.int64(row), np.int64(row) + _ENTRY):
+        cache[place], cache[place + _ENTRY] = cache[place + _ENTRY], cache[place]
+
+
+@lean_kernel
 def _cached_run(
     data: np.ndarray,
     edges: np.ndarray,
@@ -54,21 +72,21 @@ def _cached_run(
     while chunk < last:
         start = edges[np.uint64(2 * chunk)]
         row, first, second, third = _key(data, start, edges[np.uint64(2 * chunk + 1)] - start)
-        if (
-            cache[row] ^ first
-            | cache[row + np.uint64(1)] ^ second
-            | cache[row + np.uint64(2)] ^ third
-        ):
-            break
+        if not _holds(cache, row, first, second, third):
+            if not _holds(cache, row + np.uint64(_ENTRY), first, second, third):
+                break
+            _swap_entries(cache, row)
         word = np.int64(cache[row + np.uint64(3)])
-        ids[np.uint64(count)] = word
-        count += word >= 0  # type: ignore[assignment]
-        dropped += word == _DROPPED
+        if word >= 0:
+            ids[np.uint64(count)] = word
+            count += 1
+        else:
+            dropped += word == _DROPPED
         chunk += 1
     return chunk, count, dropped
 
 
-@kernel
+@lean_kernel
 def look_up(
     data: np.ndarray,
     edges: np.ndarray,
@@ -102,12 +120,8 @@ def look_up(
             break
         before, dropped = count, 0
         if not verbatim:
-            source, low, high = data, start, end
-            if not is_normal(data, start, end, characters):
-                source = normalised(data, start, end)
-                low, high = np.int64(0), np.int64(len(source))
             count, dropped = split_words(
-                source, low, high, characters, keep_case, keep_numbers, table, ids, count
+                data, start, end, characters, keep_case, keep_numbers, table, ids, count
             )
         elif size:
             store, position = draft(table)
@@ -120,6 +134,7 @@ def look_up(
 
         if size <= _LONGEST_CACHED and count - before + dropped <= 1:
             row, first, second, third = _key(data, start, size)
+            _swap_entries(cache, row)
             cache[row], cache[row + np.uint64(1)], cache[row + np.uint64(2)] = first, second, third
             word = ids[before] if count > before else _DROPPED if dropped else _NO_WORD
             cache[row + np.uint64(3)] = np.uint64(word)

@@ -4,14 +4,14 @@ import numpy as np
 
 from lnre_spark.text.characters import CLOSER, EXCLAMATION, LETTER, LOWER, SPACE, STOP, WORD
 from lnre_spark.text.chunks import ONE, bytes_equal, first_bits
-from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.compiled import inlined, lean_kernel
 from lnre_spark.text.intrinsics import bytes_between, lowest_bit
 from lnre_spark.text.utf8 import previous_character, read_character
 
 _NEWLINE, _FULL_STOP = 0x0A, 0x2E
 
 
-@kernel
+@lean_kernel
 def find_sentences(
     data: np.ndarray,
     offsets: np.ndarray,

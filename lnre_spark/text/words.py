@@ -17,43 +17,43 @@ from lnre_spark.text.characters import (
     UNSTABLE,
     VANISHING,
 )
-from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.compiled import inlined, kernel, lean_kernel
 from lnre_spark.text.lexicon import Table, draft, intern_draft
 from lnre_spark.text.utf8 import read_character, write_character
 
-MAX_GROWTH = 5  # bytes out per byte in: NFC can triple a text, and lower case adds a half
+# Bytes needed in the lexicon per byte of a chunk: NFC can triple it, and lower case adds a half.
+_NFC_GROWTH, _WORD_GROWTH = 3, 5
+MAX_GROWTH = _NFC_GROWTH + _WORD_GROWTH
 _WITHOUT_VANISHING = dict.fromkeys(map(ord, VANISHING))
 
 
-def _normalised(chunk: np.ndarray) -> np.ndarray:
-    text = unicodedata.normalize("NFC", chunk.tobytes().decode().translate(_WITHOUT_VANISHING))
-    return np.frombuffer(bytearray(text.encode()), np.uint8)
+def _normalised(text: str) -> str:
+    return unicodedata.normalize("NFC", text.translate(_WITHOUT_VANISHING))
 
 
-def _lowered(word: np.ndarray) -> np.ndarray:
-    text = word.tobytes().decode().replace("\u0130", "i").lower()
-    return np.frombuffer(bytearray(text.encode()), np.uint8)
+def _lowered(text: str) -> str:
+    return text.replace("\u0130", "i").lower()
 
 
-@kernel
-def normalised(data: np.ndarray, start: int, end: int) -> np.ndarray:
-    with numba.objmode(result="uint8[::1]"):
-        result = _normalised(data[start:end])
-    return result
+def _rewrite(lower: bool, source: np.ndarray, store: np.ndarray, position: int) -> int:
+    text = (_lowered if lower else _normalised)(source.tobytes().decode()).encode()
+    store.data[position : position + len(text)] = text
+    return position + len(text)
 
 
 @kernel
-def _lower_in_context(store: np.ndarray, start: int, end: int) -> int:
-    with numba.objmode(result="uint8[::1]"):
-        result = _lowered(store[start:end])
-    for offset in range(len(result)):
-        store[start + offset] = result[offset]
-    return start + len(result)
+def _rewritten(
+    lower: bool, data: np.ndarray, start: int, end: int, store: np.ndarray, position: int
+) -> int:
+    """Have Python lower or normalise some bytes into `store`; return where they end."""
+    with numba.objmode(written="int64"):
+        written = _rewrite(lower, data[start:end], store, position)
+    return written
 
 
 @inlined
-def is_normal(data: np.ndarray, position: int, end: int, characters: np.ndarray) -> bool:
-    """Unicode's quick check: True only where `normalised` would change nothing."""
+def _is_normal(data: np.ndarray, position: int, end: int, characters: np.ndarray) -> bool:
+    """Unicode's quick check: True only where normalising would change nothing."""
     normal = True
     class_before = 0
     while position < end:
@@ -65,7 +65,7 @@ def is_normal(data: np.ndarray, position: int, end: int, characters: np.ndarray)
     return normal
 
 
-@kernel
+@lean_kernel
 def split_words(
     data: np.ndarray,
     position: int,
@@ -77,7 +77,12 @@ def split_words(
     ids: np.ndarray,
     count: int,
 ) -> tuple[int, int]:
-    """Append the ids of a normalised chunk's words; return the new count and the tokens dropped."""
+    """Append the ids of a chunk's words; return the new count and the tokens dropped."""
+    if not _is_normal(data, position, end, characters):
+        store, free = draft(table)
+        clear_of_words = free + _WORD_GROWTH * (end - position)
+        end = _rewritten(False, data, position, end, store, clear_of_words)
+        data, position = store, clear_of_words
     dropped = 0
     while position < end:
         start = position
@@ -99,7 +104,7 @@ def split_words(
                 code += characters[code] >> DISTANCE_SHIFT
             word_end = write_character(store, word_end, code)
         if not (keep_case or lower_each):
-            word_end = _lower_in_context(store, word_start, word_end)
+            word_end = _rewritten(True, store, word_start, word_end, store, word_start)
         ids[count] = intern_draft(table, word_end)
         count += 1
     return count, dropped
