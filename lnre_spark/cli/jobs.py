@@ -19,10 +19,16 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         workspace = stack.enter_context(OutputFolder(out).workspace())
         spark, embedded = stack.enter_context(spark_session(job))
         stack.enter_context(showing_progress(spark if embedded else None))
-        scratch = options.pop("scratch", workspace)
-        corpus = lnre_spark.Corpus.read(spark, location, scratch=scratch, **reading)
-        stack.callback(corpus.scratch.clear)
-        result = getattr(lnre_spark, job)(corpus, **options)
+        from lnre_spark.corpus.scratch import Scratch  # these need pyspark
+        from lnre_spark.store.stored import is_store, open_store
+
+        reading["scratch"] = scratch = Scratch(options.pop("scratch", workspace))
+        stack.callback(scratch.clear)
+        if job == "refresh":  # it opens only the files that it needs
+            result = lnre_spark.refresh(location, spark=spark, **reading, **options)
+        else:
+            read = open_store if is_store(location) else lnre_spark.Corpus.read
+            result = getattr(lnre_spark, job)(read(spark, location, **reading), **options)
         result.save(out)
     text = "\n".join([*result.lines(), f"Results are in {out}; start with report.html."])
     encoding = sys.stdout.encoding or "utf-8"

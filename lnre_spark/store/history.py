@@ -1,0 +1,54 @@
+"""A row for each run that changed the counts, and the forecast that the next run is held to."""
+
+import dataclasses
+import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from lnre_spark.store.changes import Sizes
+from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.manifest import Manifest
+
+FORECAST_MULTIPLES = (1, 1.003, 1.01, 1.03, 1.1, 1.25, 1.5, 2, 3, 5, 10, 20, 50, 100)
+_FORECASTS = ("types", "types_low", "types_high")
+_COUNTS = ("documents", "tokens", "types", "new_tokens", "new_types", "lost_types")
+_SCHEMA = pa.schema(
+    [
+        ("generation", pa.int64()),
+        ("time", pa.timestamp("us", "UTC")),
+        *((name, pa.int64()) for name in _COUNTS),
+        *((f"forecast_{name}", pa.float64()) for name in _FORECASTS),
+        ("oov_rate", pa.float64()),
+    ]
+)
+
+
+def read_history(folder: StoreFolder, manifest: Manifest) -> pa.Table:
+    return folder.read_table(manifest.history) if manifest.history else _SCHEMA.empty_table()
+
+
+def recorded(
+    folder: StoreFolder,
+    manifest: Manifest,
+    sizes: Sizes,
+    documents: int,
+    forecast: pd.DataFrame | None,
+) -> Manifest:
+    """`manifest`, whose history and forecast are still its base's, with this run's."""
+    row: dict[str, Any] = {name: getattr(sizes, name) for name in (*_COUNTS[1:], "oov_rate")}
+    now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
+    row |= {"generation": manifest.generation, "time": now, "documents": documents}
+    ahead = manifest.forecast
+    if ahead and sizes.tokens_before < sizes.tokens <= ahead["tokens"][-1]:
+        for name in _FORECASTS:  # growth is nearly a straight line on logarithmic scales
+            line = np.log(ahead["tokens"]), np.log(np.maximum(ahead[name], 1))
+            row[f"forecast_{name}"] = float(np.exp(np.interp(np.log(sizes.tokens), *line)))
+    rows = [read_history(folder, manifest), pa.Table.from_pylist([row], _SCHEMA)]
+    name = f"{manifest.name}-history.parquet"
+    folder.write_table(pa.concat_tables(rows).combine_chunks(), name)
+    known = None if forecast is None else forecast[["tokens", *_FORECASTS]].dropna()
+    grid = None if known is None or known.empty else known.to_dict("list")
+    return dataclasses.replace(manifest, history=name, forecast=grid)

@@ -1,0 +1,99 @@
+"""The small file that names one generation of a store. Writing it is the commit."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from lnre_spark.corpus.options import Options
+from lnre_spark.errors import InputError
+from lnre_spark.text.characters import unicode_version
+
+FORMAT = 1
+UNBUILT = "0"  # the name of the state before the first commit
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """See docs/store-format.md for the fields."""
+
+    name: str
+    settings: dict[str, Any]
+    unicode: str
+    corpus: str = ""
+    corpus_digest: str | None = None
+    columns: str = ""
+    has_dates: bool = False
+    has_sources: bool = False
+    parts: dict[str, int] = field(default_factory=dict)
+    totals: str | None = None
+    units: str | None = None
+    keys: str | None = None
+    history: str | None = None
+    forecast: dict[str, list[float]] | None = None
+    sizes: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def empty(cls, options: Options) -> Manifest:
+        """What a store holds before its first run."""
+        return cls(UNBUILT, dataclasses.asdict(options), unicode_version())
+
+    @classmethod
+    def parse(cls, content: bytes, location: str) -> Manifest | None:
+        """None for a manifest that was cut short, and so never committed."""
+        try:
+            fields = json.loads(content)
+        except ValueError:
+            return None
+        found = fields.pop("format", None) if isinstance(fields, dict) else None
+        if found != FORMAT:
+            raise InputError(
+                f"the store {location} has format {found}, and this version reads format {FORMAT}; "
+                "upgrade lnre-spark, or give --store a new folder"
+            )
+        return cls(**{each.name: fields[each.name] for each in dataclasses.fields(cls)})
+
+    def content(self) -> bytes:
+        return json.dumps({"format": FORMAT, **dataclasses.asdict(self)}, indent=1).encode()
+
+    @property
+    def generation(self) -> int:
+        return generation_of(self.name)
+
+    @property
+    def options(self) -> Options:
+        return Options(**self.settings)
+
+    def data(self) -> list[str]:
+        """The names under data/ that this generation needs."""
+        return [*self.parts, *filter(None, (self.totals, self.units, self.keys, self.history))]
+
+    def refuse_other(self, options: Options, location: str) -> None:
+        stored = dataclasses.asdict(self.options)
+        for name, value in dataclasses.asdict(options).items():
+            if value != stored[name]:
+                raise InputError(
+                    f"the store {location} was counted {_with(name, stored[name])}, and this run "
+                    f"is {_with(name, value)}; use the store's settings, or build a new store"
+                )
+
+    def refuse_other_unicode(self, location: str) -> None:
+        if self.options.tokenizer == "words" and self.unicode != unicode_version():
+            raise InputError(
+                f"the store {location} was counted with Unicode {self.unicode}, and this Python "
+                f"and its regex package have {unicode_version()}; use the earlier versions, "
+                "or give --store a new folder"
+            )
+
+
+def generation_of(name: str) -> int:
+    return int(name.partition("-")[0])
+
+
+def _with(name: str, value: object) -> str:
+    flag = "--" + name.replace("_", "-")
+    if value is None or value is False:
+        return f"without {flag}"
+    return f"with {flag}" if value is True else f"with {flag} {value!r}"

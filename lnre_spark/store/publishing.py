@@ -1,0 +1,50 @@
+"""The word counts as a catalog table."""
+
+import contextlib
+
+from pyspark.errors import AnalysisException, ParseException
+from pyspark.sql import DataFrame, SparkSession
+
+from lnre_spark.corpus.failures import first_line
+from lnre_spark.errors import InputError
+from lnre_spark.files.paths import for_spark, join
+from lnre_spark.store.folder import StoreFolder
+
+_COLUMNS = ["word", "tf", "df"]
+
+
+def check_table(spark: SparkSession, name: str) -> None:
+    """Refuse a name that cannot be used, or whose table holds something else."""
+    schema = name.rpartition(".")[0]
+    try:
+        exists = spark.catalog.tableExists(name)
+        if not exists and schema and "`" not in name and not spark.catalog.databaseExists(schema):
+            raise InputError(f"--out-table {name}: there is no schema {schema}; create it first")
+    except (AnalysisException, ParseException) as error:
+        raise InputError(f"--out-table {name}: {first_line(error)}; correct the name") from None
+    if exists and spark.table(name).columns != _COLUMNS:
+        raise InputError(
+            f"the table {name} has other columns than {', '.join(_COLUMNS)}, and would be "
+            "replaced; give --out-table a new name"
+        )
+
+
+def publish(words: DataFrame, name: str, folder: StoreFolder) -> list[str]:
+    """Replace the table. Returns notes for the user."""
+    writer, notes = words.write.mode("overwrite"), []
+    if name.count(".") < 2 and _forgets_tables(words.sparkSession):
+        # The next session would find a managed table's folder in its way.
+        path = join(folder.location, "table")
+        writer = writer.option("path", for_spark(path))
+        notes.append(f"This session's catalog ends with it; the files of {name} stay in {path}.")
+    writer.saveAsTable(name)
+    return notes
+
+
+def _forgets_tables(spark: SparkSession) -> bool:
+    with contextlib.suppress(Exception):  # serverless refuses to show its settings
+        return (
+            spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
+            and spark.catalog.currentCatalog() == "spark_catalog"
+        )
+    return False

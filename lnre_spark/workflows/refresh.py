@@ -1,0 +1,291 @@
+"""Keep a store of counts in step with a corpus, and say what changed."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+from pyspark.sql import SparkSession
+
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.failures import plain_errors
+from lnre_spark.corpus.options import Options
+from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.corpus.sources import Source
+from lnre_spark.display import page
+from lnre_spark.errors import InputError
+from lnre_spark.files.paths import Location, join
+from lnre_spark.files.spreadsheets import write_csv
+from lnre_spark.frequency.word_lists import read_vocabulary, write_vocabulary
+from lnre_spark.models.forecast import forecast
+from lnre_spark.store import history
+from lnre_spark.store.changes import Sizes, changed_words, sizes_of_change
+from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.inputs import open_input
+from lnre_spark.store.manifest import Manifest
+from lnre_spark.store.publishing import check_table, publish
+from lnre_spark.store.stored import StoredCorpus, is_store
+from lnre_spark.store.update import Work, empty_corpus, update
+from lnre_spark.workflows import refresh_report
+from lnre_spark.workflows.profile import Profile, profile
+from lnre_spark.workflows.result import JobResult, progress, short_name
+from lnre_spark.workflows.sizes import Size, parse_size
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Refresh(JobResult):
+    """After a run with nothing new, `changes`, `oov_rate` and the alarm are of the last change.
+
+    Attributes
+    ----------
+    profile
+        Of the corpus as it now stands.
+    stored
+        The store as a corpus, for `counts`, `vocab` and `oov`.
+    work
+        How many files (or dates) this run added, counted again and removed.
+    changes
+        New, rising and falling words.
+    history
+        A row for each run that changed the counts.
+    oov_rate
+        Of the new text under `vocab`; None without either.
+    vocabulary
+        The fresh list of `size` words, best first.
+    """
+
+    job = "refresh"
+
+    profile: Profile
+    stored: StoredCorpus
+    work: Work
+    changes: pd.DataFrame
+    history: pd.DataFrame
+    oov_rate: float | None
+    vocabulary: list[str] | None
+    notes: list[str]
+    settings: dict[str, Any]
+
+    def title(self) -> str:
+        return f"What changed in {short_name(self.settings)}"
+
+    def lines(self) -> list[str]:
+        return refresh_report.lines(self)
+
+    def blocks(self) -> list[page.Html]:
+        return refresh_report.blocks(self)
+
+    def alarm(self) -> str | None:
+        limit = self.settings["max_oov"]
+        if limit is None or self.oov_rate is None or self.oov_rate <= limit:
+            return None
+        return (
+            f"{100 * self.oov_rate:.3g}% of the new text is outside the word list, above --max-oov "
+            f"{100 * limit:.3g}%; the store is up to date, so renew the list (--size writes one)"
+        )
+
+    def summary(self) -> dict[str, Any]:
+        last = self.history.iloc[-1:].to_dict("records")[0]
+        return self.profile.summary() | {
+            "generation": self.stored.manifest.generation,
+            "changed": bool(self.work),
+            "work": dataclasses.asdict(self.work) | {"notes": self.notes},
+            "last_change": last | {"oov_rate": self.oov_rate},
+            "alarm": self.alarm(),
+            "settings": self.settings,
+        }
+
+    def write_files(self, folder: str) -> None:
+        self.profile.write_files(folder)
+        write_csv(self.changes, join(folder, "changes.csv"))
+        write_csv(self.history, join(folder, "history.csv"))
+        if self.vocabulary is not None:
+            write_vocabulary(self.vocabulary, join(folder, "vocab.txt"))
+
+
+@plain_errors()
+def refresh(
+    corpus: Corpus | Location,
+    *,
+    store: Location,
+    vocab: Location | Sequence[str] | None = None,
+    size: int | None = None,
+    max_oov: float | None = None,
+    out_table: str | None = None,
+    at: Size | Sequence[Size] = ("2x", "10x", "100x"),
+    spark: SparkSession | None = None,
+    scratch: Location | Scratch | None = None,
+    **options: Any,
+) -> Refresh:
+    """Count what is new in `corpus`, take out what is gone, commit, and profile the result.
+
+    Parameters
+    ----------
+    corpus
+        A location, read with a `Corpus`'s `options` on `spark` (default: the active session).
+        A `Corpus` will do, but making one has already opened every file.
+    store
+        A folder or URI.
+    vocab
+        The word list in use: a file with one word a line, or the words.
+    size
+        Also choose a fresh list of this many words, as the `vocab` job does.
+    max_oov
+        Above this OOV rate of the new text, the result's `alarm()` gives a message.
+    out_table
+        A catalog table to replace with the word counts.
+    at
+        The sizes to forecast; see `profile`.
+    """
+    reading = _reading(corpus, spark, scratch, options)
+    at = [at] if isinstance(at, str | int | float) else list(at)
+    _check(at, size, max_oov, vocab)
+    listed = _word_list(vocab)
+    if out_table:
+        check_table(reading.spark, out_table)
+    folder = StoreFolder(store)
+    folder.claim()
+
+    state = None
+    while state is None:  # each further round follows another run's commit
+        state = _advance(reading, folder, listed, at)
+
+    progress.info("Comparing with the earlier text")
+    changes = changed_words(state.stored.totals, state.sizes)
+    past = history.read_history(folder, state.stored.manifest).to_pandas()
+    notes = list(state.work.notes)
+    if out_table:
+        notes += publish(state.profile.words, out_table, folder)
+    fresh = None if size is None else _fresh_list(state.stored, size)
+    oov_rate, recorded = state.sizes.oov_rate, past["oov_rate"].iloc[-1]
+    if not state.work and fresh and listed == set(fresh) and pd.notna(recorded):
+        oov_rate = float(recorded)  # a retry, after the first try's list replaced the one in use
+
+    given = {"corpus": state.stored.manifest.corpus, "store": folder.location, "size": size}
+    given |= {"vocab": vocab if _is_path(vocab) else None, "max_oov": max_oov}
+    return Refresh(
+        profile=state.profile,
+        stored=state.stored,
+        work=state.work,
+        changes=changes,
+        history=past,
+        oov_rate=oov_rate,
+        vocabulary=fresh,
+        notes=notes,
+        settings=state.profile.settings | given | {"out_table": out_table},
+    )
+
+
+class _Reading(NamedTuple):
+    spark: SparkSession
+    corpus: Source | Location
+    options: Options
+    scratch: Scratch
+
+
+class _State(NamedTuple):
+    stored: StoredCorpus
+    work: Work
+    sizes: Sizes
+    profile: Profile
+
+
+def _advance(
+    reading: _Reading, folder: StoreFolder, listed: set[str] | None, at: list[Size]
+) -> _State | None:
+    """Commit the next generation, if there is one. None if another run's commit came between."""
+    base = folder.latest() or Manifest.empty(reading.options)
+    base.refuse_other(reading.options, folder.location)
+    base.refuse_other_unicode(folder.location)
+    run = folder.new_run(base)
+    try:
+        folder.check(base)
+        state = _prepare(reading, folder, base, run, listed, at)
+    except BaseException as error:
+        folder.discard(run)
+        # The run that overtook this one may have cleaned up under it.
+        if isinstance(error, Exception) and folder.latest_name() > base.name:
+            return None
+        raise
+    manifest = state.stored.manifest
+    if manifest is base:
+        folder.discard(run)
+    elif not folder.commit(manifest):
+        return None
+    folder.clean_up(manifest)
+    return state
+
+
+def _prepare(
+    reading: _Reading,
+    folder: StoreFolder,
+    base: Manifest,
+    run: str,
+    listed: set[str] | None,
+    at: list[Size],
+) -> _State:
+    progress.info("Counting what is new")
+    given = open_input(reading.spark, reading.corpus, reading.options)
+    manifest, work = update(reading.spark, given, folder, base, run)
+    stored = StoredCorpus(reading.spark, folder, manifest, reading.scratch)
+    sizes = sizes_of_change(stored.totals, listed)
+    if not sizes.tokens:
+        raise empty_corpus(given)
+    result = profile(stored, at=at)
+    if work:
+        grid = [sizes.tokens * multiple for multiple in history.FORECAST_MULTIPLES]
+        ahead = None if result.forecast is None else forecast(result.spectra, grid)
+        stored.manifest = history.recorded(folder, manifest, sizes, result.spectra.documents, ahead)
+    return _State(stored, work, sizes, result)
+
+
+def _reading(
+    corpus: Corpus | Location,
+    spark: SparkSession | None,
+    scratch: Location | Scratch | None,
+    options: dict[str, Any],
+) -> _Reading:
+    if isinstance(corpus, StoredCorpus) or (not isinstance(corpus, Corpus) and is_store(corpus)):
+        raise InputError("the corpus is itself a store; give the text, and the store as --store")
+    if scratch is None and isinstance(corpus, Corpus):
+        scratch = corpus.scratch
+    scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
+    if isinstance(corpus, Corpus):
+        return _Reading(corpus.spark, corpus.origin, corpus.options.changed(**options), scratch)
+    spark = spark or SparkSession.getActiveSession()
+    if spark is None:
+        raise InputError("no Spark session is active; pass one as spark=")
+    return _Reading(spark, corpus, Options().changed(**options), scratch)
+
+
+def _check(at: list[Size], size: int | None, max_oov: float | None, vocab: object) -> None:
+    for each in at:
+        parse_size(each)
+    if size is not None and size < 1:
+        raise InputError(f"--size {size} leaves no words; give a number such as 20000")
+    if max_oov is not None and not 0 <= max_oov < 1:
+        raise InputError(f"--max-oov {max_oov:g} is not a share below 1; write 0.02 or 2%")
+    if max_oov is not None and vocab is None:
+        raise InputError("--max-oov needs the word list in use; give it with --vocab")
+
+
+def _is_path(vocab: object) -> bool:
+    return isinstance(vocab, str) or hasattr(vocab, "__fspath__")
+
+
+def _word_list(vocab: Any) -> set[str] | None:
+    if vocab is None:
+        return None
+    words = set(read_vocabulary(vocab) if _is_path(vocab) else vocab)
+    if not words:
+        raise InputError(f"the word list {vocab} is empty; give --vocab one word a line")
+    return words
+
+
+def _fresh_list(stored: StoredCorpus, size: int) -> list[str]:
+    from lnre_spark.workflows.vocab import vocab
+
+    return list(vocab(stored, size=size).words)

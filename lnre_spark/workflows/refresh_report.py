@@ -1,0 +1,162 @@
+"""A refresh in words, tables and plots."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from lnre_spark.display import page, plots
+from lnre_spark.display.style import COLOURS, GREY, new_axes
+
+if TYPE_CHECKING:
+    from lnre_spark.workflows.refresh import Refresh
+
+_SHOWN_WORDS, _NAMED_WORDS, _SHOWN_RUNS, _MARKED_RUNS = 15, 5, 20, 60
+_HEADINGS = {"new": "New words", "rising": "Rising words", "falling": "Falling words"}
+
+
+def lines(refresh: Refresh) -> list[str]:
+    named = [
+        f"{heading}: {', '.join(words['word'][:_NAMED_WORDS])}"
+        for kind, heading in _HEADINGS.items()
+        if len(words := _of_kind(refresh, kind))
+    ]
+    return [*_findings(refresh), *named, _work(refresh), *refresh.notes, *refresh.profile.lines()]
+
+
+def blocks(refresh: Refresh) -> list[page.Html]:
+    last = _last(refresh)
+    facts = {"New tokens": last.new_tokens, "New words": last.new_types}
+    if refresh.oov_rate is not None:
+        facts["OOV rate of the new text"] = _percent(refresh.oov_rate)
+    return [
+        page.finding(" ".join(_findings(refresh))),
+        page.facts(facts | {"Words in all": last.types}),
+        page.note(" ".join([_work(refresh), *refresh.notes])),
+        *_words(refresh),
+        *_history(refresh),
+        page.heading("The corpus as it now stands"),
+        *refresh.profile.blocks(),
+    ]
+
+
+def _last(refresh: Refresh) -> Any:
+    return next(refresh.history.iloc[-1:].itertuples())
+
+
+def _findings(refresh: Refresh) -> list[str]:
+    last, limit = _last(refresh), refresh.settings["max_oov"]
+    found = [] if refresh.work else [f"Nothing is new since {last.time:%Y-%m-%d %H:%M} UTC."]
+    run = "This run" if refresh.work else "That run"
+    if len(refresh.history) == 1:
+        found.append(f"{run} built the store: {last.tokens:,} tokens, {last.types:,} words.")
+    elif last.new_tokens:
+        found.append(
+            f"{run} found {last.new_tokens:,} new tokens and {last.new_types:,} new words."
+        )
+    else:
+        found.append(f"{run} found no new text.")
+    if last.lost_types:
+        found.append(f"Words that left with removed text: {last.lost_types:,}.")
+    if pd.notna(last.forecast_types):
+        low, high = last.forecast_types_low, last.forecast_types_high
+        side = "above" if last.types > high else "below" if last.types < low else "inside"
+        found.append(
+            f"The vocabulary is {last.types:,} words, where {last.forecast_types:,.0f} were "
+            f"forecast: {side} the 95% interval of {low:,.0f} to {high:,.0f}."
+        )
+    if (rate := refresh.oov_rate) is not None:
+        side = "above" if refresh.alarm() else "within"
+        verdict = "" if limit is None else f", {side} the limit of {_percent(limit)}"
+        found.append(f"The word list misses {_percent(rate)} of the new text{verdict}.")
+    return found
+
+
+def _work(refresh: Refresh) -> str:
+    work = refresh.work
+    return (
+        f"{work.unit.capitalize()}s added: {work.added:,}; counted again: {work.recounted:,}; "
+        f"removed: {work.removed:,}."
+    )
+
+
+def _of_kind(refresh: Refresh, kind: str) -> pd.DataFrame:
+    return refresh.changes[refresh.changes["change"] == kind]
+
+
+def _words(refresh: Refresh) -> list[page.Html]:
+    shown = []
+    for kind, heading in _HEADINGS.items():
+        words = _of_kind(refresh, kind).head(_SHOWN_WORDS)
+        names = {"word": "Word", "tf_new": "Tokens in the new text"}
+        if kind != "new":
+            names |= {"per_million_before": "Per million, before", "per_million_new": "Now"}
+        if len(words):
+            table = words[list(names)].rename(columns=names)
+            formats = dict.fromkeys(["Per million, before", "Now"], ",.1f")
+            shown += [page.heading(heading), page.table(table, formats)]
+    method = (
+        "Rising and falling words are ranked by the log-likelihood ratio G² between the new text "
+        "and all earlier text. changes.csv has more of each kind."
+    )
+    return [*shown, page.note(method)] if shown else []
+
+
+def _history(refresh: Refresh) -> list[page.Html]:
+    runs = refresh.history
+    newest = runs.tail(_SHOWN_RUNS)[::-1]
+    table = {
+        "Run": newest["generation"],
+        "Time (UTC)": newest["time"].dt.strftime("%Y-%m-%d %H:%M"),
+        "Tokens": newest["tokens"],
+        "New tokens": newest["new_tokens"],
+        "Words": newest["types"],
+        "Forecast": newest["forecast_types"],
+        "New words": newest["new_types"],
+        "OOV rate": newest["oov_rate"],
+    }
+    formats: dict[str, page.Format] = {"OOV rate": _percent, "Forecast": ",.0f"}
+    shown = [page.heading("History"), page.table(pd.DataFrame(table), formats)]
+    if len(runs) > _SHOWN_RUNS:
+        shown.append(page.note(f"history.csv has all {len(runs):,} runs."))
+    if len(runs) > 1:
+        shown.append(_growth_figure(runs))
+    if runs["oov_rate"].count() > 1:
+        shown.append(_oov_figure(runs.dropna(subset="oov_rate"), refresh.settings["max_oov"]))
+    return shown
+
+
+def _growth_figure(runs: pd.DataFrame) -> page.Html:
+    marker = "o" if len(runs) <= _MARKED_RUNS else ""
+    ax = plots.plot_growth(runs["tokens"], runs["types"], label="counted", marker=marker)
+    if len(ahead := runs.dropna(subset="forecast_types")):
+        plots.plot_growth(
+            ahead["tokens"],
+            ahead["forecast_types"],
+            band=(ahead["forecast_types_low"], ahead["forecast_types_high"]),
+            label="forecast by the run before, with 95% interval",
+            ax=ax,
+            linestyle="--",
+            marker=marker and "x",
+        )
+    return page.figure(ax, "The vocabulary after each run.")
+
+
+def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    ax = new_axes(3)
+    marker = "o" if len(runs) <= _MARKED_RUNS else ""
+    ax.plot(runs["generation"], runs["oov_rate"], marker=marker, color=COLOURS[0])
+    if limit is not None:
+        ax.axhline(limit, color=GREY, linestyle=":", label="--max-oov")
+        ax.legend(frameon=False)
+    ax.set(xlabel="run", ylabel="OOV rate", ylim=(0, 1.15 * ax.get_ylim()[1]))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return page.figure(ax, "The share of each run's new text that the word list in use missed.")
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
