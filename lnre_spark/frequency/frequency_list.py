@@ -89,7 +89,7 @@ class FrequencyList(ComparedByValue):
         return cls(*(read_wfreq if file_kind(path) == "wfreq" else read_tfl)(path, encoding))
 
     def write(self, path: Location) -> None:
-        """Write .wfreq or .vocab if the name says so, else .tfl. They hold the listed types only."""
+        """Write .wfreq or .vocab if the name says so, else .tfl. N and V of a part are lost."""
         if file_kind(path) == "vocab":
             write_vocabulary(self._names("a .vocab file"), path)
         elif file_kind(path) == "wfreq":

@@ -36,6 +36,8 @@ def write_spc(spectrum: Spectrum, path: Location) -> None:
     extra: dict[str, Any] = {} if spectrum.variances is None else {"VVm": spectrum.variances}
     if spectrum.expected or not spectrum.complete:
         totals |= {"N": spectrum.N, "V": spectrum.V, "m_max": spectrum.m_max}
+        if not counts and spectrum.variances is None:
+            counts = {1: 0}  # the totals need a row to stand in
     elif spectrum.echoes:
         counts[spectrum.echoes] = counts.get(spectrum.echoes, 0) + 1
         extra["echo"] = [int(m == spectrum.echoes) for m in sorted(counts)]

@@ -78,9 +78,10 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
     header = [name.strip().lower() for name in rows.pop(start + 1)]
     width = max(index for index, name in enumerate(header) if name) + 1
     for line, row in rows.items():
-        if len(row) < width or "".join(row[width:]).strip():
+        if "".join(row[width:]).strip():
             cause = f"{len(row)} cells under a header of {width}"
             raise InputError(f"{path}, line {line}: {cause}; correct or delete the line")
+        row += [""] * (width - len(row))
     columns = {name: [row[i] for row in rows.values()] for i, name in enumerate(header[:width])}
     return Table(path, list(rows), columns)
 

@@ -39,7 +39,7 @@ def write_vocabulary(words: Iterable[str], path: Location, *, cmu: bool | None =
     cmu = file_kind(path) == "vocab" if cmu is None else cmu
     words = list(words)
     for word in words:
-        if _BREAKS_A_LINE.search(word) or (cmu and (word.startswith("##") or unfit_for_cmu(word))):
+        if (word.startswith("##") or unfit_for_cmu(word)) if cmu else _BREAKS_A_LINE.search(word):
             raise unwritable(word, path)
     write_lines(sorted(words) if cmu else words, path)  # code point order is UTF-8's byte order
 
@@ -47,7 +47,8 @@ def write_vocabulary(words: Iterable[str], path: Location, *, cmu: bool | None =
 def unfit_for_cmu(word: str) -> bool:
     """Whether the CMU toolkit would read `word` as no word, or as several."""
     size = len(word.encode(errors="replace"))
-    return not 0 < size <= CMU_WORD_BYTES or not set(word).isdisjoint(ASCII_SPACE)
+    spaced = not set(word).isdisjoint(ASCII_SPACE)
+    return size > CMU_WORD_BYTES or spaced or bool(_BREAKS_A_LINE.search(word))
 
 
 def unwritable(word: str, path: Location) -> InputError:

@@ -20,7 +20,7 @@ Saved = Model | Fit | PartitionAdjusted
 
 
 def save_model(result: Saved, path: Location) -> None:
-    """Write a model, or a fit with its spectrum and settings. A cost function keeps only its name."""
+    """Write a model, or a fit with its spectrum and settings. Of a cost function, its name."""
     write_lines([json.dumps(as_record(result), allow_nan=False)], path)
 
 

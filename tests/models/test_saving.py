@@ -1,0 +1,26 @@
+import pytest
+
+from lnre_spark.errors import InputError
+from lnre_spark.frequency.growth_curve import GrowthCurve
+from lnre_spark.models.families import FAMILIES
+from lnre_spark.models.fitting import fit
+from lnre_spark.models.gigp import GIGP
+from lnre_spark.models.partition import fit_partition
+from lnre_spark.models.saving import load_model, save_model
+
+SAMPLE = GIGP(-0.5, 0.01, 0.01).sample(10_000)
+
+
+def test_loads_what_it_saved(tmp_path):
+    fits = [fit(SAMPLE, name) for name in FAMILIES] + [fit(SAMPLE.cut(5), gamma=-0.5, cost="mse")]
+    adjusted = [fit_partition(base, GrowthCurve([5000], [1200])) for base in (SAMPLE, fits[2])]
+    for result in *fits, *(each.model for each in fits), *adjusted:
+        save_model(result, tmp_path / "model.json")
+        assert load_model(tmp_path / "model.json") == result
+
+
+@pytest.mark.parametrize("text", ["", "[]", "7", '{"model": "zm", "params": {"alpha": 0.5}}'])
+def test_other_files_are_refused(tmp_path, text):
+    (tmp_path / "model.json").write_text(text)
+    with pytest.raises(InputError, match="no saved model"):
+        load_model(tmp_path / "model.json")
