@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ from lnre_spark.store.inputs import open_input
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.publishing import check_table, publish
 from lnre_spark.store.stored import StoredCorpus, is_store
+from lnre_spark.store.transaction import transact
 from lnre_spark.store.update import Work, empty_corpus, update
 from lnre_spark.workflows import refresh_report
 from lnre_spark.workflows.profile import Profile, profile
@@ -149,33 +151,33 @@ def refresh(
     folder = StoreFolder(store)
     folder.claim()
 
-    state = None
-    while state is None:  # each further round follows another run's commit
-        state = _advance(reading, folder, listed, at)
+    prepare = functools.partial(_prepare, reading, folder, listed, at)
+    manifest, (work, sizes, result) = transact(folder, reading.options, prepare)
+    stored = StoredCorpus(reading.spark, folder, manifest, reading.scratch)
 
     progress.info("Comparing with the earlier text")
-    changes = changed_words(state.stored.totals, state.sizes)
-    past = history.read_history(folder, state.stored.manifest).to_pandas()
-    notes = list(state.work.notes)
+    changes = changed_words(stored.totals, sizes)
+    past = history.read_history(folder, manifest).to_pandas()
+    notes = list(work.notes)
     if out_table:
-        notes += publish(state.profile.words, out_table, folder)
-    fresh = None if size is None else _fresh_list(state.stored, size)
-    oov_rate, recorded = state.sizes.oov_rate, past["oov_rate"].iloc[-1]
-    if not state.work and fresh and listed == set(fresh) and pd.notna(recorded):
+        notes += publish(result.words, out_table, folder)
+    fresh = None if size is None else _fresh_list(stored, size)
+    oov_rate, recorded = sizes.oov_rate, past["oov_rate"].iloc[-1]
+    if not work and fresh and listed == set(fresh) and pd.notna(recorded):
         oov_rate = float(recorded)  # a retry, after the first try's list replaced the one in use
 
-    given = {"corpus": state.stored.manifest.corpus, "store": folder.location, "size": size}
+    given = {"corpus": manifest.corpus, "store": folder.location, "size": size}
     given |= {"vocab": vocab if _is_path(vocab) else None, "max_oov": max_oov}
     return Refresh(
-        profile=state.profile,
-        stored=state.stored,
-        work=state.work,
+        profile=result,
+        stored=stored,
+        work=work,
         changes=changes,
         history=past,
         oov_rate=oov_rate,
         vocabulary=fresh,
         notes=notes,
-        settings=state.profile.settings | given | {"out_table": out_table},
+        settings=result.settings | given | {"out_table": out_table},
     )
 
 
@@ -186,47 +188,14 @@ class _Reading(NamedTuple):
     scratch: Scratch
 
 
-class _State(NamedTuple):
-    stored: StoredCorpus
-    work: Work
-    sizes: Sizes
-    profile: Profile
-
-
-def _advance(
-    reading: _Reading, folder: StoreFolder, listed: set[str] | None, at: list[Size]
-) -> _State | None:
-    """Commit the next generation, if there is one. None if another run's commit came between."""
-    base = folder.latest() or Manifest.empty(reading.options)
-    base.refuse_other(reading.options, folder.location)
-    base.refuse_other_unicode(folder.location)
-    run = folder.new_run(base)
-    try:
-        folder.check(base)
-        state = _prepare(reading, folder, base, run, listed, at)
-    except BaseException as error:
-        folder.discard(run)
-        # The run that overtook this one may have cleaned up under it.
-        if isinstance(error, Exception) and folder.latest_name() > base.name:
-            return None
-        raise
-    manifest = state.stored.manifest
-    if manifest is base:
-        folder.discard(run)
-    elif not folder.commit(manifest):
-        return None
-    folder.clean_up(manifest)
-    return state
-
-
 def _prepare(
     reading: _Reading,
     folder: StoreFolder,
-    base: Manifest,
-    run: str,
     listed: set[str] | None,
     at: list[Size],
-) -> _State:
+    base: Manifest,
+    run: str,
+) -> tuple[Manifest, tuple[Work, Sizes, Profile]]:
     progress.info("Counting what is new")
     given = open_input(reading.spark, reading.corpus, reading.options)
     manifest, work = update(reading.spark, given, folder, base, run)
@@ -238,8 +207,8 @@ def _prepare(
     if work:
         grid = [sizes.tokens * multiple for multiple in history.FORECAST_MULTIPLES]
         ahead = None if result.forecast is None else forecast(result.spectra, grid)
-        stored.manifest = history.recorded(folder, manifest, sizes, result.spectra.documents, ahead)
-    return _State(stored, work, sizes, result)
+        manifest = history.recorded(folder, manifest, sizes, result.spectra.documents, ahead)
+    return manifest, (work, sizes, result)
 
 
 def _reading(
