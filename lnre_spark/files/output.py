@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import random
 import re
 import socket
 import time
@@ -16,6 +17,8 @@ from lnre_spark.files.paths import Location, absolute, filesystem, join
 MARKER = ".lnre-output"  # one line per file of ours: the job, a tab and the name
 SUMMARY = "summary.json"
 _WORK = ".lnre-work"
+_MOVING = ".moving"
+_LONGEST_MOVE_SECONDS = 60
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
 
 
@@ -61,10 +64,37 @@ class OutputFolder:
             staged = filesystem(staging)[1]
             text = json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
             self._system.pipe_file(f"{staged}/{SUMMARY}", text.encode())
+            self._wait_for_turn(staged)
             self._move_in(job, staged)
 
+    def _wait_for_turn(self, staged: str) -> None:
+        """Two runs that moved their files in at once would mix them.
+
+        Each raises a flag and then looks for the other's, so at most one goes on. The flag goes
+        with its workspace, and that of a killed run is ignored after a while.
+        """
+        mine = staged.rpartition("/")[2]
+        first_seen: dict[str, float] = {}
+        while True:
+            flag = f"{staged}/{_MOVING}-{uuid.uuid4().hex}"
+            self._system.pipe_file(flag, b"")
+            now = time.monotonic()
+            ages = [
+                now - first_seen.setdefault(name, now)
+                for workspace in self._names(self._inside(_WORK))
+                if workspace != mine
+                for name in self._names(self._inside(_WORK, workspace))
+                if name.startswith(_MOVING)
+            ]
+            if all(age > _LONGEST_MOVE_SECONDS for age in ages):
+                return
+            self._system.rm(flag)
+            time.sleep(random.uniform(0.05, 0.5))
+            self._remove_abandoned_work()
+
     def _move_in(self, job: str, staged: str) -> None:
-        new = sorted(self._names(staged), key=lambda name: name == SUMMARY)
+        names = [name for name in self._names(staged) if not name.startswith(_MOVING)]
+        new = sorted(names, key=lambda name: name == SUMMARY)
         present = self._names()
         owners = {name: owner for name, owner in self._owners().items() if name in present}
         if foreign := [name for name in new if name in present and name not in owners]:
