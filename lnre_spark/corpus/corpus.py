@@ -9,7 +9,7 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus import columns
+from lnre_spark.corpus import columns, ngrams
 from lnre_spark.corpus.counting import add_up, partial_counts, words_only
 from lnre_spark.corpus.documents import join_rows, without_duplicates
 from lnre_spark.corpus.failures import plain_errors
@@ -22,6 +22,7 @@ from lnre_spark.corpus.spectra import spectra_of
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 
 BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
@@ -177,11 +178,14 @@ class Corpus:
         *,
         where: Column | None = None,
         others: Sequence[str] = (),
+        order: int = 1,
+        vocab: ngrams.Vocabulary | None = None,
     ) -> DataFrame:
         """The counts that all word statistics start from; see `counting.partial_counts`.
 
         `slices` and `where` are expressions over `date`, `source`, `document_bucket` (the
         document's hash modulo `BUCKETS`) and `others`. A store can answer this without the text.
+        `order` and `vocab` are those of `word_counts`.
         """
         slices = slices or {}
         bucket = F.pmod(F.shiftright("document_hash", 32), F.lit(BUCKETS)).cast("int")
@@ -189,33 +193,60 @@ class Corpus:
         if where is not None:
             documents = documents.where(where)
         sliced = documents.select("text", "document_hash", *(c.alias(n) for n, c in slices.items()))
+        if rules := self._ngram_rules(order, vocab):
+            return ngrams.partial_ngram_counts(sliced, rules, list(slices))
         return partial_counts(sliced, self.tokenizer, list(slices))
 
     def sample_counts(self) -> DataFrame:
         """`partial_counts` by `sample`: the smallest of `SAMPLES` that holds the document."""
         return self.partial_counts({"sample": smallest_sample()})
 
-    def word_counts(self, by: Sequence[str] = ()) -> DataFrame:
+    def word_counts(
+        self, by: Sequence[str] = (), *, order: int = 1, vocab: ngrams.Vocabulary | None = None
+    ) -> DataFrame:
         """`word`, `tf` (its tokens) and `df` (its documents), for each combination of `by`.
 
         `by` names columns, or the periods `day`, `week`, `month`, `year` and `month_of_year`.
+        With an `order` above 1, `word` is an n-gram, its words joined by spaces. Words outside
+        `vocab` (a list, or a file with one word a line) count as `<unk>`.
         """
         slices, others = named_slices(by, has_dates=self.has_dates, has_sources=self.has_sources)
-        counts = self.partial_counts(slices, others=others)
+        if not slices and (rules := self._ngram_rules(order, vocab)):
+            return ngrams.ngram_counts(self.documents(), rules, self._rough_tokens())
+        counts = self.partial_counts(slices, others=others, order=order, vocab=vocab)
         return words_only(add_up(counts, list(slices)), list(slices))
 
     @plain_errors()
-    def spectra(self, order: int = 1) -> Spectra:
+    def spectra(self, order: int = 1, *, vocab: ngrams.Vocabulary | None = None) -> Spectra:
         """The token and document spectra of words, or of n-grams, from one pass."""
+        if rules := self._ngram_rules(order, vocab):
+            spectra = ngrams.ngram_spectra(self.documents(), rules, self._rough_tokens())
+            return self.with_passages(spectra, rules)
         return self.with_passages(spectra_of(add_up(self.partial_counts())))
 
-    def with_passages(self, spectra: Spectra) -> Spectra:
+    def with_passages(
+        self, spectra: Spectra, rules: Rules | None = None, documents: DataFrame | None = None
+    ) -> Spectra:
         """`spectra`, with those of passages added where documents are too few to forecast from."""
         length = max(int(spectra.token.N) // _PASSAGES, _SHORTEST_PASSAGE)
         if spectra.documents >= FEW_DOCUMENTS or length * spectra.documents >= spectra.token.N:
             return spectra
-        counts = partial_counts(self.documents(), self.tokenizer, passage_tokens=length)
-        return dataclasses.replace(spectra, passages=spectra_of(add_up(counts)))
+        documents = self.documents() if documents is None else documents
+        if rules := rules or self._ngram_rules(spectra.order, None):
+            rules = dataclasses.replace(rules, passage_tokens=length)
+            passages = ngrams.ngram_spectra(documents, rules, int(spectra.token.N))
+        else:
+            passages = spectra_of(add_up(partial_counts(documents, self.tokenizer, (), length)))
+        return dataclasses.replace(spectra, passages=passages)
+
+    def _ngram_rules(self, order: int, vocab: ngrams.Vocabulary | None) -> Rules | None:
+        """None for plain words, which have a faster path."""
+        if order == 1 and vocab is None:
+            return None
+        return Rules(self.tokenizer, order, ngrams.as_vocabulary(vocab, self.options.encoding))
+
+    def _rough_tokens(self) -> int:
+        return ngrams.estimated_tokens(self.origin, self.documents())
 
     def __repr__(self) -> str:
         defaults = dataclasses.asdict(Options())

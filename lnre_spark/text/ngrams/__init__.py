@@ -1,0 +1,1 @@
+"""N-grams as rows of word ids that travel with their own dictionary."""

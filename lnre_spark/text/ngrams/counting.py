@@ -1,0 +1,148 @@
+"""Token and document frequencies of the n-grams in one task's batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lnre_spark.text.encoder import Encoder, pieces
+from lnre_spark.text.ngrams.grams import Grams, spelling, sum_by
+from lnre_spark.text.ngrams.markers import MARKERS, RESERVED, UNKNOWN_ID
+from lnre_spark.text.ngrams.rows import number_rows, rename
+from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.ngrams.windows import deal_windows, hash_words, tally
+from lnre_spark.text.passages import cut_passages
+from lnre_spark.text.scripts import unsplit_excess
+from lnre_spark.text.slices import Slices
+from lnre_spark.text.tally import Tally
+
+MEMORY_BOUND = 256 << 20
+
+
+def count_ngrams(
+    batches: Iterable[pa.RecordBatch],
+    rules: Rules,
+    by: Sequence[str] = (),
+    memory_bound: int = MEMORY_BOUND,
+) -> Iterator[Stretch]:
+    """The text in stretches that fit in memory, whose counts add up.
+
+    `batches` have a row per document: `text`, `document_hash`, the columns in `by` and, where
+    `rules.padded`, `is_test`.
+    """
+    stretch = Stretch(rules, by)
+    for batch in batches:
+        for piece in pieces(batch):
+            stretch.add(piece)
+            if stretch.nbytes > memory_bound:
+                yield stretch
+                stretch.clear()
+    if stretch.tokens_and_documents:
+        yield stretch
+
+
+class Stretch:
+    """Documents held as word ids until their n-grams are counted, a bucket at a time."""
+
+    def __init__(self, rules: Rules, by: Sequence[str]) -> None:
+        self._rules, self._by = rules, by
+        self._encoder = Encoder(rules.tokenizer)
+        self.clear()
+
+    def clear(self) -> None:
+        self._encoder.reset()
+        self._encoder.encode(pa.array([MARKERS]))
+        self.slices = Slices(self._by)
+        self.tokens_and_documents = self._tokens = self._dropped = 0
+        self._pieces: list[tuple[np.ndarray, ...]] = []
+
+    @property
+    def nbytes(self) -> int:
+        """Memory that counting will take."""
+        windows = (4 * self._rules.order + 12) * self.tokens_and_documents
+        return windows + 2 * self._encoder.lexicon.nbytes + 200 * len(self.slices)
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        texts = batch.column("text")
+        self._splits_words = self._rules.tokenizer.name == "words" and not texts.type.num_fields
+        tokens = self._encoder.encode(texts, sentences=True)
+        offsets, rows = tokens.documents, np.arange(len(batch))
+        hashes = batch.column("document_hash").to_numpy()
+        if self._rules.passage_tokens:
+            offsets, hashes, rows = cut_passages(offsets, hashes, self._rules.passage_tokens)
+        counted = np.ones(len(batch), bool)
+        if self._rules.padded:
+            counted = ~batch.column("is_test").to_numpy(zero_copy_only=False)
+        ends = tokens.sentences[1:] + self._tokens, offsets[1:] + self._tokens
+        slices = self.slices.ids(batch).astype(np.int32)
+        self._pieces.append((tokens.ids.copy(), *ends, hashes, counted[rows], slices[rows]))
+        self._tokens += len(tokens.ids)
+        self._dropped += tokens.dropped
+        self.tokens_and_documents += len(tokens.ids) + len(tokens.sentences) + 2 * len(rows)
+
+    def counts(self, buckets: int) -> Iterator[tuple[int, Grams]]:
+        """Each bucket's distinct n-grams, with the values that `Rules` describes."""
+        rules, words = self._rules, self._encoder.lexicon.words()
+        ids, sentences, documents, hashes, counted, slices = self._joined()
+        if (names := self._names(words)) is not None:
+            ids, written = np.empty_like(ids), ids
+            rename(written, names, ids)
+        text = ids, np.r_[0, sentences], np.r_[0, documents], hash_words(*spelling(words))
+        sizes = np.zeros(buckets, np.int64)
+        nothing = np.empty((0, rules.order), np.int32), np.empty(0, np.int32)
+        deal_windows(*text, rules.padded, sizes, *nothing)
+        starts = np.r_[0, np.cumsum(sizes)]
+        windows = np.empty((starts[-1], rules.order), np.int32)
+        owners = np.empty(starts[-1], np.int32)
+        deal_windows(*text, rules.padded, starts[:-1].copy(), windows, owners)
+
+        witnesses = (hashes & (1 << rules.witness_bits) - 1).astype(np.int32)
+        for bucket in np.flatnonzero(sizes):
+            keys, owned = (part[starts[bucket] : starts[bucket + 1]] for part in (windows, owners))
+            if self._by:
+                keys = np.column_stack([keys, slices[owned]])
+            distinct, rows = number_rows(keys, 0, keys.shape[1])
+            tf, df, last = tally(rows, owned, counted, np.arange(len(distinct), dtype=np.int32)).T
+            values = {"tf": tf, "df": df, "witness": witnesses.take(last) * (tf > 0)}
+            if rules.padded:
+                values["test"] = np.bincount(rows[~counted[owned]], minlength=len(distinct))
+                for order in range(2, rules.order):
+                    _, suffixes = number_rows(distinct, rules.order - order, rules.order)
+                    values[f"df{order}"] = tally(rows, owned, counted, suffixes)[:, 1]
+            if self._by:
+                distinct, values["slice"] = distinct[:, :-1].copy(), distinct[:, -1]
+            yield int(bucket), Grams(words, distinct, values)
+
+    def tallies(self) -> Grams:
+        """`tally`, `tf` and `slice` of the documents that are not test text."""
+        ids, _, documents, _, counted, slices = self._joined()
+        totals = np.zeros((len(self.slices), len(Tally)), np.int64)
+        lengths = np.diff(documents, prepend=0)
+        for kind, found in ((Tally.DOCUMENTS, lengths > 0), (Tally.EMPTY_DOCUMENTS, lengths == 0)):
+            totals[:, kind] = sum_by(slices, found & counted, len(totals))
+        totals[0, Tally.DROPPED_TOKENS] = self._dropped
+        if self._splits_words:
+            excess = unsplit_excess(self._encoder.lexicon.words())[len(MARKERS) :]
+            tokens = sum_by(ids, np.ones(len(ids), bool), len(excess) + len(MARKERS))
+            totals[0, Tally.UNSPLIT_EXCESS] = excess @ tokens[len(MARKERS) :]
+        where, kinds = np.nonzero(totals)
+        return Grams.of_numbers(tally=kinds, tf=totals[where, kinds], slice=where)
+
+    def _joined(self) -> tuple[np.ndarray, ...]:
+        if len(self._pieces) > 1:
+            self._pieces = [tuple(map(np.concatenate, zip(*self._pieces, strict=True)))]
+        return self._pieces[0]
+
+    def _names(self, words: pa.Array) -> np.ndarray | None:
+        """The id under which each word is counted, if not its own."""
+        rules = self._rules
+        if not rules.padded and rules.vocabulary is None:
+            return None
+        unknown = pc.is_in(words, pa.array([*RESERVED, *rules.unknown], words.type))
+        if rules.vocabulary is not None:
+            unknown = pc.or_(unknown, pc.invert(pc.is_in(words, rules.vocabulary)))
+        own = np.arange(len(words), dtype=np.int32)
+        return np.where(unknown.to_numpy(zero_copy_only=False), np.int32(UNKNOWN_ID), own)

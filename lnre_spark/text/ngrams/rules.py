@@ -1,0 +1,44 @@
+"""The settings that decide what an n-gram is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import pyarrow as pa
+
+from lnre_spark.errors import InputError
+from lnre_spark.text.tokenizer import Tokenizer
+
+MAX_ORDER = 5
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Counting gives `tf`, `df` and `witness`, the low bits of one document's hash.
+
+    Attributes
+    ----------
+    vocabulary, unknown
+        Words outside the first, if it is given, or inside the second are counted as `<unk>`.
+    padded
+        Count for a language model: with sentence markers, with the test text's tokens apart in
+        `test`, and with shares of the shorter n-grams' document frequencies in `df2`, `df3`, ...
+    passage_tokens
+        Count runs of this many tokens as the documents.
+    """
+
+    tokenizer: Tokenizer
+    order: int
+    vocabulary: pa.LargeStringArray | None = None
+    unknown: Sequence[str] = ()
+    padded: bool = False
+    passage_tokens: int | None = None
+    witness_bits: int = 8
+
+    def __post_init__(self) -> None:
+        check_order(self.order)
+
+
+def check_order(order: object) -> None:
+    if not (isinstance(order, Integral) and 1 <= int(order) <= MAX_ORDER):
+        raise InputError(f"the order is {order!r}; choose a whole number from 1 to {MAX_ORDER}")
