@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -39,12 +39,11 @@ def with_buckets(documents: DataFrame) -> DataFrame:
 
 def sizes_of(corpus: Corpus) -> pd.DataFrame:
     """The `tokens` and non-empty `documents` of each `day` and `bucket`, from one pass."""
-    return add_up_sizes(size_rows(corpus))
+    return to_driver(add_up_sizes(size_rows(corpus), "day", "bucket")).to_pandas()
 
 
-def add_up_sizes(rows: DataFrame, by: Sequence[str] = ("day", "bucket")) -> pd.DataFrame:
-    sums = (F.sum(name).alias(name) for name in ("tokens", "documents"))
-    return to_driver(rows.groupBy(*by).agg(*sums)).to_pandas()
+def add_up_sizes(rows: DataFrame, *by: str) -> DataFrame:
+    return rows.groupBy(*by).agg(*(F.sum(name).alias(name) for name in ("tokens", "documents")))
 
 
 def size_rows(corpus: Corpus) -> DataFrame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import datetime
+import os
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -77,9 +78,8 @@ def choose_split(
 
     Unless `test` is given, this reads the text once for its `sizes_of`, if those are not given.
     """
+    check_options(test, test_from)
     if test is not None:
-        if test_from is not None:
-            raise InputError("--test and --test-from each choose the test text; give one of them")
         return Split(corpus, corpus.companion(test))
     start = None if test_from is None else parse_date(test_from)
     sizes = sizes_of(corpus) if sizes is None else sizes
@@ -94,6 +94,14 @@ def choose_split(
     if buckets := drawn_buckets(sizes):
         return Split(corpus, corpus, buckets=buckets)
     raise InputError(f"{corpus.name} has too few documents to hold some out; give --test a text")
+
+
+def check_options(test: object, test_from: datetime.date | str | int | None) -> None:
+    """Refuse what is wrong with the options themselves, before any text is read."""
+    if test_from is not None:
+        parse_date(test_from)
+        if test is not None:
+            raise InputError("--test and --test-from each choose the test text; give one of them")
 
 
 def newest_day(sizes: pd.DataFrame) -> int | None:
@@ -120,6 +128,13 @@ def parse_date(value: datetime.date | str | int) -> datetime.date:
         with contextlib.suppress(ValueError):
             return datetime.date(*(int(part or 1) for part in match.groups()))
     raise InputError(f"--test-from {value} is not a date; write year-month-day, as in 2024-01-31")
+
+
+def name_of(text: object) -> str | None:
+    """What a job's settings call a text or a word list that it was given."""
+    if isinstance(text, str | os.PathLike):
+        return os.fspath(text)
+    return text.name if isinstance(text, Corpus) else None if text is None else type(text).__name__
 
 
 def _check_period(start: datetime.date, days: pd.Series) -> None:

@@ -1,0 +1,82 @@
+"""Plots of OOV rates. Each takes arrays, draws on `ax` or on new axes, and returns them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lnre_spark.display.style import COLOURS, LINES, compact_ticks, literal, new_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ROW_INCHES = 0.22
+
+
+def plot_oov_curves(
+    curves: Mapping[str, tuple[ArrayLike, ArrayLike]], *, ax: Axes | None = None
+) -> Axes:
+    """OOV rate against list size, from the sizes and rates under each label."""
+    ax = new_axes() if ax is None else ax
+    for number, (label, (sizes, rates)) in enumerate(curves.items()):
+        ax.plot(sizes, rates, label=literal(label), linestyle=LINES[number % len(LINES)])
+    ax.set(xscale="log", xlabel="words in the list", ylabel="OOV rate")
+    lowest, highest = (
+        end([end(rates) for _, rates in curves.values()]) for end in (np.min, np.max)
+    )
+    if lowest > 0 and highest > 3 * lowest:
+        ax.set_yscale("log")
+    compact_ticks(ax, "xy")
+    _percent_ticks(ax, "y")
+    if len(curves) > 1:
+        ax.legend(frameon=False)
+    return ax
+
+
+def plot_rates(
+    x: ArrayLike,
+    rates: ArrayLike,
+    band: tuple[ArrayLike, ArrayLike],
+    xlabel: str,
+    *,
+    best: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The OOV rates of lists of one size, with their interval."""
+    ax = new_axes(3.2) if ax is None else ax
+    ax.fill_between(x, *band, color=COLOURS[0], alpha=0.15, linewidth=0)
+    ax.plot(x, rates, marker="o", markersize=4, color=COLOURS[0])
+    if best is not None:
+        point = np.asarray(x)[best], np.asarray(rates)[best]
+        ax.plot(*point, "D", markersize=8, color=COLOURS[1], label="best")
+        ax.legend(frameon=False)
+    ax.set(xlabel=xlabel, ylabel="OOV rate")
+    _percent_ticks(ax, "y")
+    return ax
+
+
+def plot_named_rates(
+    names: Sequence[str],
+    rates: ArrayLike,
+    band: tuple[ArrayLike, ArrayLike],
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """A row per name, so that long names stay readable."""
+    ax = new_axes(0.9 + _ROW_INCHES * len(names)) if ax is None else ax
+    rows = np.arange(len(names))
+    ax.hlines(rows, *band, color=COLOURS[0], alpha=0.4, linewidth=2)
+    ax.plot(rates, rows, "o", markersize=4, color=COLOURS[0])
+    ax.set_yticks(rows, [literal(name, 32) for name in names])
+    ax.set(xlabel="OOV rate", ylim=(len(names) - 0.5, -0.5))
+    _percent_ticks(ax, "x")
+    return ax
+
+
+def _percent_ticks(ax: Axes, name: str) -> None:
+    from matplotlib.ticker import FuncFormatter
+
+    getattr(ax, f"{name}axis").set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:.4g}%"))

@@ -1,0 +1,1 @@
+"""Rosenfeld's (1995) studies of which data makes the best vocabulary."""

@@ -1,0 +1,65 @@
+"""How fast does a list age?"""
+
+import numpy as np
+import pandas as pd
+
+from lnre_spark.corpus.sizes import to_date
+from lnre_spark.vocabulary.coverage import Coverage, numbered
+from lnre_spark.vocabulary.intervals import ratio
+from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.studies.design import Design, Study, Unsupported
+from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.units import YEAR, duration, percent
+
+_ERAS = 10
+
+
+class Recency(Design):
+    """Equal amounts of text from each tenth of the dated text."""
+
+    name = "recency"
+
+    def __init__(self, table: WordTable) -> None:
+        super().__init__(table)
+        self.need_dates()
+        timeline, tokens = self.timeline, self.timeline.tokens[1:]
+        eras = (_ERAS * (1 - (tokens.cumsum() - tokens / 2) / tokens.sum())).astype(int)
+        sizes = np.bincount(eras, tokens)
+        kept = np.flatnonzero(sizes >= np.median(sizes[sizes > 0]) / 2)
+        if len(kept) < 2:
+            raise Unsupported("nearly all of the training text has the same date")
+        era = np.r_[-1, eras, -1, -1][table.periods]
+        parts = self.equal_samples(numbered(era, np.isin(era, kept)))
+        self.lists = Sums.each(parts)
+
+        used = parts >= 0
+        weighted = self.cell_tokens[used] * timeline.mean[table.periods[used]]
+        days = np.bincount(parts[used], weighted) / self.tokens
+        spans = [np.flatnonzero(eras == each)[[0, -1]] + 1 for each in kept]
+        names = [f"{to_date(timeline.first[a])} to {to_date(timeline.last[b])}" for a, b in spans]
+        self.labels = pd.DataFrame({"list": names, "age_years": (days[0] - days) / YEAR})
+
+    def conclude(self, coverage: Coverage, size: int) -> Study:
+        """The effect is the slope of a straight line, as a share of the newest list's rate."""
+        missed, ages = coverage.at(size), self.labels["age_years"].to_numpy()
+        centred = ages - ages.mean()
+        contrast = centred / (centred @ centred)
+        effect = ratio(contrast @ missed, missed[0])
+        if len(ages) > 2 and missed[0].any():  # the periods' own scatter about the line
+            relative = missed.sum(axis=1) / missed[0].sum()
+            scatter = relative - relative.mean() - effect.value * centred
+            freedom = len(ages) - 2
+            effect = effect.widened(scatter @ scatter / freedom * (contrast @ contrast), freedom)
+
+        rates = missed.sum(axis=1) / coverage.tokens.sum()
+        span = (
+            f"from {percent(rates[0])} for the newest text to {percent(rates[-1])} for text "
+            f"{duration(ages[-1] * YEAR)} older"
+        )
+        if effect.is_clear and effect.value > 0:
+            finding = f"Recency matters: each year of age adds {effect} to the OOV tokens, {span}."
+        else:
+            finding = (
+                f"No cost of age was found: each year changes the OOV tokens by {effect}, {span}."
+            )
+        return self.study(coverage, size, missed[0], effect, finding)

@@ -1,0 +1,176 @@
+"""The word-by-cell table. It stays on Spark, in shards; questions are sent to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.frames import to_driver
+from lnre_spark.corpus.spectra import refuse_unsplit_scripts
+from lnre_spark.corpus.split import Split
+from lnre_spark.errors import InputError
+from lnre_spark.text.tally import Tally
+from lnre_spark.vocabulary import blocks, shards
+from lnre_spark.vocabulary.blocks import Arrays
+from lnre_spark.vocabulary.cells import Grid
+from lnre_spark.vocabulary.shards import Shard
+
+TOKENS_PER_SHARD = 4_000_000
+
+Batches = Iterable[pa.RecordBatch]
+
+
+@dataclass(frozen=True, eq=False)
+class WordTable:
+    """
+    Attributes
+    ----------
+    cells
+        A row per column of the table: the `Grid`'s fields, `code`, `tokens` and `documents`.
+    spectrum
+        The number of listable words with each frequency in the training text, highest first.
+    corpus_types
+        The number of words in the corpus, with any test text that is part of it.
+    """
+
+    grid: Grid
+    cells: pd.DataFrame
+    spectrum: pd.Series
+    corpus_types: int
+    shard_count: int
+    frame: DataFrame
+
+    @classmethod
+    def count(
+        cls, corpus: Corpus, grid: Grid, split: Split | None = None, target: Corpus | None = None
+    ) -> WordTable:
+        """Read each text once."""
+        code, test_code = grid.training_code(), grid.held_out_code(grid.test_period)
+        texts = [(corpus, code)]
+        if split and split.is_separate:
+            texts.append((split.test_corpus, test_code))
+        elif split:
+            texts = [(corpus, F.when(split.is_test, test_code).otherwise(code))]
+        if target:
+            texts.append((target, grid.held_out_code(grid.target_period)))
+        # By size alone, so that no result depends on the number of cores.
+        count = int(grid.timeline.tokens.sum()) // TOKENS_PER_SHARD + 1
+
+        def deal(batches: Batches) -> Iterator[pa.RecordBatch]:
+            return (blocks.to_row(*keyed) for keyed in shards.dealt(batches, count))
+
+        first, *others = (text.partial_counts({"cell": cell}) for text, cell in texts)
+        for other in others:
+            first = first.unionByName(other)
+        dealt = first.select("word", "tally", "tf", "df", "cell").mapInArrow(deal, blocks.SCHEMA)
+        in_corpus = grid.target_period if split and not split.is_separate else grid.test_period
+        ends = grid.first_code(grid.test_period), grid.first_code(in_corpus)
+
+        def merge(key: int, parts: list[Arrays]) -> Iterator[tuple[int, Arrays]]:
+            yield key, (block := shards.merged(key, parts))
+            if key != shards.TALLIES:
+                yield shards.SPECTRA, shards.spectrum(block, *ends)
+
+        frame = corpus.scratch.park(for_each_key(dealt, count, merge))
+        small = collect(frame.where(F.col("key") < 0))
+        (tallies,), spectra = small[shards.TALLIES], small[shards.SPECTRA]
+        spectrum = pd.Series(blocks.joined(spectra, "words"), blocks.joined(spectra, "tf"))
+        sizes = shards.cell_sizes(tallies)
+        refuse_unsplit_scripts(int(sizes[Tally.UNSPLIT_EXCESS].sum()))
+        sizes = sizes[sizes.index.isin(tallies["cell"][tallies["tally"] == Tally.WORD])]
+        cells = grid.decode(sizes.index.to_numpy()).assign(
+            code=sizes.index.to_numpy(),
+            tokens=sizes[Tally.WORD].to_numpy(),
+            documents=sizes[Tally.DOCUMENTS].to_numpy(),
+        )
+        test = split.test_corpus if split else None
+        for text, period in ((test, grid.test_period), (target, grid.target_period)):
+            if text and not (cells["period"] == period).any():
+                raise InputError(f"{text.name} holds no words; give a text that does")
+        types = int(blocks.joined(spectra, "types").sum())
+        spectrum = spectrum.groupby(level=0).sum().iloc[::-1]
+        return cls(grid, cells, spectrum, types, count, frame.where(F.col("key") >= 0))
+
+    @property
+    def types(self) -> int:
+        """The length of the longest list."""
+        return int(self.spectrum.sum())
+
+    def check_size(self, size: int) -> None:
+        if size > self.types:
+            raise InputError(
+                f"--size {size:,} is above the {self.types:,} different words of the training "
+                "text; ask for at most that many"
+            )
+
+    def count_at(self, rank: int) -> int:
+        """The frequency in the training text of the word with this rank."""
+        return int(self.spectrum.index[np.searchsorted(self.spectrum.cumsum(), rank)])
+
+    @property
+    def periods(self) -> np.ndarray:
+        return self.cells["period"].to_numpy()
+
+    @property
+    def is_training(self) -> np.ndarray:
+        return self.periods < self.grid.test_period
+
+    @property
+    def is_test(self) -> np.ndarray:
+        return self.periods == self.grid.test_period
+
+    def total(self, name: str, cells: np.ndarray) -> int:
+        return int(self.cells[name].to_numpy()[cells].sum())
+
+    def ask(self, question: Callable[[Shard], Iterable[tuple[int, Arrays]]]) -> DataFrame:
+        """The blocks, each with a key, that every shard gives in answer."""
+
+        def answer(number: int, shard: Shard) -> Iterator[pa.RecordBatch]:
+            return (blocks.to_row(key, arrays, number) for key, arrays in question(shard))
+
+        return self._map(answer, blocks.SCHEMA)
+
+    def words(self, columns: Callable[[Shard], Mapping[str, np.ndarray]], schema: str) -> DataFrame:
+        """A row per word, with the `columns` that `schema` declares."""
+
+        def answer(_: int, shard: Shard) -> Iterator[pa.RecordBatch]:
+            yield pa.RecordBatch.from_pydict(
+                {"word": shard.words.cast(pa.string()), **columns(shard)}
+            )
+
+        return self._map(answer, f"word string, {schema}")
+
+    def _map(self, work: Callable[[int, Shard], Batches], schema: str) -> DataFrame:
+        codes = self.cells["code"].to_numpy()
+
+        def run(batches: Batches) -> Iterator[pa.RecordBatch]:
+            for number, block in blocks.from_rows(batches):
+                yield from work(number, Shard.of(block, codes))
+
+        return self.frame.mapInArrow(run, schema)
+
+
+def for_each_key(
+    rows: DataFrame, tasks: int, work: Callable[[int, list[Arrays]], Iterable[tuple[int, Arrays]]]
+) -> DataFrame:
+    """What `work` makes of each key's blocks, which it gets in the order of their shards."""
+
+    def run(batches: Batches) -> Iterator[pa.RecordBatch]:
+        for key, each in blocks.by_key(batches):
+            yield from (blocks.to_row(*keyed) for keyed in work(key, each))
+
+    shuffled = rows.repartition(tasks, "key").sortWithinPartitions("key", "shard")
+    return shuffled.mapInArrow(run, blocks.SCHEMA)
+
+
+def collect(rows: DataFrame) -> dict[int, list[Arrays]]:
+    """Small blocks by key, in the order of their shards."""
+    table = to_driver(rows).sort_by([("key", "ascending"), ("shard", "ascending")])
+    return dict(blocks.by_key(table.to_batches()))

@@ -1,0 +1,82 @@
+"""The training text in order of age, cut into periods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.corpus import BUCKETS
+from lnre_spark.corpus.sizes import NO_DAY, day_column
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """The tokens at each time, which is a day.
+
+    Text with fewer than two dates is put in the order of its buckets instead, so that "the
+    newest text" is a random draw of documents.
+    """
+
+    dated: bool
+    times: np.ndarray
+    tokens: np.ndarray
+    timeless_tokens: int
+
+    @classmethod
+    def of(cls, sizes: pd.DataFrame) -> Clock:
+        sizes = sizes[sizes["tokens"] > 0]
+        dated = sizes.loc[sizes["day"] != NO_DAY, "day"].nunique() > 1
+        times = sizes["day"] if dated else BUCKETS - 1 - sizes["bucket"]
+        tokens = sizes["tokens"].groupby(times).sum()
+        timeless = int(tokens.pop(NO_DAY)) if NO_DAY in tokens.index else 0
+        return cls(dated, tokens.index.to_numpy(np.int64), tokens.to_numpy(), timeless)
+
+    def column(self) -> Column:
+        return day_column() if self.dated else BUCKETS - 1 - F.col("document_bucket")
+
+    def start_of_newest(self, share: float, before: float = np.inf) -> int:
+        """The latest time from which on, up to `before`, there is that share of the tokens."""
+        from_here = self.tokens[self.times < before][::-1].cumsum()
+        steps = np.searchsorted(from_here, share * from_here[-1])
+        return int(self.times[len(from_here) - 1 - steps])
+
+    def cut(self, starts: Iterable[int]) -> Timeline:
+        firsts = np.union1d(self.times[:1], np.fromiter(starts, np.int64))
+        periods = np.searchsorted(firsts, self.times, "right")
+        tokens = np.bincount(periods, self.tokens)
+        mean = np.bincount(periods, self.tokens * self.times.astype(float)) / np.maximum(tokens, 1)
+        last = self.times[np.r_[np.flatnonzero(np.diff(periods)), -1]]
+        tokens[0], mean[0] = self.timeless_tokens, NO_DAY
+        return Timeline(self, np.r_[NO_DAY, firsts], mean, np.r_[NO_DAY, last], tokens)
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Each period's `first`, `mean` and `last` time, and its `tokens`, oldest period first.
+
+    Period 0 holds the undated documents of a dated corpus. An origin is a number of periods:
+    those that a ranking may see.
+    """
+
+    clock: Clock
+    first: np.ndarray
+    mean: np.ndarray
+    last: np.ndarray
+    tokens: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def dated(self) -> bool:
+        return self.clock.dated
+
+    def ages(self, origin: int) -> np.ndarray:
+        """For each period before `origin`, the share of their tokens that follows its middle."""
+        tokens = self.tokens[:origin]
+        return 1 - (tokens.cumsum() - tokens / 2) / tokens.sum()
