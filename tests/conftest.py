@@ -7,6 +7,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--connect", action="store_true", help="use Spark Connect, as on serverless")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker("spark")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real corpora and reference values beside the checkout."""
@@ -17,17 +28,15 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def spark():
+def spark(pytestconfig):
     pytest.importorskip("pyspark")
-    from lnre_spark.cli.session import embedded_session
+    from tests import sessions
 
-    # A zone far from UTC shows up any date that depends on it.
-    settings = {
-        "spark.driver.memory": "2g",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.session.timeZone": "Pacific/Auckland",
-    }
-    with embedded_session(**settings) as session:
+    with (
+        sessions.serverless()
+        if pytestconfig.getoption("--connect")
+        else sessions.classic() as session
+    ):
         yield session
 
 

@@ -1,15 +1,23 @@
 """Run one corpus job from its options."""
 
 import contextlib
+import importlib
 import sys
+import threading
 from typing import Any
 
 import lnre_spark
 from lnre_spark.cli.progress import showing_progress
 from lnre_spark.cli.session import spark_session
+from lnre_spark.corpus.listing import list_files
 from lnre_spark.corpus.options import NAMES
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
+from lnre_spark.files.paths import is_uri
+from lnre_spark.text.characters import character_table
+
+_BRIEF_JOB_BYTES = 200 << 20
+_SLOW_IMPORTS = ("pandas", "pyarrow.parquet", "scipy.special", "matplotlib.backends.backend_svg")
 
 
 def run_on_spark(job: str, options: dict[str, Any]) -> None:
@@ -17,7 +25,10 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
     reading = {name: options.pop(name) for name in NAMES if name in options}
     with contextlib.ExitStack() as stack:
         workspace = stack.enter_context(OutputFolder(out).workspace())
-        spark, embedded = stack.enter_context(spark_session(job))
+        loader = threading.Thread(target=_load_while_spark_starts, daemon=True)
+        loader.start()
+        spark, embedded = stack.enter_context(spark_session(job, _is_small(location)))
+        loader.join()
         stack.enter_context(showing_progress(spark if embedded else None))
         from lnre_spark.corpus.scratch import Scratch  # these need pyspark
         from lnre_spark.store.stored import is_store, open_store
@@ -35,3 +46,17 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
     print(text.encode(encoding, "replace").decode(encoding))
     if alarm := result.alarm():
         raise InputError(alarm)
+
+
+def _load_while_spark_starts() -> None:
+    for name in _SLOW_IMPORTS:
+        importlib.import_module(name)
+    character_table()
+
+
+def _is_small(location: str) -> bool:
+    with contextlib.suppress(InputError, OSError):  # reading it will say what is wrong
+        listing = None if is_uri(location) else list_files(location)
+        if listing and listing.files:
+            return sum(file.size for file in listing.files) < _BRIEF_JOB_BYTES
+    return False

@@ -29,7 +29,7 @@ _INSTALL_JAVA = "install Java 17 or later and put it on PATH or in JAVA_HOME"
 
 
 @contextlib.contextmanager
-def spark_session(job: str) -> Iterator[tuple[SparkSession, bool]]:
+def spark_session(job: str, brief: bool) -> Iterator[tuple[SparkSession, bool]]:
     """The session, and whether it is embedded. Only an embedded one is stopped."""
     if importlib.util.find_spec("pyspark") is None:
         raise InputError(f"lnre {job} needs pyspark; install it with: pip install pyspark")
@@ -39,15 +39,20 @@ def spark_session(job: str) -> Iterator[tuple[SparkSession, bool]]:
     if master_given or any(map(os.environ.get, _PLATFORM_SIGNS)) or SparkSession.getActiveSession():
         yield SparkSession.builder.getOrCreate(), False
     else:
-        with embedded_session() as spark:
+        with embedded_session(brief=brief) as spark:
             yield spark, True
 
 
-def embedded_settings() -> dict[str, str]:
-    """Spark on this machine alone: half its memory for the JVM, the rest for Python workers."""
+def embedded_settings(brief: bool = False) -> dict[str, str]:
+    """Spark on this machine alone: half its memory for the JVM, the rest for Python workers.
+
+    A `brief` job ends before the JVM's optimising compiler would repay the core that it takes.
+    """
     memory = machine.memory()
     cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
     java = ["-XX:+UseParallelGC", "-XX:-UsePerfData", "-Xms512m"]
+    if brief:
+        java += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"]
     if not os.environ.get("LNRE_DEBUG"):
         quiet = Path(__file__).with_name("quiet.properties").as_uri()
         java.append(f"-Dlog4j2.configurationFile={quiet}")
@@ -64,18 +69,19 @@ def embedded_settings() -> dict[str, str]:
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.catalogImplementation": "in-memory",
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": str(4 * cores),
+        "spark.sql.shuffle.partitions": str(cores if brief else 4 * cores),
         "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
         # Small batches bound memory with long documents, and keep the JVM and Python both busy.
         "spark.sql.parquet.columnarReaderBatchSize": "256",
         "spark.sql.execution.arrow.maxBytesPerBatch": "4194304",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if _is_spark_3() else "65536",
         "spark.buffer.size": "1048576",
+        "spark.python.daemon.module": "lnre_spark.cli.worker_daemon",
     }
 
 
 @contextlib.contextmanager
-def embedded_session(**settings: str) -> Iterator[SparkSession]:
+def embedded_session(brief: bool = False, **settings: str) -> Iterator[SparkSession]:
     """Start a quiet local session, and leave no process or file behind."""
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
@@ -85,7 +91,7 @@ def embedded_session(**settings: str) -> Iterator[SparkSession]:
     for name in ("py4j", "DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(name).disabled = not os.environ.get("LNRE_DEBUG")
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    builder = SparkSession.builder.config(map={**embedded_settings(), **settings})
+    builder = SparkSession.builder.config(map={**embedded_settings(brief), **settings})
     java = _java()
     with tempfile.TemporaryFile() as output:
         try:

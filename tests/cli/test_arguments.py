@@ -1,0 +1,70 @@
+import inspect
+
+import pytest
+
+import lnre_spark
+from lnre_spark.cli import arguments, values
+from lnre_spark.cli.arguments import JOBS, parse
+from lnre_spark.corpus.options import NAMES
+from lnre_spark.errors import InputError
+
+
+def with_settings(tmp_path, text, *flags):
+    (tmp_path / "job.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return parse(["profile", "--config", str(tmp_path / "job.toml"), *flags])[1]
+
+
+def test_flags_win_over_a_settings_file_saved_on_windows(tmp_path):
+    text = (
+        "\ufeffcorpus = 'c'\r\nout = 'a'\r\nKeep_Case = true\r\ndedup = true\r\nat = ['2x', 5000]"
+    )
+    assert with_settings(tmp_path, text, "--out", "b", "--no-dedup") == {
+        "corpus": "c",
+        "out": "b",
+        "keep_case": True,
+        "dedup": False,
+        "at": ["2x", "5000"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("tokeniser = 'words'", "did you mean tokenizer"),
+        ("dedup = 'yes'", "true or false"),
+        ("text = “body”", "not valid TOML.*line 1"),
+        ("text = 'é'".encode("cp1252"), "save it as UTF-8"),
+        ("tokenizer = 'bpe'", "job.toml: .*invalid choice"),
+    ],
+)
+def test_bad_settings_name_their_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        with_settings(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("profile c", "--out is required"),
+        ("profile c --out o --dedupe", "did you mean --dedup"),
+        ("profile a.parquet b.parquet --out o", "glob"),
+        ("profil c", "invalid choice"),
+    ],
+)
+def test_bad_arguments_name_their_cause(words, message):
+    with pytest.raises(InputError, match=message):
+        parse(words.split())
+
+
+@pytest.mark.parametrize("job", [job for job in JOBS if job != "fit"])
+def test_every_option_is_a_python_keyword(job):
+    options = {action.dest for action in arguments._job_parser(job)._actions}
+    keywords = inspect.signature(getattr(lnre_spark, job)).parameters
+    assert options - {"help", "config", "out", "scratch", *NAMES} <= set(keywords)
+
+
+def test_counts_as_people_type_them():
+    assert {values.count(text) for text in ("20000", "20,000", "20k", "2e4", "0.02M")} == {20_000}
+    for text in ("20.000", "0", "-5", "1.5", "many"):
+        with pytest.raises(Exception, match="not a count"):
+            values.count(text)

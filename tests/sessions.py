@@ -1,0 +1,60 @@
+"""The Spark sessions that the tests run on."""
+
+import contextlib
+import os
+import socket
+
+import pytest
+
+from lnre_spark.cli.session import embedded_session
+
+SETTINGS = {
+    "spark.driver.memory": "2g",
+    "spark.sql.shuffle.partitions": "2",
+    # A zone far from UTC shows up any date that depends on it.
+    "spark.sql.session.timeZone": "Pacific/Auckland",
+}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def outside_environment(**changes):
+    """For a program that starts a Spark of its own, whatever the tests' session has set."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("SPARK_", "PYSPARK_"))}
+    return kept | {"SPARK_LOCAL_IP": "127.0.0.1"} | changes
+
+
+def classic():
+    return embedded_session(brief=True, **SETTINGS)
+
+
+@contextlib.contextmanager
+def serverless():
+    """Spark Connect with ANSI on, refusing to cache and to show or change its settings."""
+    from pyspark.sql.connect.conf import RuntimeConf
+    from pyspark.sql.connect.dataframe import DataFrame
+    from pyspark.sql.connect.session import SparkSession
+
+    def refuse(*_, **__):
+        raise RuntimeError("[NOT_SUPPORTED_WITH_SERVERLESS]")
+
+    port = free_port()
+    server = {
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(port),
+        "spark.sql.ansi.enabled": "true",
+    }
+    with embedded_session(brief=True, **SETTINGS, **server), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+        session = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").create()
+        for name in ("cache", "persist", "unpersist", "checkpoint", "localCheckpoint"):
+            patch.setattr(DataFrame, name, refuse)
+        for name in ("get", "set"):
+            patch.setattr(RuntimeConf, name, refuse)
+        yield session
+        session.stop()

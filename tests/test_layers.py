@@ -1,0 +1,73 @@
+"""Imports run one way, and the statistics need no Spark."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).resolve().parents[1] / "lnre_spark"
+IMPORTS = {
+    "files": [],
+    "display": [],
+    "text": [],
+    "frequency": ["files", "display"],
+    "models": ["frequency"],
+    "corpus": ["text", "frequency"],
+    "evaluation": ["corpus", "models"],
+    "vocabulary": ["corpus", "models"],
+    "backoff": ["corpus"],
+    "store": ["corpus"],
+    "workflows": ["evaluation", "vocabulary", "backoff", "store"],
+    "cli": ["workflows"],
+}
+
+
+def reachable(layer):
+    return {layer}.union(*map(reachable, IMPORTS[layer]))
+
+
+def imported(layer):
+    for path in (PACKAGE / layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{path} has a relative import"
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+
+
+def test_every_package_has_its_place():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(IMPORTS)
+
+
+@pytest.mark.parametrize("layer", IMPORTS)
+def test_imports_run_one_way(layer):
+    names = [name.split(".") for name in imported(layer)]
+    ours = {parts[1] for parts in names if parts[0] == "lnre_spark" and len(parts) > 1}
+    assert ours - {"errors", "__version__"} <= reachable(layer)
+    if "corpus" not in reachable(layer):
+        assert not any(parts[0] == "pyspark" for parts in names)
+
+
+def test_only_the_command_line_reaches_past_the_dataframe_api():
+    forbidden = re.compile(r"\.(rdd|sparkContext|_jvm|_jdf|_jsc|applyInArrow)\b")
+    for path in PACKAGE.rglob("*.py"):
+        if path.parent.name != "cli":
+            assert not forbidden.search(path.read_text(encoding="utf-8")), path
+
+
+def test_spectra_and_models_work_without_pyspark():
+    program = """
+import sys
+sys.modules["pyspark"] = None
+import lnre_spark as lnre
+spectrum = lnre.Spectrum([1, 2, 3, 4, 5, 9], [100, 40, 20, 11, 7, 9])
+print(lnre.fit(spectrum, "zm").model.EV(1e4) > 0, len(lnre.forecast(spectrum, [1e4])))
+lnre.Corpus
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "True 1\n"
+    assert "Corpus needs pyspark" in done.stderr
