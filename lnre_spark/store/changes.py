@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import pandas as pd
@@ -35,7 +34,7 @@ class Sizes:
         return self.oov_tokens / self.new_tokens
 
 
-def sizes_of_change(totals: DataFrame, vocabulary: Collection[str] | None) -> Sizes:
+def sizes_of_change(totals: DataFrame, vocabulary: pa.Array | None) -> Sizes:
     sums = {
         "tokens": "sum(tf)",
         "types": "count_if(tf > 0)",
@@ -46,7 +45,9 @@ def sizes_of_change(totals: DataFrame, vocabulary: Collection[str] | None) -> Si
     }
     words = totals.where(is_word())
     if vocabulary is not None:
-        listed = from_driver(totals.sparkSession, pa.table({"listed": sorted(vocabulary)}))
+        listed = from_driver(
+            totals.sparkSession, pa.table({"listed": vocabulary.cast(pa.string())})
+        )
         known = (F.col("tf_new") > 0) & (F.col("word") == F.col("listed"))
         words = words.join(F.broadcast(listed), known, "left")
         sums["oov_tokens"] = "sum(if(listed is null, tf_new, 0))"

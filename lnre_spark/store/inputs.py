@@ -105,7 +105,8 @@ class Files(Input):
 
     def _on_their_own(self, files: Collection[str]) -> Source | None:
         """None if other files add to their columns, or change the types of these."""
-        with contextlib.suppress(InputError):  # if the whole corpus fails too, it will say so
+        # Files without a record have no schema. Any real fault shows again in the whole corpus.
+        with contextlib.suppress(InputError, TypeError):
             source = self._open(frozenset(files))
             return source if self._columns_of(source) == self._columns else None
         return None

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from pyspark.sql import Column, DataFrame, SparkSession
 
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.ngrams import Vocabulary
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.corpus.sources import Source
 from lnre_spark.errors import InputError
@@ -98,7 +99,11 @@ class StoredCorpus(Corpus):
         *,
         where: Column | None = None,
         others: Sequence[str] = (),
+        order: int = 1,
+        vocab: Vocabulary | None = None,
     ) -> DataFrame:
+        if order != 1 or vocab is not None:  # the df of <unk> is no sum of stored ones
+            self.documents()
         if lacking := [name for name in others if name.lower() not in ("date", "source")]:
             raise InputError(
                 f"the store {self.name} keeps counts by date and source, not by {lacking[0]!r}; "
@@ -115,7 +120,7 @@ class StoredCorpus(Corpus):
     def sample_counts(self) -> DataFrame:
         return totals.sample_counts(self.totals)
 
-    def with_passages(self, spectra: Spectra) -> Spectra:
+    def with_passages(self, spectra: Spectra, *_: Any, **__: Any) -> Spectra:
         return spectra
 
     def __repr__(self) -> str:

@@ -9,18 +9,21 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.failures import plain_errors
+from lnre_spark.corpus.ngrams import Vocabulary, as_vocabulary
 from lnre_spark.corpus.options import Options
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.corpus.sources import Source
+from lnre_spark.corpus.split import name_of
 from lnre_spark.display import page
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, join
 from lnre_spark.files.spreadsheets import write_csv
-from lnre_spark.frequency.word_lists import read_vocabulary, write_vocabulary
+from lnre_spark.frequency.word_lists import write_vocabulary
 from lnre_spark.models.forecast import forecast
 from lnre_spark.store import history
 from lnre_spark.store.changes import Sizes, changed_words, sizes_of_change
@@ -31,10 +34,13 @@ from lnre_spark.store.publishing import check_table, publish
 from lnre_spark.store.stored import StoredCorpus, is_store
 from lnre_spark.store.transaction import transact
 from lnre_spark.store.update import Work, empty_corpus, update
+from lnre_spark.vocabulary.request import checked_size
+from lnre_spark.vocabulary.units import parse_rate
 from lnre_spark.workflows import refresh_report
 from lnre_spark.workflows.profile import Profile, profile
 from lnre_spark.workflows.result import JobResult, progress, short_name
 from lnre_spark.workflows.sizes import Size, parse_size
+from lnre_spark.workflows.vocab import vocab as choose_vocabulary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +73,7 @@ class Refresh(JobResult):
     changes: pd.DataFrame
     history: pd.DataFrame
     oov_rate: float | None
-    vocabulary: list[str] | None
+    vocabulary: tuple[str, ...] | None
     notes: list[str]
     settings: dict[str, Any]
 
@@ -113,9 +119,9 @@ def refresh(
     corpus: Corpus | Location,
     *,
     store: Location,
-    vocab: Location | Sequence[str] | None = None,
+    vocab: Vocabulary | None = None,
     size: int | None = None,
-    max_oov: float | None = None,
+    max_oov: str | float | None = None,
     out_table: str | None = None,
     at: Size | Sequence[Size] = ("2x", "10x", "100x"),
     spark: SparkSession | None = None,
@@ -136,7 +142,7 @@ def refresh(
     size
         Also choose a fresh list of this many words, as the `vocab` job does.
     max_oov
-        Above this OOV rate of the new text, the result's `alarm()` gives a message.
+        Above this OOV rate of the new text (0.02 or "2%"), the result's `alarm()` gives a message.
     out_table
         A catalog table to replace with the word counts.
     at
@@ -144,8 +150,9 @@ def refresh(
     """
     reading = _reading(corpus, spark, scratch, options)
     at = [at] if isinstance(at, str | int | float) else list(at)
-    _check(at, size, max_oov, vocab)
-    listed = _word_list(vocab)
+    for each in at:  # before the long work
+        parse_size(each)
+    size, max_oov, listed = checked_size(size), _limit(max_oov, vocab), as_vocabulary(vocab)
     if out_table:
         check_table(reading.spark, out_table)
     folder = StoreFolder(store)
@@ -161,13 +168,14 @@ def refresh(
     notes = list(work.notes)
     if out_table:
         notes += publish(result.words, out_table, folder)
-    fresh = None if size is None else _fresh_list(stored, size)
+    fresh = None if size is None else choose_vocabulary(stored, size=size).words
     oov_rate, recorded = sizes.oov_rate, past["oov_rate"].iloc[-1]
-    if not work and fresh and listed == set(fresh) and pd.notna(recorded):
+    renewed = fresh and listed is not None and set(listed.to_pylist()) == set(fresh)
+    if renewed and not work and pd.notna(recorded):
         oov_rate = float(recorded)  # a retry, after the first try's list replaced the one in use
 
     given = {"corpus": manifest.corpus, "store": folder.location, "size": size}
-    given |= {"vocab": vocab if _is_path(vocab) else None, "max_oov": max_oov}
+    given |= {"vocab": name_of(vocab), "max_oov": max_oov}
     return Refresh(
         profile=result,
         stored=stored,
@@ -191,7 +199,7 @@ class _Reading(NamedTuple):
 def _prepare(
     reading: _Reading,
     folder: StoreFolder,
-    listed: set[str] | None,
+    listed: pa.Array | None,
     at: list[Size],
     base: Manifest,
     run: str,
@@ -230,31 +238,9 @@ def _reading(
     return _Reading(spark, corpus, Options().changed(**options), scratch)
 
 
-def _check(at: list[Size], size: int | None, max_oov: float | None, vocab: object) -> None:
-    for each in at:
-        parse_size(each)
-    if size is not None and size < 1:
-        raise InputError(f"--size {size} leaves no words; give a number such as 20000")
-    if max_oov is not None and not 0 <= max_oov < 1:
-        raise InputError(f"--max-oov {max_oov:g} is not a share below 1; write 0.02 or 2%")
-    if max_oov is not None and vocab is None:
-        raise InputError("--max-oov needs the word list in use; give it with --vocab")
-
-
-def _is_path(vocab: object) -> bool:
-    return isinstance(vocab, str) or hasattr(vocab, "__fspath__")
-
-
-def _word_list(vocab: Any) -> set[str] | None:
-    if vocab is None:
+def _limit(max_oov: str | float | None, vocab: Vocabulary | None) -> float | None:
+    if max_oov is None:
         return None
-    words = set(read_vocabulary(vocab) if _is_path(vocab) else vocab)
-    if not words:
-        raise InputError(f"the word list {vocab} is empty; give --vocab one word a line")
-    return words
-
-
-def _fresh_list(stored: StoredCorpus, size: int) -> list[str]:
-    from lnre_spark.workflows.vocab import vocab
-
-    return list(vocab(stored, size=size).words)
+    if vocab is None:
+        raise InputError("--max-oov needs the word list in use; give it with --vocab")
+    return 0.0 if max_oov in (0, "0", "0.0", "0%") else parse_rate(max_oov, "--max-oov")
