@@ -7,6 +7,8 @@ import json
 from importlib.resources import files
 from typing import NamedTuple
 
+FILE = "forecast_constants.json"
+
 
 class Trend(NamedTuple):
     """How the exponent of the hapaxes' growth is continued; see `trend.Growth`."""
@@ -47,4 +49,4 @@ def constants_for(unit: str, order: int) -> Constants:
 
 @functools.cache
 def _table() -> dict[str, dict]:
-    return json.loads(files("lnre_spark.models").joinpath("forecast_constants.json").read_bytes())
+    return json.loads(files("lnre_spark.models").joinpath(FILE).read_bytes())

@@ -36,14 +36,8 @@ class Curve:
     def columns(self, sizes: Array) -> dict[str, Array]:
         """The forecast's columns, with the ends of their intervals."""
         counts, columns = self.counts(sizes), {}
-        values = {
-            "types": counts.types,
-            "hapaxes": counts.spectrum[:, 0],
-            "document_hapaxes": counts.document_hapaxes,
-            "oov_rate": counts.oov_rate,
-        }
         u = np.log(sizes / self.sample.tokens)
-        for name, value in values.items():
+        for name, value in counts.quantities().items():
             spread = self._constants.spreads[name]
             margin = log_margin(spread, self._noise, self.sample.units, u)
             if name == "types":  # an error in the hapaxes moves V by their share of it

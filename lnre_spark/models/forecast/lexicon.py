@@ -9,21 +9,21 @@ from lnre_spark.models.forecast.curve import Curve
 from lnre_spark.models.forecast.sample import Sample
 
 
-def lexicon_oov_rate(curve: Curve, words: int, sizes: Array, oov_rate: Array) -> Array:
-    """The rate with the `words` most frequent words of each size; `oov_rate` is that with all.
+def lexicon_oov_rate(curve: Curve, words: int, sizes: Array) -> Array:
+    """The rate with the `words` most frequent words of each size.
 
     Up to the size at which the text has that many types, the lexicon holds them all. From there
     on, more text only makes for a better choice.
     """
-    sample = curve.sample
+    sample, counts = curve.sample, curve.counts(sizes)
+    if (counts.types <= words).all():
+        return counts.oov_rate
     full_at = curve.size_where("types", words)
-    if full_at >= sizes.max(initial=0):
-        return oov_rate
     when_full = curve.counts(np.array([full_at])).oov_rate[0]
     ranked = when_full * _gain(sizes / full_at)
     if full_at < sample.tokens:  # the sample itself says how large the gain is at its size
         ranked *= _held_out_rate(sample, words) / (when_full * _gain(sample.tokens / full_at))
-    return np.where(sizes <= full_at, oov_rate, np.maximum(ranked, oov_rate))
+    return np.where(sizes <= full_at, counts.oov_rate, ranked.clip(counts.oov_rate, 1))
 
 
 def _gain(surplus: Array | float) -> Array:

@@ -72,7 +72,7 @@ def forecast(
     columns = curve.columns(tokens)
     if lexicon is not None:
         words = int(checked(lexicon, "lexicon", least=1, whole=True))
-        columns["lexicon_oov_rate"] = lexicon_oov_rate(curve, words, tokens, columns["oov_rate"])
+        columns["lexicon_oov_rate"] = lexicon_oov_rate(curve, words, tokens)
     return _frame(spectra, sample, tokens, columns)
 
 

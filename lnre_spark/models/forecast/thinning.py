@@ -21,6 +21,15 @@ class Counts(NamedTuple):
     oov_rate: Array
     spectrum: Array  # of tokens, a column for each of CLASSES
 
+    def quantities(self) -> dict[str, Array]:
+        """Those that get an interval, by column of the forecast."""
+        return {
+            "types": self.types,
+            "hapaxes": self.spectrum[:, 0],
+            "document_hapaxes": self.document_hapaxes,
+            "oov_rate": self.oov_rate,
+        }
+
 
 def thin(sample: Sample, sizes: Array) -> Counts:
     """The counts at `sizes`, from one token up to the whole sample."""
@@ -37,8 +46,14 @@ def thin(sample: Sample, sizes: Array) -> Counts:
         there = np.maximum(of_tokens[-1:], 1e-300).T
         return np.where(bend < 1, of_tokens[:-1].T * (of_units.T / there) ** bend, of_units.T).T
 
-    counts = Counts(*map(bent, whole, scrambled))
-    return counts._replace(document_hapaxes=np.where(bend < 1, counts.types, whole[1]))
+    types, _, oov_rate, spectrum = map(bent, whole, scrambled)
+    types = np.minimum(types, sizes)
+    return Counts(
+        types,
+        np.where(bend < 1, types, whole.document_hapaxes),
+        np.minimum(oov_rate, 1),
+        np.minimum(spectrum, types[:, None]),
+    )
 
 
 def _whole_units(sample: Sample, drawn: Array) -> Counts:

@@ -1,0 +1,100 @@
+"""The documents that samples are taken from, as type ids. Arrow in, arrays out; no Spark."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from lnre_spark.text.encoder import Encoder, pieces
+from lnre_spark.text.tokenizer import Tokenizer
+
+# A block is a run of documents with a word list of its own; its numbers travel as bytes.
+NUMBERS = {"ids": "<i4", "lengths": "<i4", "sentences": "<i4", "hashes": "<i8", "days": "<i4"}
+_BLOCK_TOKENS = 4_000_000
+_NGRAMS_AT_ONCE = 8_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Document i is `ids[offsets[i] : offsets[i + 1]]`, of words or n-grams. None is empty."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    hashes: np.ndarray
+    days: np.ndarray
+    id_limit: int  # no id reaches it
+    order: int = 1
+
+    def lengths(self, documents: np.ndarray) -> np.ndarray:
+        return self.offsets[documents + 1] - self.offsets[documents]
+
+
+def encode_blocks(
+    batches: Iterable[pa.RecordBatch], tokenizer: Tokenizer, order: int
+) -> Iterator[pa.RecordBatch]:
+    """Rows of `text`, `document_hash` and `day` as blocks: `words` and the `NUMBERS`."""
+    encoder, parts, tokens = Encoder(tokenizer), [], 0
+    for piece in (piece for batch in batches for piece in pieces(batch)):
+        encoded = encoder.encode(piece.column("text"), sentences=order > 1)
+        keys = (piece.column(name).to_numpy() for name in ("document_hash", "day"))
+        parts.append((encoded.ids, np.diff(encoded.documents), np.diff(encoded.sentences), *keys))
+        tokens += len(encoded.ids)
+        if tokens >= _BLOCK_TOKENS:
+            yield _block(encoder, parts)
+            encoder, parts, tokens = Encoder(tokenizer), [], 0
+    if parts:
+        yield _block(encoder, parts)
+
+
+def _block(encoder: Encoder, parts: list[tuple[np.ndarray, ...]]) -> pa.RecordBatch:
+    words = encoder.lexicon.words().cast(pa.string())
+    numbers = (
+        pa.array([np.concatenate(arrays).astype(dtype).tobytes()], pa.binary())
+        for arrays, dtype in zip(zip(*parts, strict=True), NUMBERS.values(), strict=True)
+    )
+    listed = pa.ListArray.from_arrays(pa.array([0, len(words)], pa.int32()), words)
+    return pa.record_batch([listed, *numbers], ["words", *NUMBERS])
+
+
+def pool_of(blocks: pa.Table, order: int = 1) -> Pool:
+    """Join blocks under common ids, which stand for n-grams if `order` is above 1."""
+    ids, lengths, sentences, hashes, days = (
+        np.concatenate(
+            [np.zeros(0, dtype), *(np.frombuffer(v.as_buffer(), dtype) for v in blocks[name])]
+        )
+        for name, dtype in NUMBERS.items()
+    )
+    words = blocks["words"].combine_chunks()
+    common = words.flatten().dictionary_encode()
+    new_ids, types, start = common.indices.to_numpy(), len(common.dictionary), 0
+    for first_word, block in zip(words.offsets.to_numpy(), blocks["ids"], strict=False):
+        run = ids[start : (start := start + block.as_buffer().size // ids.itemsize)]
+        run[:] = new_ids[first_word:][run]
+
+    offsets = np.r_[0, np.cumsum(lengths, dtype=np.int64)]
+    if order > 1:
+        ids, offsets, types = _ngrams(ids, offsets, np.cumsum(sentences), types, order)
+    filled = np.diff(offsets) > 0
+    return Pool(ids, np.r_[0, offsets[1:][filled]], hashes[filled], days[filled], types, order)
+
+
+def _ngrams(
+    words: np.ndarray, offsets: np.ndarray, sentence_ends: np.ndarray, word_limit: int, order: int
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Number the n-grams exactly: each is a pair of a shorter one and a word."""
+    ids, limit = words.copy(), word_limit  # of the n-gram that starts at each position, or -1
+    slices = -(-len(words) // _NGRAMS_AT_ONCE) or 1
+    slice_of = (words % slices).astype(np.uint8)  # by first word, to bound the memory of sorting
+    for length in range(2, order + 1):
+        ids[np.maximum(sentence_ends - length + 1, np.r_[0, sentence_ends[:-1]])] = -1
+        limit = 0
+        for number in range(slices):
+            starts = np.flatnonzero((slice_of == number) & (ids >= 0))
+            pairs = ids[starts].astype(np.int64) * word_limit + words[starts + length - 1]
+            numbered = pa.array(pairs).dictionary_encode()
+            ids[starts] = limit + numbered.indices.to_numpy()
+            limit += len(numbered.dictionary)
+    return ids[ids >= 0], offsets - np.searchsorted(np.flatnonzero(ids < 0), offsets), limit

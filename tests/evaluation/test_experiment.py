@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lnre_spark.evaluation.experiment import run_experiment, score
+from lnre_spark.evaluation.findings import check_findings
+from lnre_spark.evaluation.methods import METHODS, Prediction
+from lnre_spark.evaluation.pool import Pool
+from lnre_spark.evaluation.splits import Design, choose_splits
+
+
+def test_errors_are_relative_to_the_test_part_and_failures_are_kept():
+    numbers = np.arange(100)  # every token is a new type
+    pool = Pool(np.arange(1000, dtype=np.int32), np.arange(0, 1001, 10), numbers, numbers, 1000)
+    design = Design(2, 55, (1, 4))
+    methods = {
+        "flat": lambda training, sizes: Prediction({"types": training.spectra.token.V + 0 * sizes}),
+        "zm": METHODS["zm"],
+    }
+    errors = run_experiment(choose_splits(pool, design)[0], design, methods, control=True)
+    flat, zm = (errors[errors["method"] == name] for name in methods)
+    assert flat["error"].tolist() == [0, -0.75] * 4
+    assert flat["text"].value_counts().to_dict() == {"original": 4, "scrambled": 4}
+    assert zm["failure"].str.contains("only hapaxes").tolist() == [True] * 8
+    assert set(score(errors)["method"]) == {"flat"}
+
+
+def test_scores_by_hand():
+    keys = {"text": "original", "quantity": "types", "method": "zm", "factor": 3}
+    numbers = {"error": [0.1, -0.2, 0.4], "observed": [5, 9, 12], "X2": [1, 2, 4]}
+    row = score(pd.DataFrame({**keys, **numbers, "low": 4, "high": 9})).iloc[0]
+    assert row["rmse"] == pytest.approx(0.07**0.5)
+    assert row["mean_error"] == pytest.approx(0.1)
+    assert row["mean_high"] == pytest.approx(0.1 + 1.96 * 0.3 / 3**0.5, rel=1e-4)
+    assert row[["coverage", "X2_correlation"]].tolist() == pytest.approx([2 / 3, 1])
+
+
+def test_findings_are_judged_at_3x_and_only_where_the_methods_ran():
+    at_3 = {"method": ["zm", "fzm", "gigp"], "rmse": [0.05, 0.1, 0.12], "X2": [900, 50, 20]}
+    scores = pd.DataFrame(at_3).assign(
+        text="original", quantity="types", factor=3, mean_error=-0.01, mean_high=[0, -0.005, 0.01]
+    )
+    findings = check_findings(pd.concat([scores.assign(factor=10, rmse=1), scores]))
+    assert findings["confirmed"].tolist() == [True, False, True]
+    assert findings["evidence"][0] == "5.0% against 10.0%, 12.0%"

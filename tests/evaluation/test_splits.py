@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from lnre_spark.errors import InputError
+from lnre_spark.evaluation.pool import Pool
+from lnre_spark.evaluation.splits import Design, choose_splits, scrambled
+
+
+@pytest.fixture
+def pool():
+    random = np.random.default_rng(0)
+    offsets = np.r_[0, np.cumsum(random.integers(1, 100, 1000))]
+    ids = np.arange(offsets[-1], dtype=np.int32)
+    return Pool(ids, offsets, np.arange(1000), random.integers(50, size=1000), len(ids))
+
+
+@pytest.mark.parametrize("chronological", [False, True])
+@pytest.mark.parametrize("samples, overlap", [(5, False), (20, True)])
+def test_parts_are_full_and_share_no_document(pool, samples, overlap, chronological):
+    splits, overlapping = choose_splits(pool, Design(samples, 1000, (1, 3), chronological))
+    used = []
+    for _, training, test in splits:
+        assert pool.lengths(training[:-1]).sum() < 1000 <= pool.lengths(training).sum()
+        assert 3000 <= pool.lengths(test).sum() < 3300
+        assert not set(training) & set(test)
+        assert (pool.days[training].max() <= pool.days[test].min()) == chronological
+        used.append(frozenset([*training, *test]))
+    assert len(set(used)) == samples
+    assert overlapping == overlap == (len(frozenset.union(*used)) < sum(map(len, used)))
+
+
+def test_the_seed_alone_decides(pool):
+    backwards = Pool(
+        pool.ids, pool.offsets[-1] - pool.offsets[::-1], pool.hashes[::-1], pool.days, 0
+    )
+
+    def first(pool, seed):
+        return pool.hashes[next(choose_splits(pool, Design(1, 500, (1,), seed=seed))[0]).test]
+
+    assert first(pool, 1).tolist() == first(backwards, 1).tolist() != first(pool, 2).tolist()
+
+
+def test_scrambling_keeps_the_tokens_and_the_lengths(pool):
+    split = next(choose_splits(pool, Design(1, 500, (2,)))[0])
+    mixed = scrambled(split, np.random.default_rng(0))
+    tokens = np.concatenate([np.arange(*pool.offsets[[n, n + 1]]) for n in np.r_[split[1:]]])
+    assert sorted(mixed.pool.ids) == sorted(tokens)
+    assert (mixed.pool.ids == tokens).mean() < 0.01
+    assert mixed.pool.lengths(mixed.test).tolist() == pool.lengths(split.test).tolist()
+
+
+def test_too_little_text_is_refused(pool):
+    with pytest.raises(InputError, match="lower --training"):
+        list(choose_splits(pool, Design(2, 20_000, (3,)))[0])
