@@ -48,7 +48,7 @@ def plot_growth(
 def mark_size(n: float, label: str = "sample size", *, ax: Axes) -> Axes:
     """A vertical line at `n` tokens, where observation ends and extrapolation begins."""
     ax.axvline(n, color=GREY, linestyle=":", linewidth=1, label=_label(label))
-    ax.legend(frameon=False)
+    ax.legend(edgecolor="none", framealpha=0.9)  # the line may run behind it
     return ax
 
 

@@ -25,6 +25,11 @@ class GoodnessOfFit:
     p: float
     m_max: int
 
+    @property
+    def rejected(self) -> bool:
+        """Whether the spectrum is clearly no random sample from the model: p < 0.001."""
+        return self.p < 0.001
+
     def __repr__(self) -> str:
         return f"GoodnessOfFit(X2={self.X2:.6g}, df={self.df}, p={self.p:.3g})"
 

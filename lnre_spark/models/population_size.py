@@ -20,12 +20,14 @@ class PopulationSize:
     """S with its interval. Where the data set no upper limit, `high` is infinite.
 
     `estimate` is then None, except for ZM, whose population is infinite by assumption.
+    If the model is `rejected` by its test, the true S may lie far outside the interval.
     """
 
     estimate: float | None
     low: float
     high: float
     level: float
+    rejected: bool
 
     @property
     def determined(self) -> bool:
@@ -34,9 +36,12 @@ class PopulationSize:
     def __str__(self) -> str:
         if self.low == np.inf:
             return "infinite, by assumption"
+        doubt = " if the model held, but its test rejects it" * self.rejected
         if not self.determined:
-            return f"undetermined, at least {self.low:,.0f}"
-        return f"{self.estimate:,.0f} ({self.level:.0%}: {self.low:,.0f} to {self.high:,.0f})"
+            return f"undetermined, at least {self.low:,.0f}{doubt}"
+        return (
+            f"{self.estimate:,.0f} ({self.level:.0%}: {self.low:,.0f} to {self.high:,.0f}){doubt}"
+        )
 
     def __repr__(self) -> str:
         return f"PopulationSize({self})"
@@ -49,10 +54,10 @@ def population_size(result: Fit, level: float = 0.95) -> PopulationSize:
     :math:`\phi = \max(1, X^2 / df)` widens the interval for a model that fails its test.
     The interval assumes the model's shape for types too rare to see, which no sample can check.
     """
-    model, reach = result.model, normal_reach(level)
+    model, reach, rejected = result.model, normal_reach(level), result.goodness_of_fit.rejected
     search = Search(type(model), result.spectrum, result.m_max, result.fixed_params)
     if not np.isfinite(model.S) or not search.axes:
-        return PopulationSize(model.S, model.S, model.S, level)
+        return PopulationSize(model.S, model.S, model.S, level, rejected)
     with np.errstate(all="ignore"):
         profile = _Profile(search, reach)
         seen = np.log(search.observed[0])
@@ -60,10 +65,11 @@ def population_size(result: Fit, level: float = 0.95) -> PopulationSize:
         low = profile.limit(seen - 1) if profile.best > seen - 1 else seen
         high = profile.limit(farthest) if profile.best < farthest else np.inf
     if high == np.inf:
-        return PopulationSize(None, float(np.exp(np.clip(low, seen, farthest))), np.inf, level)
+        least = float(np.exp(np.clip(low, seen, farthest)))
+        return PopulationSize(None, least, np.inf, level, rejected)
     ends = min(low, np.log(model.S)), np.log(model.S), max(high, np.log(model.S))
     low, estimate, high = np.exp(np.maximum(ends, seen)).tolist()
-    return PopulationSize(estimate, low, high, level)
+    return PopulationSize(estimate, low, high, level, rejected)
 
 
 class _Profile:

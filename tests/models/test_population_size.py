@@ -38,5 +38,11 @@ def test_an_exhausted_population_is_the_types_seen():
     assert sample.V <= size.low <= size.estimate <= size.high < sample.V + 5
 
 
+def test_a_rejected_model_says_so(shared):
+    size = population_size(fit(shipped(shared, "Brown100k")))
+    assert size.high < shipped(shared, "Brown").V  # the reason why it must
+    assert "its test rejects it" in str(size)
+
+
 def test_zm_is_infinite_by_assumption():
     assert "infinite" in str(population_size(fit(GIGP(-0.5, 0.01, 0.01).sample(9999), "zm")))

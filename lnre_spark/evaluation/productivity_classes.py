@@ -1,0 +1,134 @@
+"""The spectra of word classes and of groups of documents, from one pass over a corpus."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.counting import add_up, is_word, partial_counts
+from lnre_spark.corpus.frames import from_driver
+from lnre_spark.corpus.slices import named_slices
+from lnre_spark.corpus.spectra import spectra_by
+from lnre_spark.errors import InputError
+from lnre_spark.files.paths import Location
+from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.frequency.word_lists import read_vocabulary
+from lnre_spark.text.tally import Tally
+
+MOST_SAMPLES = 1000
+
+Words = Location | Iterable[str]
+
+
+class Matching(NamedTuple):
+    """The words in which a Java regular expression finds a match."""
+
+    name: str
+    pattern: str
+
+
+class Listed(NamedTuple):
+    """The words in a list or, if not `inside`, all others."""
+
+    name: str
+    words: Words
+    inside: bool
+
+
+class Sample(NamedTuple):
+    """One class within one group. A part that the comparison lacks is empty."""
+
+    word_class: str
+    group: str
+
+    def __str__(self) -> str:
+        return " in ".join(part for part in self if part)
+
+
+class Counted(NamedTuple):
+    samples: dict[Sample, Spectra]
+    totals: dict[str, int]  # the whole corpus's documents, tokens and types
+
+
+def count_samples(
+    corpus: Corpus, classes: Sequence[Matching | Listed], by: Sequence[str]
+) -> Counted:
+    """The spectra of every class in every group; without classes, of all the group's words."""
+    slices, others = named_slices(by, has_dates=corpus.has_dates, has_sources=corpus.has_sources)
+    groups = {f"group_{index}": value for index, value in enumerate(slices.values())}
+    tests = [_membership(corpus, each, f"listed_{index}") for index, each in enumerate(classes)]
+    counts = corpus.scratch.park(add_up(corpus.partial_counts(groups, others=others), list(groups)))
+    totals = _totals(counts)
+    if (found := totals.pop("groups") * max(len(classes), 1)) > MOST_SAMPLES:
+        raise InputError(
+            f"there are {found:,} samples to compare, and the limit is {MOST_SAMPLES:,}; "
+            "choose a coarser --by, or some groups with --where"
+        )
+    for _, words in tests:
+        counts = counts if words is None else counts.join(words, "word", "left")
+    # The rows that count documents belong to every class.
+    members = [F.when(~is_word() | test, index) for index, (test, _) in enumerate(tests)]
+    indexes = F.filter(F.array(*members or [F.lit(0)]), lambda index: index.isNotNull())
+    spectra = spectra_by(counts.withColumn("class", F.explode(indexes)), ["class", *groups])
+    names = [each.name for each in classes] or [""]
+    samples = {}
+    for key in sorted(spectra, key=lambda key: [(value is None, value) for value in key]):
+        group = ", ".join("(none)" if v is None else str(v) or "(empty)" for v in key[1:])
+        samples[Sample(names[key[0]], group)] = spectra[key]
+    return Counted(samples, totals)
+
+
+def _membership(
+    corpus: Corpus, word_class: Matching | Listed, flag: str
+) -> tuple[Column, DataFrame | None]:
+    """The test of a word, and the table that must be joined for it."""
+    if isinstance(word_class, Matching):
+        return F.col("word").rlike(_checked_pattern(corpus, word_class)), None
+    words = _as_counted(corpus, word_class).withColumn(flag, F.lit(True))
+    return F.col(flag).isNotNull() == word_class.inside, words
+
+
+def _checked_pattern(corpus: Corpus, word_class: Matching) -> str:
+    pattern = "(?U)" + word_class.pattern  # or \w and \b would know only ASCII
+    try:
+        corpus.spark.range(1).select(F.lit("").rlike(pattern)).collect()
+    except Exception as error:
+        if "pattern" not in str(error).lower():
+            raise
+        raise InputError(
+            f"class {word_class.name}: {word_class.pattern!r} is no regular expression; "
+            "write it as in '^re', 'ness$' or '^un.+able$'"
+        ) from None
+    return pattern
+
+
+def _as_counted(corpus: Corpus, word_class: Listed) -> DataFrame:
+    """A list's distinct words, spelt as the corpus's tokenizer would spell them."""
+    words = word_class.words
+    if isinstance(words, str | os.PathLike):
+        words = read_vocabulary(words, corpus.options.encoding)
+    table = pa.table({"text": pa.array(list(words), pa.string())})
+    if not len(table):
+        raise InputError(f"the list of class {word_class.name} is empty; give one word a line")
+    listed = from_driver(corpus.spark, table)
+    if corpus.has_text and corpus.documents().schema["text"].dataType.typeName() == "array":
+        return listed.select(F.col("text").alias("word")).distinct()
+    documents = listed.withColumn("document_hash", F.xxhash64("text"))
+    return partial_counts(documents, corpus.tokenizer).where(is_word()).select("word").distinct()
+
+
+def _totals(counts: DataFrame) -> dict[str, int]:
+    counts_documents = F.col("tally") == Tally.DOCUMENTS.value
+    totals = counts.agg(
+        F.sum(F.when(counts_documents, F.col("tf"))).alias("documents"),
+        F.sum(F.when(is_word(), F.col("tf"))).alias("tokens"),
+        F.count_distinct(F.when(is_word(), F.col("word"))).alias("types"),
+        F.count(F.when(counts_documents, 1)).alias("groups"),
+    )
+    return {name: value or 0 for name, value in totals.collect()[0].asDict().items()}
