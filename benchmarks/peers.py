@@ -16,7 +16,7 @@ from lnre_spark.cli.machine import cores
 
 Spectrum = dict[int, int]
 
-WORD = "[\\p{L}\\p{N}][\\p{L}\\p{N}\\p{M}]*(?:['\u200c\u200d-][\\p{L}\\p{N}\\p{M}]+)*"
+WORD = "\\p{Han}|[\\p{L}\\p{N}][\\p{L}\\p{N}\\p{M}]*(?:['\u200c\u200d-][\\p{L}\\p{N}\\p{M}]+)*"
 _FOLDS = {"\u00ad": "", "\ufeff": "", "\u2019": "'", "\u2010": "-", "\u2011": "-", "\u0130": "i"}
 
 
@@ -94,7 +94,7 @@ def by_spark_sql(spark: SparkSession, path: Path) -> tuple[Spectrum, Spectrum]:
     text = F.col("text")
     for old, new in _FOLDS.items():
         text = F.replace(text, F.lit(old), F.lit(new))
-    words = F.regexp_extract_all(F.lower(text), F.lit(WORD), 0)
+    words = F.regexp_extract_all(F.lower(text), F.lit(WORD.replace("{Han}", "{IsHan}")), 0)
     classes = (
         spark.read.parquet(str(path))
         .select(words.alias("words"))

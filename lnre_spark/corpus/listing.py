@@ -118,7 +118,7 @@ def _choose_format(
 
 
 def _suffix(name: str) -> str:
-    plain = re.sub(r"\.(gz|bz2|xz|zst)$", "", posixpath.basename(name).lower())
+    plain = re.sub(r"\.(gz|bz2|xz)$", "", posixpath.basename(name).lower())
     return posixpath.splitext(plain)[1][1:]
 
 

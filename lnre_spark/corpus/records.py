@@ -4,6 +4,7 @@ import codecs
 import csv
 import functools
 import json
+import lzma
 import re
 import zlib
 from collections.abc import Iterator
@@ -38,7 +39,7 @@ def read_records(location: str, kind: str, encoding: str) -> Iterator[dict[str, 
             f"{location} is not valid {encoding.removesuffix('-sig')}; "
             "name its encoding, as in --encoding cp1252 or --encoding utf-16"
         ) from error
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"cannot read {location}: {error}; restore it or move it away") from error
 
 

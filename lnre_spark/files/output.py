@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import Location, absolute, filesystem, join
+from lnre_spark.files.folder import Folder
+from lnre_spark.files.paths import Location, filesystem, is_uri, join
 
 MARKER = ".lnre-output"  # one line per file of ours: the job, a tab and the name
 SUMMARY = "summary.json"
@@ -22,39 +23,33 @@ _LONGEST_MOVE_SECONDS = 60
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
 
 
-class OutputFolder:
+class OutputFolder(Folder):
     def __init__(self, location: Location) -> None:
-        """Take the folder, which proves that it can be written, or refuse it as someone else's."""
-        self.location = absolute(location)
-        self._system, self._path = filesystem(location)
+        """Take the folder, or refuse it as someone else's."""
+        super().__init__(location, "--out")
         with self._plain_errors():
-            if self._system.isfile(self._path):
-                raise InputError(f"{location} is a file; give --out a folder")
-            self._system.makedirs(self._path, exist_ok=True)
-            names = self._names()
-            if MARKER not in names and (others := [n for n in names if not n.startswith(".")]):
-                raise InputError(
-                    f"{location} holds files that lnre did not write, such as {others[0]}; "
-                    "give --out a new or empty folder"
-                )
-            if MARKER not in names:
+            self._refuse_a_file()
+            if MARKER not in (names := self._names()):
+                if others := [name for name in names if not name.startswith(".")]:
+                    raise self._not_ours(others[0])
+                self._make()
                 self._system.pipe_file(self._inside(MARKER), b"")
             self._remove_abandoned_work()
 
     @contextlib.contextmanager
     def workspace(self) -> Iterator[str]:
-        """A private folder inside this one, removed afterwards."""
+        """A private folder inside this one, proved writable, and removed afterwards."""
         name = f"{int(time.time())}-{os.getpid()}-{uuid.uuid4().hex[:8]}-{socket.gethostname()}"
-        with self._plain_errors():
-            self._system.makedirs(self._inside(_WORK, name), exist_ok=True)
         try:
+            with self._plain_errors():
+                self._make(_WORK, name)
+                self._system.pipe_file(self._inside(_WORK, name, ".writable"), b"")
             yield join(self.location, _WORK, name)
         finally:
-            with contextlib.suppress(OSError):
-                self._system.rm(self._inside(_WORK, name), recursive=True)
-            if self._system.protocol[0] == "file":
+            self._remove(_WORK, name)
+            if not is_uri(self.location):
                 with contextlib.suppress(OSError):  # another workspace may be in use
-                    self._system.rmdir(self._inside(_WORK))
+                    os.rmdir(self._inside(_WORK))
 
     @contextlib.contextmanager
     def replacing(self, job: str, summary: dict[str, Any]) -> Iterator[str]:
@@ -81,9 +76,9 @@ class OutputFolder:
             now = time.monotonic()
             ages = [
                 now - first_seen.setdefault(name, now)
-                for workspace in self._names(self._inside(_WORK))
+                for workspace in self._names(_WORK)
                 if workspace != mine
-                for name in self._names(self._inside(_WORK, workspace))
+                for name in self._names(_WORK, workspace)
                 if name.startswith(_MOVING)
             ]
             if all(age > _LONGEST_MOVE_SECONDS for age in ages):
@@ -93,7 +88,8 @@ class OutputFolder:
             self._remove_abandoned_work()
 
     def _move_in(self, job: str, staged: str) -> None:
-        names = [name for name in self._names(staged) if not name.startswith(_MOVING)]
+        written = self._names(_WORK, staged.rpartition("/")[2])
+        names = [name for name in written if not name.startswith(".")]
         new = sorted(names, key=lambda name: name == SUMMARY)
         present = self._names()
         owners = {name: owner for name, owner in self._owners().items() if name in present}
@@ -110,7 +106,10 @@ class OutputFolder:
         kept = {name: by for name, by in owners.items() if name in new or name not in outdated}
         self._write_marker(kept, staged)
         for name in new:
-            self._system.mv(f"{staged}/{name}", self._inside(name), recursive=True)
+            source = f"{staged}/{name}"
+            # An object store has no folders to move, only the files in them.
+            for path in self._system.find(source) if self._is_object_store else [source]:
+                self._system.mv(path, self._inside(name) + path.removeprefix(source))
 
     def _owners(self) -> dict[str, str]:
         lines = self._system.cat_file(self._inside(MARKER)).decode().splitlines()
@@ -122,32 +121,11 @@ class OutputFolder:
         self._system.mv(f"{staged}/{MARKER}", self._inside(MARKER))
 
     def _remove_abandoned_work(self) -> None:
-        for name in self._names(self._inside(_WORK)):
+        for name in self._names(_WORK):
             if match := re.fullmatch(r"(\d+)-(\d+)-\w+-(.*)", name):
                 old = time.time() - int(match[1]) > _ABANDONED_AFTER_SECONDS
                 if old or (match[3] == socket.gethostname() and _has_ended(int(match[2]))):
-                    with contextlib.suppress(OSError):
-                        self._system.rm(self._inside(_WORK, name), recursive=True)
-
-    def _inside(self, *names: str) -> str:
-        return "/".join([self._path, *names])
-
-    def _names(self, path: str | None = None) -> list[str]:
-        try:
-            entries = self._system.ls(path or self._path, detail=False)
-        except FileNotFoundError:
-            return []
-        return sorted(entry.rstrip("/").rpartition("/")[2] for entry in entries)
-
-    @contextlib.contextmanager
-    def _plain_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(
-                f"cannot write to {self.location}: {error.strerror or error}; "
-                "free some space or give --out another folder"
-            ) from error
+                    self._remove(_WORK, name)
 
 
 def _has_ended(pid: int) -> bool:

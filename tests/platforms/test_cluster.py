@@ -1,0 +1,95 @@
+"""Every job under spark-submit on a master and two workers gives the embedded run's results."""
+
+import json
+import subprocess
+
+import pandas as pd
+import psutil
+import pytest
+
+from lnre_spark.cli.main import task
+from tests.platforms.cluster import ROOT, Cluster
+
+pytestmark = pytest.mark.slow
+
+OPTIONS = {
+    "profile": [],
+    "counts": ["--by", "year,source", "--half-life", "1y"],
+    "evaluate": ["--samples", "2", "--methods", "zm,forecast"],
+    "productivity": ["--class", "ba=^ba", "--class", "ko=ko$"],
+    "vocab": ["--size", "1000"],
+    "oov": ["--size", "1000"],
+    "ngrams": ["--cutoffs", "0-0,1-1", "--arpa"],
+    "refresh": ["--store", "{out}-store"],
+}
+BRIEF = {
+    "spark.ui.enabled": "false",
+    "spark.sql.shuffle.partitions": 3,
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")).running() as running:
+        yield running
+
+
+def arguments(job, corpus, out):
+    return [corpus, "--out", str(out), *(each.format(out=out) for each in OPTIONS[job])]
+
+
+def assert_same_results(ours, theirs):
+    assert {path.name for path in ours.iterdir()} == {path.name for path in theirs.iterdir()}
+    for path in ours.iterdir():
+        pair = path, theirs / path.name
+        if path.name == "summary.json":
+            one, other = (json.loads(each.read_text()) for each in pair)
+            assert all(one[key] == other[key] for key in ("documents", "tokens", "types"))
+        elif path.suffix in (".parquet", ".csv") and path.name != "history.csv":
+            frames = map(pd.read_csv if path.suffix == ".csv" else pd.read_parquet, pair)
+            pd.testing.assert_frame_equal(*map(in_order, frames), rtol=1e-6)
+        elif path.suffix in (".spc", ".txt", ".arpa"):
+            arrange = sorted if path.suffix == ".arpa" else list
+            one, other = (arrange(each.read_text().splitlines()) for each in pair)
+            assert one == other
+
+
+def in_order(frame):
+    keys = [name for name in frame.columns if frame[name].dtype.kind != "f"]
+    return frame.sort_values(keys, kind="stable").reset_index(drop=True)
+
+
+def test_all_jobs_are_covered_and_the_nodes_lack_the_package(cluster):
+    assert {path.name for path in ROOT.glob("jobs/*.py")} == {f"{job}_job.py" for job in OPTIONS}
+    probe = [cluster.python, "-I", "-c", "import numba, lnre_spark"]
+    assert "'lnre_spark'" in subprocess.run(probe, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("job", OPTIONS)
+def test_a_job_equals_the_embedded_run(cluster, spark, news, tmp_path, job):
+    script = ROOT / f"jobs/{job}_job.py"
+    with cluster.submit(script, *arguments(job, news, tmp_path / "cluster"), **BRIEF) as run:
+        task([job, *arguments(job, news, tmp_path / "embedded")])
+        log = run.stdout.read()
+    assert run.returncode == 0, log[-3000:]
+    assert_same_results(tmp_path / "cluster", tmp_path / "embedded")
+
+
+def test_losing_an_executor_half_way_changes_nothing(cluster, spark, news, tmp_path):
+    script, out = ROOT / "jobs/profile_job.py", tmp_path / "cluster"
+    with cluster.submit(script, *arguments("profile", news, out), **BRIEF) as run:
+        # By now the executor holds counts that the next stage needs.
+        finished = next(
+            line for line in run.stdout if "Finished task" in line and "stage 1." in line
+        )
+        number = finished.partition("(executor ")[2].partition(")")[0]
+        workers = [psutil.Process(int(p.read_text())) for p in cluster.folder.glob("worker-*.pid")]
+        for executor in (child for worker in workers for child in worker.children()):
+            if f"--executor-id {number} " in " ".join(executor.cmdline()):
+                executor.kill()
+        log = run.stdout.read()
+    assert "Lost executor" in log and run.returncode == 0, log[-3000:]
+    task(["profile", *arguments("profile", news, tmp_path / "embedded")])
+    assert_same_results(out, tmp_path / "embedded")

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.sessions import outside_environment
+
+
+@pytest.mark.slow
+def test_the_kernels_stay_within_their_arrays():
+    """The random tests again, compiled with every index and wide load checked."""
+    tests = [str(Path(__file__).with_name(f"test_{name}.py")) for name in ("encoder", "counting")]
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-m", "not slow", *tests],
+        env=outside_environment(NUMBA_BOUNDSCHECK="1"),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-3000:]
