@@ -76,8 +76,17 @@ def for_each_bucket(
 
 
 def shuffled(frames: Sequence[DataFrame], buckets: int) -> DataFrame:
-    together = functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
-    return together.repartition(math.ceil(buckets / 2), "bucket").sortWithinPartitions("bucket")
+    tasks = math.ceil(buckets / 2)
+    return together(frames).repartition(tasks, "bucket").sortWithinPartitions("bucket")
+
+
+def together(frames: Sequence[DataFrame]) -> DataFrame:
+    return functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
+
+
+def dealt(name: str, table: Grams, buckets: np.ndarray) -> Iterator[Parcel]:
+    """Send each row of `table` to its bucket."""
+    return ((name, bucket, rows) for bucket, rows in table.split(buckets))
 
 
 def by_bucket(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, Tables]]:

@@ -1,0 +1,111 @@
+"""`lnre ngrams` beside KenLM's `lmplz` and `query`, which must be on PATH.
+
+KenLM gets the text already split and tokenized; our time includes both, and starting Spark.
+"""
+
+import argparse
+import datetime
+import json
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+
+from benchmarks import inputs
+from benchmarks.harness import LNRE, command_seconds, peak_memory, verdict
+from lnre_spark.text.encoder import Encoder
+from lnre_spark.text.tokenizer import Tokenizer
+
+
+def write_sentences(corpus: Path, start: datetime.date, folder: Path) -> None:
+    """train.txt and test.txt, with a sentence a line."""
+    encoder, newer = Encoder(Tokenizer()), pc.field("date") >= start
+    for name, rows in (("train.txt", ~newer | newer.is_null()), ("test.txt", newer)):
+        with (folder / name).open("w", encoding="utf-8") as file:
+            for batch in ds.dataset(corpus).to_batches(["text"], rows, batch_size=1000):
+                tokens = encoder.encode(batch.column("text"), sentences=True)
+                words = encoder.lexicon.words().take(tokens.ids).cast(pa.string())
+                lines = pc.binary_join(pa.ListArray.from_arrays(tokens.sentences, words), " ")
+                file.writelines(f"{line}\n" for line in lines.to_pylist())
+
+
+def build(folder: Path, cutoffs: str) -> float:
+    files = "--text", folder / "train.txt", "--arpa", folder / "kenlm.arpa", "-T", folder
+    return command_seconds("lmplz", "-o", 3, "-S", "8G", *files, "--prune", 0, *cutoffs.split("-"))
+
+
+def query(model: Path, folder: Path) -> tuple[float, list[float]]:
+    """Seconds, and the perplexities with and without OOV words."""
+    start = time.perf_counter()
+    with (folder / "test.txt").open("rb") as text:
+        done = subprocess.run(["query", "-v", "summary", model], stdin=text, capture_output=True)
+    done.check_returncode()
+    found = re.findall(rb"Perplexity \w+ OOVs:\s+(\S+)", done.stdout)
+    return time.perf_counter() - start, [float(number) for number in found]
+
+
+def gap(row: pd.Series, theirs: list[float]) -> float:
+    """The larger difference between perplexities, in percent."""
+    ours = row[["perplexity_with_oov", "perplexity"]].to_numpy(float)
+    return 100 * np.abs(ours / theirs - 1).max()
+
+
+def compare(corpus: Path, folder: Path) -> None:
+    job = LNRE, "ngrams", corpus, "--out", folder / "out"
+    with peak_memory() as peaks:
+        ours = command_seconds(*job)
+    table = pd.read_csv(folder / "out" / "coverage.csv").set_index("cutoffs")
+    summary = json.loads((folder / "out" / "summary.json").read_text())
+    print(table.iloc[:, :8].round(2).to_string())
+    print(f"lnre ngrams, {summary['tokens']:,} training tokens: {ours:.1f} s", flush=True)
+    start = re.search(r"\d{4}-\d\d-\d\d", summary["test"]["text"])
+    if start is None:
+        raise SystemExit("this benchmark needs a corpus with dates")
+    write_sentences(corpus, datetime.date.fromisoformat(start[0]), folder)
+
+    with peak_memory() as arpa_peaks:
+        with_arpa = command_seconds(*job, "--cutoffs", "0-0", "--arpa")
+    print(f"lnre ngrams --cutoffs 0-0 --arpa: {with_arpa:.1f} s")
+    _, read_back = query(folder / "out" / "model-0-0.arpa", folder)
+    print(f"KenLM's query on our file differs by {gap(table.loc['0-0'], read_back):.5f}%")
+
+    builds, theirs, gaps = {}, 0.0, []
+    for cutoffs, row in table.iterrows():
+        builds[cutoffs] = build(folder, cutoffs)
+        seconds, perplexities = query(folder / "kenlm.arpa", folder)
+        theirs += builds[cutoffs] + seconds
+        gaps.append(gap(row, perplexities))
+        print(
+            f"KenLM {cutoffs}: build {builds[cutoffs]:.1f} s, query {seconds:.1f} s, "
+            f"perplexity differs by {gaps[-1]:.5f}%",
+            flush=True,
+        )
+    verdict("largest difference in perplexity, %", max(gaps), at_most=0.5)
+    verdict("four settings, times faster than KenLM", theirs / ours, at_least=4)
+    verdict("one ARPA file, times faster than lmplz", builds["0-0"] / with_arpa, at_least=1)
+    verdict("largest worker, GB", max(peaks["worker"], arpa_peaks["worker"]), at_most=1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", nargs="?", type=Path, help="default: the 65M English tokens")
+    if not (shutil.which("lmplz") and shutil.which("query")):
+        print(
+            "skipped: needs KenLM's lmplz and query on PATH; docs/ngrams.md says how to build them"
+        )
+        return
+    corpus = parser.parse_args().corpus or inputs.eight_files()
+    with tempfile.TemporaryDirectory() as folder:
+        compare(corpus, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Language models, plotted against their size."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lnre_spark.display.style import GREY, MARKERS, compact_ticks, literal, new_axes
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+def plot_against_size(
+    models: pd.DataFrame,
+    column: str,
+    label: str,
+    *,
+    budget: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A column of coverage.csv against `bytes`: a line per training set, the first with cutoffs."""
+    ax = ax or new_axes()
+    models = models.assign(megabytes=models["bytes"] / 1e6)
+    for number, (name, rows) in enumerate(models.groupby("training", sort=False)):
+        rows = rows.sort_values("megabytes")
+        marker = MARKERS[number % len(MARKERS)]
+        ax.plot(rows["megabytes"], rows[column], marker=marker, label=literal(name, 26))
+        for row in rows.to_dict("records") if number == 0 else ():
+            place = row["megabytes"], row[column]
+            ax.annotate(row["cutoffs"], place, (0, 11), textcoords="offset points", ha="center")
+    best = models[models["best_for_size"]]
+    ax.scatter(best["megabytes"], best[column], s=170, facecolors="none", edgecolors="black")
+    if budget is not None:
+        ax.axvline(budget / 1e6, color=GREY, linestyle=":", label="budget")
+    ax.set(xscale="log", xlabel="model size (MB)", ylabel=label)
+    ax.margins(0.08, 0.15)
+    compact_ticks(ax, "x")
+    if budget is not None or models["training"].nunique() > 1:
+        ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
