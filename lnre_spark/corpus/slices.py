@@ -31,7 +31,7 @@ def named_slices(
 ) -> tuple[dict[str, Column], list[str]]:
     """The `slices` and `others` with which `Corpus.partial_counts` counts by these names.
 
-    A period of an undated document is null. Without dates, a period's name is a plain column's.
+    A period of an undated document is null.
     """
     slices, others = {}, []
     for name in slice_names(by):
@@ -39,8 +39,9 @@ def named_slices(
             slices[name] = PERIODS[name](F.col("date"))
         elif name == "source" and not has_sources:
             raise InputError("--by source needs sources; name their column with --source")
-        elif name == "date" and not has_dates:
-            raise InputError("--by date needs dates; name their column with --date")
+        elif name in (*PERIODS, "date") and not has_dates:
+            step = f"name their column with --date, or write '({name})' for a column of that name"
+            raise InputError(f"--by {name} needs dates; {step}")
         else:
             slices[name] = column(name)
             others += [name] * (name not in ("date", "source"))

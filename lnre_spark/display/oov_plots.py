@@ -24,13 +24,8 @@ def plot_oov_curves(
     for number, (label, (sizes, rates)) in enumerate(curves.items()):
         ax.plot(sizes, rates, label=literal(label), linestyle=LINES[number % len(LINES)])
     ax.set(xscale="log", xlabel="words in the list", ylabel="OOV rate")
-    lowest, highest = (
-        end([end(rates) for _, rates in curves.values()]) for end in (np.min, np.max)
-    )
-    if lowest > 0 and highest > 3 * lowest:
-        ax.set_yscale("log")
-    compact_ticks(ax, "xy")
-    _percent_ticks(ax, "y")
+    rates = np.concatenate([np.ravel(rates) for _, rates in curves.values()])
+    _rate_axis(ax, rates.min(), rates.max())
     if len(curves) > 1:
         ax.legend(frameon=False)
     return ax
@@ -58,6 +53,15 @@ def plot_rates(
     return ax
 
 
+def plot_rates_by_size(tokens: ArrayLike, rates: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """A dot per list, however many there are."""
+    ax = new_axes(3.4) if ax is None else ax
+    ax.plot(tokens, rates, "o", markersize=4, alpha=0.7)
+    ax.set(xscale="log", xlabel="tokens behind the list", ylabel="OOV rate")
+    _rate_axis(ax, np.min(rates), np.max(rates))
+    return ax
+
+
 def plot_named_rates(
     names: Sequence[str],
     rates: ArrayLike,
@@ -74,6 +78,13 @@ def plot_named_rates(
     ax.set(xlabel="OOV rate", ylim=(len(names) - 0.5, -0.5))
     _percent_ticks(ax, "x")
     return ax
+
+
+def _rate_axis(ax: Axes, lowest: float, highest: float) -> None:
+    if lowest > 0 and highest > 3 * lowest:
+        ax.set_yscale("log")
+    compact_ticks(ax)
+    _percent_ticks(ax, "y")
 
 
 def _percent_ticks(ax: Axes, name: str) -> None:

@@ -100,6 +100,7 @@ def _keeps_up(regression: np.ndarray, recipe: np.ndarray) -> bool:
 
 def _choice(standings: Sequence[list[Ranking]], stands_in: bool) -> Choice:
     """From the final standing and the trial's, best first. With nothing to tune on: frequency."""
-    final, trial = [*standings, [Frequency()], [Frequency()]][:2]
+    untuned: list[Ranking] = [Frequency()]
+    final, trial = [*standings, untuned, untuned][:2]
     on_trial, *rivals = trial if stands_in else final
     return Choice(final[0], on_trial, rivals)

@@ -40,10 +40,6 @@ class Question:
     def width(self) -> int:
         return int(self.groups.max()) + 1
 
-    @property
-    def lists_per_parcel(self) -> int:
-        return max(1, _WORDS_PER_PARCEL // int(self.sizes[-1]))
-
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
@@ -78,16 +74,13 @@ def groups_of(table: WordTable, held_out: np.ndarray) -> np.ndarray:
 
 
 def measure(table: WordTable, questions: Sequence[Question]) -> list[Coverage]:
-    owners = [
-        number
-        for number, question in enumerate(questions)
-        for _ in range(0, len(question.lists), question.lists_per_parcel)
-    ]
+    plans = [(each, max(1, _WORDS_PER_PARCEL // int(each.sizes[-1]))) for each in questions]
+    owners = [n for n, (each, step) in enumerate(plans) for _ in range(0, len(each.lists), step)]
     shapes = [(question.sizes, question.width) for question in questions]
     shard_count = table.shard_count
 
     def nominate(shard: Shard) -> Iterator[tuple[int, Arrays]]:
-        return enumerate(p for each in questions for p in _parcels(each, shard, shard_count))
+        return enumerate(each for plan in plans for each in _parcels(*plan, shard, shard_count))
 
     def cover(key: int, parcels: list[Arrays]) -> Iterator[tuple[int, Arrays]]:
         yield key, _covered(parcels, *shapes[owners[key]])
@@ -119,14 +112,15 @@ def best_rows(scores: np.ndarray, depth: int) -> np.ndarray:
     return np.r_[rows[positive > edge], rows[positive == edge]][:depth]
 
 
-def _parcels(question: Question, shard: Shard, shard_count: int) -> Iterator[Arrays]:
+def _parcels(question: Question, step: int, shard: Shard, shard_count: int) -> Iterator[Arrays]:
+    """This shard's best words for `step` lists at a time, with their test tokens."""
     depth = depth_in_shard(int(question.sizes[-1]), shard_count)
     held_out = summed(shard.tf, question.groups, question.width)
     all_scores = question.lists.scores(shard)
-    for _ in range(0, len(question.lists), question.lists_per_parcel):
+    for _ in range(0, len(question.lists), step):
         rows, values, lengths = [], [], []
         used = np.zeros(len(shard), bool)
-        for each in itertools.islice(all_scores, question.lists_per_parcel):
+        for each in itertools.islice(all_scores, step):
             scores = each * shard.listable
             rows.append(best := best_rows(scores, depth))
             values.append(scores[best])

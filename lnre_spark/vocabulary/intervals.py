@@ -32,7 +32,7 @@ class Estimate:
         return abs(self.value) > self.margin
 
     def times(self, factor: float) -> Estimate:
-        return Estimate(self.value * factor, self.margin * abs(factor))
+        return Estimate(self.value * factor + 0.0, self.margin * abs(factor))
 
     def widened(self, variance: float, freedom: int) -> Estimate:
         """With an independent error, whose variance has that many degrees of freedom."""
@@ -71,6 +71,11 @@ def ratio(parts: np.ndarray, wholes: np.ndarray, comparisons: int = 1) -> Estima
 def change(missed: np.ndarray, reference: np.ndarray, comparisons: int = 1) -> Estimate:
     """How many more OOV tokens one list has than another, as a share, on the same documents."""
     return ratio(missed - reference, reference, comparisons)
+
+
+def jackknifed(value: float, without_each_group: np.ndarray) -> Estimate:
+    groups = len(without_each_group)
+    return Estimate(value, _margin(float(without_each_group.var()) * (groups - 1), groups - 1))
 
 
 def _margin(variance: float, freedom: int, comparisons: int = 1) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 
 _DISPERSION = 0.2  # variance = mean + dispersion * mean², so that no burst of a word dominates
 _RIDGE, _NEWTON_STEPS = 10.0, 7
-_HIDDEN, _STEPS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 32, 500, 512, 0.02, 0.002
+_NETWORKS, _HIDDEN = 3, 32
+_STEPS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 400, 512, 0.02, 0.002
 _LARGEST_LOG = 30
 
 
@@ -48,10 +49,20 @@ def fit_counts(
     variances, axes = np.linalg.eigh(np.cov(z.T) + 0.05 * np.eye(z.shape[1]))
     whiten = axes / np.sqrt(variances) @ axes.T
     start = design @ linear + np.log(exposures)
-    columns = (each.astype(np.float32) for each in (z @ whiten, counts, start, weights))
-    inner, bias, outer, slopes, constant = _fit_network(*columns)
-    slopes = linear[1:] + whiten @ slopes
-    return CountModel(centre, scale, linear[0] + constant[0], slopes, whiten @ inner, bias, outer)
+    columns = [each.astype(np.float32) for each in (z @ whiten, counts, start, weights)]
+    networks = [_fit_network(columns, seed) for seed in range(_NETWORKS)]
+
+    # Their mean is steadier than any one of them, and is itself a network.
+    inner, bias, outer, slopes, constant = zip(*networks, strict=True)
+    return CountModel(
+        centre,
+        scale,
+        constant=linear[0] + np.mean(constant),
+        slopes=linear[1:] + whiten @ np.mean(slopes, axis=0),
+        inner=whiten @ np.hstack(inner),
+        bias=np.hstack(bias),
+        outer=np.hstack(outer) / _NETWORKS,
+    )
 
 
 def _fit_linear(
@@ -70,11 +81,10 @@ def _fit_linear(
     return slopes
 
 
-def _fit_network(
-    inputs: np.ndarray, counts: np.ndarray, start: np.ndarray, weights: np.ndarray
-) -> list[np.ndarray]:
+def _fit_network(columns: list[np.ndarray], seed: int) -> list[np.ndarray]:
     """Adam on mini-batches, from a network that adds nothing to `start`."""
-    random, width = np.random.default_rng(0), inputs.shape[1]
+    inputs, counts, start, weights = columns
+    random, width = np.random.default_rng(seed), inputs.shape[1]
     initial = [
         random.normal(0, width**-0.5, (width, _HIDDEN)),
         random.normal(0, 0.5, _HIDDEN),

@@ -31,7 +31,7 @@ class Shard:
     @classmethod
     def of(cls, block: Arrays, codes: np.ndarray) -> Shard:
         """From a block of `merged`, given the codes of all cells."""
-        columns = np.searchsorted(codes, block["cells"]).astype(np.int32)[block["cell"]]
+        columns = np.array(np.searchsorted(codes, block["cells"]), np.int32)[block["cell"]]
         shape = len(block["words"]), len(codes)
         tf, df = (
             sparse.csr_matrix((block[name].astype(float), columns, block["starts"]), shape)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.frames import to_driver
+from lnre_spark.corpus.sizes import with_buckets
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
 from lnre_spark.corpus.split import Split
 from lnre_spark.errors import InputError
@@ -63,13 +65,7 @@ class WordTable:
         # By size alone, so that no result depends on the number of cores.
         count = int(grid.timeline.tokens.sum()) // TOKENS_PER_SHARD + 1
 
-        def deal(batches: Batches) -> Iterator[pa.RecordBatch]:
-            return (blocks.to_row(*keyed) for keyed in shards.dealt(batches, count))
-
-        first, *others = (text.partial_counts({"cell": cell}) for text, cell in texts)
-        for other in others:
-            first = first.unionByName(other)
-        dealt = first.select("word", "tally", "tf", "df", "cell").mapInArrow(deal, blocks.SCHEMA)
+        dealt = functools.reduce(lambda a, b: a.union(b), (_dealt(*text, count) for text in texts))
         in_corpus = grid.target_period if split and not split.is_separate else grid.test_period
         ends = grid.first_code(grid.test_period), grid.first_code(in_corpus)
 
@@ -155,6 +151,24 @@ class WordTable:
                 yield from work(number, Shard.of(block, codes))
 
         return self.frame.mapInArrow(run, schema)
+
+
+def _dealt(corpus: Corpus, cell: Column, shard_count: int) -> DataFrame:
+    """The corpus's counts by `cell`, as blocks for each shard."""
+    tokenizer, has_text = corpus.tokenizer, corpus.has_text
+
+    def deal(batches: Batches) -> Iterator[pa.RecordBatch]:
+        if has_text:  # in the same task: sending every count through the JVM takes twice as long
+            from lnre_spark.text.counting import count_words
+
+            batches = count_words(batches, tokenizer, ["cell"])
+        return (blocks.to_row(*keyed) for keyed in shards.dealt(batches, shard_count))
+
+    if has_text:
+        rows = with_buckets(corpus.documents()).select("text", "document_hash", cell.alias("cell"))
+    else:
+        rows = corpus.partial_counts({"cell": cell}).select("word", "tally", "tf", "df", "cell")
+    return rows.mapInArrow(deal, blocks.SCHEMA)
 
 
 def for_each_key(

@@ -29,8 +29,15 @@ class Trial:
 
     @classmethod
     def run(
-        cls, table: WordTable, fold: Fold, rankings: Sequence[Ranking], size: int | None = None
-    ) -> Trial:
+        cls,
+        table: WordTable,
+        fold: Fold | None,
+        rankings: Sequence[Ranking],
+        size: int | None = None,
+    ) -> Trial | None:
+        """None without a fold."""
+        if fold is None:
+            return None
         plain = Frequency()
         others = [each for each in rankings[1:] if each != plain]
         rankings = [rankings[0], *others, *[plain] * (rankings[0] != plain)]

@@ -80,7 +80,7 @@ class OovStudies(JobResult):
         return table.astype({"tokens": "Int64"})
 
     def title(self) -> str:
-        return f"Which of {short_name(self.settings)} is worth having"
+        return f"Which data in {short_name(self.settings)} is worth having"
 
     def lines(self) -> list[str]:
         return oov_report.lines(self)
@@ -172,7 +172,7 @@ def oov(
         remaining=remaining_words(table, best, size, corpus.scratch),
         edge=Edge(size, table.count_at(size), training_tokens, tokens_per_year(found.clock), drift),
         given=given,
-        given_change=given and change(given.missed, plain.at(given.size)[0]),
+        given_change=change(given.missed, plain.at(given.size)[0]) if given else None,
         test_text=str(found.split),
         totals=found.totals(table),
         notes=found.notes(),

@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from lnre_spark.display import page
-from lnre_spark.display.oov_plots import plot_named_rates, plot_oov_curves, plot_rates
+from lnre_spark.display.oov_plots import (
+    plot_named_rates,
+    plot_oov_curves,
+    plot_rates,
+    plot_rates_by_size,
+)
 from lnre_spark.display.style import compact, compact_ticks
 from lnre_spark.vocabulary.studies.amount import best_point
 from lnre_spark.vocabulary.studies.design import Study
@@ -33,7 +38,7 @@ _REFERENCES = {
     "source": "the best",
     "backwards": "all text",
 }
-_SOURCES_AT_EACH_END = 10
+_SHOWN_SOURCES = 20
 
 
 def lines(result: OovStudies) -> list[str]:
@@ -117,12 +122,11 @@ def _study(study: Study, size: int) -> list[page.Html]:
     table, notes = study.table, []
     if study.name.startswith("source"):
         table = table.sort_values("oov_rate", kind="stable")
-        if (hidden := len(table) - 2 * _SOURCES_AT_EACH_END) > 0:
-            table = pd.concat([table.head(_SOURCES_AT_EACH_END), table.tail(_SOURCES_AT_EACH_END)])
-            notes.append(
-                f"These are the {_SOURCES_AT_EACH_END} best and worst sources; "
-                f"curves.csv has the {hidden:,} between them too."
-            )
+        if len(table) > _SHOWN_SOURCES:
+            worst = _SHOWN_SOURCES // 4 * (study.name != "source")  # else they are the smallest
+            ends = f"{_SHOWN_SOURCES - worst} best" + f" and {worst} worst" * (worst > 0)
+            notes.append(f"These are the {ends} of {len(table):,} sources; curves.csv has all.")
+            table = pd.concat([table.head(_SHOWN_SOURCES - worst), table.tail(worst)])
     if (table["words"] < size).any():
         notes.append(f"Some of these texts have fewer than {size:,} words, so their lists do too.")
     return [
@@ -153,8 +157,14 @@ def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
     elif study.name == "backwards":
         best = best_point(rates.to_numpy())
         ax = plot_rates(shown["tokens"], rates, band, "tokens, newest first", best=best)
+        # The smallest amounts would flatten the U.
+        if 0 < (top := max(1.25 * rates.iloc[-1], 1.5 * rates.min())) < rates.max():
+            ax.set_ylim(min(0.9 * rates.min(), np.nanmin([*band[0], top])), top)
         ax.set_xscale("log")
         compact_ticks(ax, "x")
+    elif study.name == "source":
+        ax = plot_rates_by_size(study.table["tokens"], study.table["oov_rate"])
+        caption = f"Lists of up to {size:,} words, a dot per source."
     else:
         ax = plot_named_rates(shown["list"].tolist(), rates, band)
     return page.figure(ax, caption)
@@ -162,7 +172,7 @@ def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
 
 def _table(table: pd.DataFrame, reference: str) -> page.Html:
     intervals = [
-        f"{low:+.1%} to {high:+.1%}" if high > low else None
+        f"{low:+.1%}\u00a0to\u00a0{high:+.1%}" if high > low else None
         for low, high in zip(table["change_low"], table["change_high"], strict=True)
     ]
     changed = f"Against {reference}"

@@ -176,7 +176,9 @@ def vocab(
         raise InputError(f"--include holds {len(required):,} words; raise --size above {size:,}")
     target_text = None if target is None else corpus.companion(target)
 
-    def size_by(trial: Trial) -> int:
+    def size_by(trial: Trial | None) -> int:
+        if trial is None:
+            raise InputError("too few documents to find a size on held-out text; give --size")
         if rate is not None:
             return trial.size_for(rate)
         return int(chosen_slopes.project(trial.sizes, trial.rates)["midway"].idxmin())
@@ -188,22 +190,19 @@ def vocab(
     table.check_size(size or 1)
 
     progress.info("Choosing a ranking")
-    plan, trial = Plan.of(table), None
-    if size is None and plan.trial is None:
-        raise InputError("there are too few documents to find a size on held-out text; give --size")
+    plan = Plan.of(table)
     if request.fixed:
         choice = Choice(request.fixed, request.fixed)
     else:
-        about = size or size_by(Trial.run(table, plan.trial, [Frequency()]))  # type: ignore[arg-type]
+        about = size or size_by(Trial.run(table, plan.trial, [Frequency()]))
         choice = choose(table, plan, request.kind, about)
-    if plan.trial:
-        trial = Trial.run(table, plan.trial, [choice.on_trial, *choice.rivals], size)
-    ranked_size = size or size_by(trial)  # type: ignore[arg-type]
+    trial = Trial.run(table, plan.trial, [choice.on_trial, *choice.rivals], size)
+    ranked_size = size or size_by(trial)
 
     progress.info("Ranking the words")
     scored = selection.scored_words(table, choice.final.lists(table, table.grid.test_period))
     best = selection.best_words(scored, ranked_size)
-    options = {"size": size, "oov_rate": oov_rate, "ranking": ranking, "cmu": cmu}
+    options: dict[str, Any] = {"size": size, "oov_rate": oov_rate, "ranking": ranking, "cmu": cmu}
     options |= {"window": window, "half_life": half_life, "leak": leak}
     return Vocab(
         words=tuple(selection.including(best, required, size)),

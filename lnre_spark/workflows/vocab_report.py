@@ -93,7 +93,9 @@ def _rankings(result: Vocab) -> list[page.Html]:
         "OOV rate": rows["oov_rate"],
         "Fewer OOV tokens": rows["gain"],
         "95% interval": [
-            f"{row.gain_low:.1%} to {row.gain_high:.1%}" if row.gain_high > row.gain_low else None
+            f"{row.gain_low:.1%}\u00a0to\u00a0{row.gain_high:.1%}"
+            if row.gain_high > row.gain_low
+            else None
             for row in rows.itertuples()
         ],
     }

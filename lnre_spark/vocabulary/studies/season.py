@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from lnre_spark.vocabulary.coverage import Coverage, numbered
-from lnre_spark.vocabulary.intervals import Estimate, change
+from lnre_spark.vocabulary.intervals import Estimate, change, jackknifed
 from lnre_spark.vocabulary.lists import Sums
 from lnre_spark.vocabulary.studies.design import Design, Study, Unsupported
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent
 
 _FEWEST_MONTHS, _SHORTEST_SPAN_DAYS = 4, 330
+_FITTING_ROUNDS = 30
 
 
 class Season(Design):
@@ -36,7 +37,7 @@ class Season(Design):
             raise Unsupported(f"only {len(self.months)} months of the year have enough text")
         parts = numbered(month, dated & np.isin(month, self.months))
         self.lists = Sums.each(self.equal_samples(parts))
-        names = [calendar.month_abbr[number] for number in self.months]
+        names = [calendar.month_abbr[number] for number in self.months.tolist()]
         self.labels = pd.DataFrame({"list": names, "month": self.months})
 
         # The test text is kept apart by month as well as by group.
@@ -51,10 +52,10 @@ class Season(Design):
         )
         missed = grouped.at(size)
         rates = missed.sum(axis=1) / grouped.tokens.sum()
-        if not self.own.any():
+        if np.isnan(effect.value):
             finding = (
                 f"The months' lists miss {percent(rates.min())} to {percent(rates.max())} of the "
-                "test text, which has no month in common with them."
+                "test text, which has too little from those months to compare them on."
             )
         elif effect.is_clear and effect.value < 0:
             finding = (
@@ -69,20 +70,52 @@ class Season(Design):
         return self.study(grouped, size, missed.mean(axis=0), effect, finding)
 
     def _own_month(self, missed: np.ndarray) -> Estimate:
-        """From the missed tokens by list and test cell."""
-        count, matched = len(self.months), self.own.any(axis=0)
-        if not missed[:, matched].any():
+        """The more precise of two estimates, from the missed tokens by list and test cell."""
+        cells = self.own.any(axis=0)
+        in_group = self.in_group[cells][:, self.in_group[cells].any(axis=0)]
+        by_month = np.einsum(
+            "lc,mc,cg->glm", missed[:, cells], self.own[:, cells], in_group, optimize=True
+        )
+        if not by_month.any():
             return Estimate(np.nan, np.nan)
-        missed, own = missed[:, matched], self.own[:, matched]
-        in_group = self.in_group[matched][:, self.in_group[matched].any(axis=0)]
-        others = (missed * ~own).sum(axis=0) / (count - 1)
-        effect = change((missed * own).sum(axis=0) @ in_group, others @ in_group)
+        estimates = [_against_other_lists(by_month), _against_other_months(by_month)]
+        return min(estimates, key=lambda each: np.nan_to_num(each.margin, nan=np.inf))
 
-        # Lists also differ by the luck of their sample, which shows outside their own month.
-        expected = ~own @ others
-        luck = (missed * ~own).sum(axis=1)[expected > 0] / expected[expected > 0]
-        if len(luck) < 2:
-            return effect
-        shares = own @ others / others.sum()
-        contrast = shares - (1 - shares) / (count - 1)
-        return effect.widened(float(luck.var(ddof=1) * (contrast**2).sum()), len(luck) - 1)
+
+def _against_other_lists(missed: np.ndarray) -> Estimate:
+    """From missed tokens by group, list and test month. It needs only one month of test text."""
+    count = missed.shape[1]
+    foreign = missed * (1 - np.eye(count))
+    others = foreign.sum(axis=1) / (count - 1)
+    effect = change(missed.trace(axis1=1, axis2=2), others.sum(axis=1))
+
+    # Lists also differ by their sample's luck and age, which shows outside their own month.
+    by_month = others.sum(axis=0)
+    expected = by_month.sum() - by_month
+    luck = foreign.sum(axis=(0, 2))[expected > 0] / expected[expected > 0]
+    if len(luck) < 2:
+        return effect
+    shares = by_month / by_month.sum()
+    contrast = shares - (1 - shares) / (count - 1)
+    return effect.widened(float(luck.var(ddof=1) * (contrast**2).sum()), len(luck) - 1)
+
+
+def _against_other_months(missed: np.ndarray) -> Estimate:
+    """Own-month misses against a list factor times a month factor, fitted on the other pairs.
+
+    That takes each list's luck and age out, if the test text spans several months.
+    """
+    foreign = 1 - np.eye(missed.shape[1])
+    tables = missed.sum(axis=0) - np.concatenate([0 * missed[:1], missed])  # all, then less a group
+    by_list, by_month = ((tables * foreign).sum(axis=axis) for axis in (2, 1))
+    if np.count_nonzero(by_month, axis=1).min() < 2:
+        return Estimate(np.nan, np.nan)
+    months = by_month
+    for _ in range(_FITTING_ROUNDS):
+        lists = by_list / (months @ foreign)
+        months = by_month / np.maximum(lists @ foreign, 1e-300)
+    expected = (lists * months).sum(axis=1)
+    if not expected.all():
+        return Estimate(np.nan, np.nan)
+    effects = tables.trace(axis1=1, axis2=2) / expected - 1
+    return jackknifed(float(effects[0]), effects[1:])
