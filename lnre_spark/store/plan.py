@@ -126,6 +126,7 @@ def _by_date(given: Input, known: dict[str, Stamp], reason: str) -> Plan:
     plan = Plan(
         "date", stamps, [name for name in stamps if known.get(name) != stamps[name]], corpus
     )
+    plan.columns = given.columns([], "")
     if plan.stale:
         marked = documents.withColumn(UNIT, unit_column(day))
         plan.documents = marked.where(among(UNIT, map(unit_id, plan.stale)))

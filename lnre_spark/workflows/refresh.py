@@ -35,7 +35,7 @@ from lnre_spark.store.stored import StoredCorpus, is_store
 from lnre_spark.store.transaction import transact
 from lnre_spark.store.update import Work, empty_corpus, update
 from lnre_spark.vocabulary.request import checked_size
-from lnre_spark.vocabulary.units import parse_rate
+from lnre_spark.vocabulary.units import parse_rate, percent
 from lnre_spark.workflows import refresh_report
 from lnre_spark.workflows.profile import Profile, profile
 from lnre_spark.workflows.result import JobResult, progress, short_name
@@ -91,8 +91,8 @@ class Refresh(JobResult):
         if limit is None or self.oov_rate is None or self.oov_rate <= limit:
             return None
         return (
-            f"{100 * self.oov_rate:.3g}% of the new text is outside the word list, above --max-oov "
-            f"{100 * limit:.3g}%; the store is up to date, so renew the list (--size writes one)"
+            f"{percent(self.oov_rate)} of the new text is outside the word list, above --max-oov "
+            f"{percent(limit)}; the store is up to date, so renew the list (--size writes one)"
         )
 
     def summary(self) -> dict[str, Any]:
@@ -168,7 +168,9 @@ def refresh(
     notes = list(work.notes)
     if out_table:
         notes += publish(result.words, out_table, folder)
-    fresh = None if size is None else choose_vocabulary(stored, size=size).words
+    fresh = choose_vocabulary(stored, size=min(size, sizes.types)).words if size else None
+    if size and size > sizes.types:
+        notes.append(f"vocab.txt has all {sizes.types:,} words so far, fewer than --size {size:,}.")
     oov_rate, recorded = sizes.oov_rate, past["oov_rate"].iloc[-1]
     renewed = fresh and listed is not None and set(listed.to_pylist()) == set(fresh)
     if renewed and not work and pd.notna(recorded):

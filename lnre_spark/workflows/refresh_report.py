@@ -8,6 +8,7 @@ import pandas as pd
 
 from lnre_spark.display import page, plots
 from lnre_spark.display.style import COLOURS, GREY, new_axes
+from lnre_spark.vocabulary.units import percent
 
 if TYPE_CHECKING:
     from lnre_spark.workflows.refresh import Refresh
@@ -29,7 +30,7 @@ def blocks(refresh: Refresh) -> list[page.Html]:
     last = _last(refresh)
     facts = {"New tokens": last.new_tokens, "New words": last.new_types}
     if refresh.oov_rate is not None:
-        facts["OOV rate of the new text"] = _percent(refresh.oov_rate)
+        facts["OOV rate of the new text"] = percent(refresh.oov_rate)
     return [
         page.finding(" ".join(_findings(refresh))),
         page.facts(facts | {"Words in all": last.types}),
@@ -52,9 +53,8 @@ def _findings(refresh: Refresh) -> list[str]:
     if len(refresh.history) == 1:
         found.append(f"{run} built the store: {last.tokens:,} tokens, {last.types:,} words.")
     elif last.new_tokens:
-        found.append(
-            f"{run} found {last.new_tokens:,} new tokens and {last.new_types:,} new words."
-        )
+        tokens, words = _new(last.new_tokens, "token"), _new(last.new_types, "word")
+        found.append(f"{run} found {tokens} and {words}.")
     else:
         found.append(f"{run} found no new text.")
     if last.lost_types:
@@ -68,8 +68,8 @@ def _findings(refresh: Refresh) -> list[str]:
         )
     if (rate := refresh.oov_rate) is not None:
         side = "above" if refresh.alarm() else "within"
-        verdict = "" if limit is None else f", {side} the limit of {_percent(limit)}"
-        found.append(f"The word list misses {_percent(rate)} of the new text{verdict}.")
+        verdict = "" if limit is None else f", {side} the limit of {percent(limit)}"
+        found.append(f"The word list misses {percent(rate)} of the new text{verdict}.")
     return found
 
 
@@ -116,7 +116,7 @@ def _history(refresh: Refresh) -> list[page.Html]:
         "New words": newest["new_types"],
         "OOV rate": newest["oov_rate"],
     }
-    formats: dict[str, page.Format] = {"OOV rate": _percent, "Forecast": ",.0f"}
+    formats: dict[str, page.Format] = {"OOV rate": percent, "Forecast": ",.0f"}
     shown = [page.heading("History"), page.table(pd.DataFrame(table), formats)]
     if len(runs) > _SHOWN_RUNS:
         shown.append(page.note(f"history.csv has all {len(runs):,} runs."))
@@ -158,5 +158,5 @@ def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
     return page.figure(ax, "The share of each run's new text that the word list in use missed.")
 
 
-def _percent(share: float) -> str:
-    return f"{100 * share:.3g}%"
+def _new(count: int, noun: str) -> str:
+    return f"{count:,} new {noun}{'s' * (count != 1)}"

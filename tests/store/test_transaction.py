@@ -5,12 +5,15 @@ import itertools
 import json
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
 from lnre_spark.corpus.options import Options
 from lnre_spark.errors import InputError
+from lnre_spark.files.output import OutputFolder
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.transaction import transact
 
@@ -179,3 +182,19 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
         store_numbers(tmp_path, 1)
     with pytest.raises(InputError, match="is a file"):
         store_numbers(tmp_path / "thesis.tex", 1)
+
+
+def test_runs_that_save_at_once_do_not_mix_their_output(tmp_path):
+    together = threading.Barrier(4)
+
+    def save(run):
+        with OutputFolder(tmp_path).replacing("refresh", {"run": run}) as staged:
+            Path(staged, "words.parquet").mkdir()
+            Path(staged, "words.parquet", f"part-{run}").touch()
+            together.wait(30)
+
+    OutputFolder(tmp_path)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(save, range(4)))
+    winner = json.loads((tmp_path / "summary.json").read_text())["run"]
+    assert [path.name for path in (tmp_path / "words.parquet").iterdir()] == [f"part-{winner}"]

@@ -89,13 +89,13 @@ def test_only_new_text_files_are_read(spark, corpus, store, suffix, header):
     for name in ("one", "two"):
         (corpus / f"{name}.{suffix}").write_text(f"{header}{name} word")
     advance(spark, corpus, store)
+    (corpus / f"empty.{suffix}").write_text(header)
+    assert counted(advance(spark, corpus, store)) == (1, 0, 0)
     make_unreadable(corpus / f"one.{suffix}")
     (corpus / f"two.{suffix}").unlink()
     (corpus / f"three.{suffix}").write_text(f"{header}three")
     assert counted(advance(spark, corpus, store)) == (1, 0, 1)
     assert_holds(spark, store, [row("one word"), row("three")])
-    (corpus / f"empty.{suffix}").write_text(header)
-    assert counted(advance(spark, corpus, store)) == (1, 0, 0)
 
 
 @pytest.mark.slow
@@ -219,3 +219,6 @@ def test_random_changes_give_what_a_full_run_gives(spark, corpus, store, options
         assert getattr(ours, name) == getattr(theirs, name)
     assert ours.hapaxes_by_bucket.tolist() == theirs.hapaxes_by_bucket.tolist()
     assert set(stored.word_counts().collect()) == set(full.word_counts().collect())
+    for path in corpus.iterdir():
+        make_unreadable(path)
+    assert not advance(spark, corpus, store, **options)

@@ -1,0 +1,237 @@
+"""What a refresh costs, and whether it survives kills and overlapping runs.
+
+python -m benchmarks.refresh cost [--files 80] [--keep DIR]
+python -m benchmarks.refresh kills [--kills 30] [--with-jvm]
+"""
+
+import argparse
+import contextlib
+import os
+import random
+import signal
+import socket
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+import lnre_spark as lnre
+from benchmarks import inputs
+from benchmarks.harness import LNRE, peak_memory, timed, verdict
+from lnre_spark.cli.session import embedded_session
+from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.units import read_units
+from lnre_spark.text.synthetic import synthetic_corpus
+
+_FILES_A_COPY = 8
+
+
+def cost(work: Path, files: int) -> None:
+    """Build a store of `files` files of 8M tokens, unless `work` has one; then add 1% thrice."""
+    copies, corpus, record = -(-files // _FILES_A_COPY), work / "corpus", work / "build-seconds"
+    corpus.mkdir(parents=True, exist_ok=True)
+    for path in sorted(inputs.scaled(copies).iterdir())[:files]:
+        if not (corpus / path.name).exists():
+            os.link(path, corpus / path.name)
+    unused = sorted(inputs.misspelt(copies).iterdir())
+    unused = [path for path in unused if not (corpus / path.name).exists()]
+
+    with embedded_session() as spark, peak_memory() as peaks:
+
+        def run(name: str) -> tuple[float, dict]:
+            start, scratch = time.perf_counter(), Scratch(work / "scratch")
+            store = work / f"{name}-store"
+            result = lnre.refresh(work / name, store=store, spark=spark, scratch=scratch)
+            result.save(work / f"{name}-out")
+            scratch.clear()
+            return time.perf_counter() - start, result.summary()
+
+        (work / "warm-up").mkdir(exist_ok=True)
+        for _ in range(2):
+            _write_sample(unused[0], 0.1, work / "warm-up" / f"{time.time_ns()}.parquet")
+            run("warm-up")
+        if not record.exists():
+            took, built = run("corpus")
+            record.write_text(str(took))
+            print(f"building: {took:.1f} s, {built['tokens']:,} tokens, {built['types']:,} types")
+        sizes = (_bytes(work / name) / 1e6 for name in ("corpus", "corpus-store"))
+        print("corpus {:,.0f} MB, store {:,.0f} MB".format(*sizes), flush=True)
+        seconds = []
+        for path in unused[:3]:
+            _write_sample(path, files / 100, corpus / path.name)
+            took, summary = run("corpus")
+            added = summary["last_change"]["new_tokens"]
+            print(f"adding {added:,} tokens: {took:.1f} s", flush=True)
+            seconds.append(took)
+        share = 100 * statistics.median(seconds) / float(record.read_text())
+        verdict("1% against building, in %", share, at_most=10)
+        print(f"nothing new: {run('corpus')[0]:.1f} s")
+        print("peak GB:", {role: round(peak, 2) for role, peak in peaks.items()}, flush=True)
+        full = lnre.Corpus.read(spark, corpus).word_counts()
+        took, expected = timed(lambda: _checksum(full), runs=1, warm_ups=0)
+        assert _checksum(spark.read.parquet(str(work / "corpus-out/words.parquet"))) == expected
+        print(f"equal to plain word counts of the whole corpus, which take {took:.1f} s")
+
+
+def _write_sample(source: Path, share: float, target: Path) -> None:
+    table = pq.read_table(source)
+    rows = random.Random(0).sample(range(len(table)), round(len(table) * min(share, 1)))
+    pq.write_table(table.take(sorted(rows)), target, row_group_size=1000)
+
+
+def _bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*.parquet") if path.is_file())
+
+
+def _checksum(words: DataFrame) -> tuple:
+    return tuple(words.agg(F.count("*"), F.bit_xor(F.xxhash64("word", "tf", "df"))).collect()[0])
+
+
+class Trial:
+    """A small synthetic corpus that keeps changing, and `lnre refresh` on it."""
+
+    def __init__(self, work: Path, environment: dict[str, str]) -> None:
+        self.corpus, self.store, self.out = work / "corpus", work / "store", work / "out"
+        self.corpus.mkdir()
+        self.environment, self.chance = environment, random.Random(0)
+        self.states: list[dict] = []  # the counts of each state that the corpus has been in
+
+    def change(self) -> None:
+        """Add a file; at times also rewrite or remove an older one."""
+        older, step = sorted(self.corpus.iterdir()), len(self.states)
+        pq.write_table(synthetic_corpus(60, 100, step), self.corpus / f"{step:03}.parquet")
+        if step % 3 == 1:
+            pq.write_table(synthetic_corpus(50, 100, 1000 + step), self.chance.choice(older))
+        elif step % 3 == 2:
+            self.chance.choice(older).unlink()
+        texts = [text.split() for text in pq.read_table(self.corpus)["text"].to_pylist()]
+        tf = Counter(word for words in texts for word in words)
+        df = Counter(word for words in texts for word in set(words))
+        self.states.append({word: (tf[word], df[word]) for word in tf})
+
+    def start(self) -> subprocess.Popen:
+        """Returns once the run has its session, so that no kill is wasted on starting up."""
+        probe = self.store / "data" / ".writable"
+        probe.unlink(missing_ok=True)
+        places = [self.corpus, "--store", self.store, "--out", self.out]
+        process = subprocess.Popen(
+            [LNRE, "refresh", *places, "--tokenizer", "whitespace"],
+            env=self.environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        while not probe.exists() and process.poll() is None:
+            time.sleep(0.01)
+        return process
+
+    def finish(self, *processes: subprocess.Popen) -> None:
+        for process in processes:
+            errors = process.communicate()[1]
+            assert process.returncode == 0, errors.decode()
+        assert self.stored_state() == len(self.states) - 1
+        assert _added_up(pq.read_table(self.out / "words.parquet")) == self.states[-1]
+
+    def stored_state(self) -> int:
+        """Which of `states` the store holds, in its totals and in its parts alike."""
+        folder = StoreFolder(self.store)
+        manifest = folder.latest()
+        assert manifest is not None
+        folder.check(manifest)
+        totals = _added_up(pq.read_table(self.store / "data" / str(manifest.totals)))
+        cells = [
+            pq.read_table(self.store / "data" / unit.part, filters=[("unit", "=", unit.unit)])
+            for unit in read_units(folder, manifest)
+            if unit.live and unit.part
+        ]
+        assert _added_up(pa.concat_tables(cells)) == totals
+        return self.states.index(totals)
+
+
+def _added_up(counts: pa.Table) -> dict:
+    words = counts.filter(pc.field("word").is_valid() & (pc.field("tf") > 0))
+    sums = words.group_by("word").aggregate([("tf", "sum"), ("df", "sum")]).to_pylist()
+    return {row["word"]: (row["tf_sum"], row["df_sum"]) for row in sums}
+
+
+@contextlib.contextmanager
+def _connect_server() -> Iterator[dict[str, str]]:
+    """The environment in which `lnre` uses a Spark Connect server on loopback."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    environment = os.environ | {"SPARK_REMOTE": f"sc://127.0.0.1:{port}"}
+    server = {
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(port),
+        "spark.driver.memory": "2g",
+    }
+    with embedded_session(**server):
+        yield environment
+
+
+def kills(work: Path, count: int, with_jvm: bool) -> None:
+    """SIGKILL `count` runs at random moments, then let two pairs of runs overlap."""
+    with contextlib.nullcontext(dict(os.environ)) if with_jvm else _connect_server() as environment:
+        trial, outcomes = Trial(work, environment), Counter()
+        for _ in range(2):
+            trial.change()
+            process, start = trial.start(), time.perf_counter()
+            trial.finish(process)
+            span = time.perf_counter() - start
+        while outcomes.total() < count:
+            before = trial.stored_state()
+            trial.change()
+            process, delay = trial.start(), trial.chance.uniform(0, span)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(delay)
+                trial.finish(process)  # it was quicker than the kill
+                continue
+            os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()
+            after = trial.stored_state()
+            assert after in (before, len(trial.states) - 1)
+            outcomes["before the commit" if after == before else "after the commit"] += 1
+            print(f"killed after {delay:.1f} of {span:.1f} s: {dict(outcomes)}", flush=True)
+        trial.finish(trial.start())
+        for _ in range(2):
+            trial.change()
+            first, second = trial.start(), trial.start()
+            assert first.poll() is None, "the runs did not overlap"
+            trial.finish(first, second)
+    print(f"{count} kills and two pairs of overlapping runs: nothing lost or counted twice")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("figure", choices=("cost", "kills"))
+    parser.add_argument("--files", type=int, default=80, help="of 8M tokens each")
+    parser.add_argument("--keep", type=Path, help="a folder to keep the store in, to go on later")
+    parser.add_argument("--kills", type=int, default=30)
+    parser.add_argument(
+        "--with-jvm",
+        action="store_true",
+        help="each run has its own Spark, which is killed with it (default: one Connect server)",
+    )
+    given = parser.parse_args()
+    inputs.DATA.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=inputs.DATA) as work:
+        if given.figure == "cost":
+            cost(given.keep or Path(work), given.files)
+        else:
+            kills(Path(work), given.kills, given.with_jvm)
+
+
+if __name__ == "__main__":
+    main()
