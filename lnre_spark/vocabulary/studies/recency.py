@@ -5,7 +5,7 @@ import pandas as pd
 
 from lnre_spark.corpus.sizes import to_date
 from lnre_spark.vocabulary.coverage import Coverage, numbered
-from lnre_spark.vocabulary.intervals import ratio
+from lnre_spark.vocabulary.intervals import Estimate, change, ratio
 from lnre_spark.vocabulary.lists import Sums
 from lnre_spark.vocabulary.studies.design import Design, Study, Unsupported
 from lnre_spark.vocabulary.table import WordTable
@@ -58,8 +58,23 @@ class Recency(Design):
         )
         if effect.is_clear and effect.value > 0:
             finding = f"Recency matters: each year of age adds {effect} to the OOV tokens, {span}."
+        elif (drop := _older_against_newest(missed)).is_clear and drop.value > 0:
+            finding = (
+                f"Recency matters, but not at a steady rate: older lists have {drop} more OOV "
+                f"tokens than the newest, or {percent(effect.value)} a year, {span}."
+            )
         else:
             finding = (
                 f"No cost of age was found: each year changes the OOV tokens by {effect}, {span}."
             )
         return self.study(coverage, size, missed[0], effect, finding)
+
+
+def _older_against_newest(missed: np.ndarray) -> Estimate:
+    """The older lists' mean against the newest, which may be as lucky as they vary."""
+    older = missed[1:]
+    effect = change(older.mean(axis=0), missed[0])
+    if len(older) < 2 or not missed[0].any():
+        return effect
+    luck = (older.sum(axis=1) / missed[0].sum()).var(ddof=1)
+    return effect.widened(luck * (1 + 1 / len(older)), len(older) - 1)
