@@ -4,9 +4,11 @@ import contextlib
 import importlib
 import sys
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 import lnre_spark
+from lnre_spark.cli import machine
 from lnre_spark.cli.progress import showing_progress
 from lnre_spark.cli.session import spark_session
 from lnre_spark.corpus.listing import list_files
@@ -15,6 +17,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.paths import is_uri
 from lnre_spark.text.characters import character_table
+from lnre_spark.text.tokenizer import Tokenizer
 
 _BRIEF_JOB_BYTES = 200 << 20
 _SLOW_IMPORTS = ("pandas", "pyarrow.parquet", "scipy.special", "matplotlib.backends.backend_svg")
@@ -29,6 +32,8 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         loader.start()
         spark, embedded = stack.enter_context(spark_session(job, _is_small(location)))
         loader.join()
+        if embedded:
+            threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
         stack.enter_context(showing_progress(spark if embedded else None))
         from lnre_spark.corpus.scratch import Scratch  # these need pyspark
         from lnre_spark.store.stored import is_store, open_store
@@ -52,6 +57,22 @@ def _load_while_spark_starts() -> None:
     for name in _SLOW_IMPORTS:
         importlib.import_module(name)
     character_table()
+
+
+def _start_workers(spark: Any) -> None:
+    """Have the Python workers load their libraries while the first real query is being planned."""
+
+    def load(batches: Iterator[Any]) -> Iterator[Any]:
+        import pyarrow as pa
+
+        from lnre_spark.text.encoder import Encoder
+
+        Encoder(tokenizer).encode(pa.array(["a"]))
+        yield from batches
+
+    tokenizer = Tokenizer()
+    with contextlib.suppress(Exception):  # the job itself reports whatever is wrong
+        spark.range(machine.cores()).mapInArrow(load, "id long").collect()
 
 
 def _is_small(location: str) -> bool:

@@ -46,7 +46,8 @@ def spark_session(job: str, brief: bool) -> Iterator[tuple[SparkSession, bool]]:
 def embedded_settings(brief: bool = False) -> dict[str, str]:
     """Spark on this machine alone: half its memory for the JVM, the rest for Python workers.
 
-    A `brief` job ends before the JVM's optimising compiler would repay the core that it takes.
+    A `brief` job ends before the JVM's optimising compiler, or planning anew after each stage,
+    would repay its cost.
     """
     memory = machine.memory()
     cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
@@ -70,11 +71,13 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         "spark.sql.catalogImplementation": "in-memory",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": str(cores if brief else 4 * cores),
+        "spark.sql.adaptive.enabled": str(not brief).lower(),
         "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
         # Small batches bound memory with long documents, and keep the JVM and Python both busy.
         "spark.sql.parquet.columnarReaderBatchSize": "256",
         "spark.sql.execution.arrow.maxBytesPerBatch": "4194304",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if _is_spark_3() else "65536",
+        "spark.python.sql.dataFrameDebugging.enabled": "false",
         "spark.buffer.size": "1048576",
         "spark.python.daemon.module": "lnre_spark.cli.worker_daemon",
     }

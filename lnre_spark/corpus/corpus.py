@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus import columns, ngrams
 from lnre_spark.corpus.counting import add_up, partial_counts, words_only
-from lnre_spark.corpus.documents import join_rows, without_duplicates
+from lnre_spark.corpus.documents import join_rows, shared_out, without_duplicates
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import column
 from lnre_spark.corpus.options import Options
@@ -164,8 +164,8 @@ class Corpus:
             documents = join_rows(documents, self._depth, others)
         if self.options.dedup:
             documents = without_duplicates(documents, others)
-        if self.origin.spread_over:
-            documents = documents.repartition(self.origin.spread_over)
+        if self.origin.readers > 1 and self._id is None and not self.options.dedup:
+            documents = shared_out(documents, self.origin.readers)
         hashed = F.xxhash64("text")
         if self._id is not None:
             identity = F.col("document_id")

@@ -1,5 +1,6 @@
 """From rows to documents: joining the rows that share an id, and dropping duplicates."""
 
+import functools
 from collections.abc import Sequence
 
 from pyspark.sql import Column, DataFrame, Window
@@ -39,6 +40,14 @@ def without_duplicates(documents: DataFrame, others: Sequence[str]) -> DataFrame
         documents.withColumn("document_copy", F.row_number().over(copies))
         .where((F.col("document_copy") == 1) | is_blank(documents))
         .drop("document_copy")
+    )
+
+
+def shared_out(documents: DataFrame, readers: int) -> DataFrame:
+    """The same rows, from several scans that each keep a share: faster than one and a shuffle."""
+    share = F.pmod(F.xxhash64("text"), F.lit(readers))
+    return functools.reduce(
+        lambda one, other: one.union(other), (documents.where(share == n) for n in range(readers))
     )
 
 

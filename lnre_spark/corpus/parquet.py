@@ -18,6 +18,16 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import escape_glob, for_spark, open_file
 
 
+_PLAIN_TYPES = (
+    pa.string(),
+    pa.list_(pa.string()),
+    pa.date32(),
+    pa.int32(),
+    pa.int64(),
+    pa.float64(),
+)
+
+
 @dataclass
 class _Alike:
     """Files with one schema."""
@@ -80,7 +90,8 @@ def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:
     ]
     fields = list(group.schema.to_arrow_schema())
     # Spark's own inference refuses the whole file for one such column, even an unused one.
-    if nanos or any(kind["Type"] in ("Time", "UUID", "Null") for kind in leaves.values()):
+    odd = nanos or any(kind["Type"] in ("Time", "UUID", "Null") for kind in leaves.values())
+    if odd or all(_small(each.type) in _PLAIN_TYPES for each in fields):  # it also costs a job
         reader = reader.schema(_readable(fields, "", nanos))
     frame = reader.parquet(*(escape_glob(for_spark(name)) for name in group.locations))
     if nanos:

@@ -18,6 +18,7 @@ from lnre_spark.files.paths import Location, escape_glob, for_spark, is_uri
 
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
 _WORTH_SPREADING_BYTES = 2 << 20
+_MOST_READERS = 8  # past this, the scan itself is most of the time
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Source:
     frame: DataFrame
     name: str = "DataFrame"
     listing: Listing | None = None  # None for a table or a caller's DataFrame
-    spread_over: int | None = None  # the partitions to make, where a scan would leave cores idle
+    readers: int = 1  # how many should share each file, where one would leave cores idle
 
 
 def open_source(spark: SparkSession, location: Location, text: str, encoding: str) -> Source:
@@ -57,8 +58,8 @@ def read_listing(
             len(listing.files),
         )
     large = sum(file.size for file in listing.files) > _WORTH_SPREADING_BYTES
-    idle = large and parts < cores(spark)
-    return Source(frame, name, listing, cores(spark) if idle else None)
+    readers = min(cores(spark) // max(parts, 1), _MOST_READERS) if large else 1
+    return Source(frame, name, listing, max(readers, 1))
 
 
 def _is_table(spark: SparkSession, name: str) -> bool:

@@ -8,6 +8,7 @@ import datetime
 import logging
 import math
 import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lnre_spark import __version__
@@ -55,10 +56,12 @@ class JobResult(abc.ABC):
     def save(self, out: Location) -> None:
         """Write the job's files, report.html and, last, summary.json into the folder `out`."""
         summary = _as_json({"job": self.job, "version": __version__, **self.summary()})
-        with OutputFolder(out).replacing(self.job, summary) as folder:
+        progress.info("Writing the results")
+        with OutputFolder(out).replacing(self.job, summary) as folder, ThreadPoolExecutor() as pool:
+            blocks = pool.submit(self.blocks)  # drawn while Spark writes
             self.write_files(folder)
             with open_file(join(folder, "report.html"), "wt", encoding="utf-8") as file:
-                file.write(page.page(self.title(), self.blocks()))
+                file.write(page.page(self.title(), blocks.result()))
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
