@@ -1,10 +1,10 @@
 """`lnre ngrams` beside KenLM's `lmplz` and `query`, which must be on PATH.
 
-KenLM gets the text already split and tokenized; our time includes both, and starting Spark.
+Both get the newest 5% as a test text of its own. KenLM gets both texts tokenized; our time includes
+tokenizing, and starting Spark.
 """
 
 import argparse
-import datetime
 import json
 import re
 import shutil
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 
 from benchmarks import inputs
 from benchmarks.harness import LNRE, command_seconds, peak_memory, verdict
@@ -25,12 +25,18 @@ from lnre_spark.text.encoder import Encoder
 from lnre_spark.text.tokenizer import Tokenizer
 
 
-def write_sentences(corpus: Path, start: datetime.date, folder: Path) -> None:
-    """train.txt and test.txt, with a sentence a line."""
-    encoder, newer = Encoder(Tokenizer()), pc.field("date") >= start
-    for name, rows in (("train.txt", ~newer | newer.is_null()), ("test.txt", newer)):
-        with (folder / name).open("w", encoding="utf-8") as file:
-            for batch in ds.dataset(corpus).to_batches(["text"], rows, batch_size=1000):
+def write_texts(corpus: Path, folder: Path) -> None:
+    """`train` and `test` as Parquet, and as .txt files with a sentence a line."""
+    encoder, table = Encoder(Tokenizer()), pq.read_table(corpus).sort_by("date")
+    ends = np.cumsum(pc.binary_length(table["text"]).to_numpy())
+    cut = int(np.searchsorted(ends, 0.95 * ends[-1]))
+    for name, rows in (("train", table[:cut]), ("test", table[cut:])):
+        (folder / name).mkdir()
+        for part in range(8):
+            dealt = rows.take(np.arange(part, len(rows), 8))
+            pq.write_table(dealt, folder / name / f"{part}.parquet", compression="zstd")
+        with (folder / f"{name}.txt").open("w", encoding="utf-8") as file:
+            for batch in rows.to_batches(1000):
                 tokens = encoder.encode(batch.column("text"), sentences=True)
                 words = encoder.lexicon.words().take(tokens.ids).cast(pa.string())
                 lines = pc.binary_join(pa.ListArray.from_arrays(tokens.sentences, words), " ")
@@ -59,17 +65,16 @@ def gap(row: pd.Series, theirs: list[float]) -> float:
 
 
 def compare(corpus: Path, folder: Path) -> None:
-    job = LNRE, "ngrams", corpus, "--out", folder / "out"
+    write_texts(corpus, folder)
+    job = LNRE, "ngrams", folder / "train", "--test", folder / "test", "--out", folder / "out"
+    # Kernels are compiled on their first use, and kept.
+    command_seconds(*job[:2], folder / "test", *job[3:], "--cutoffs", "0-0", "--arpa")
     with peak_memory() as peaks:
         ours = command_seconds(*job)
     table = pd.read_csv(folder / "out" / "coverage.csv").set_index("cutoffs")
     summary = json.loads((folder / "out" / "summary.json").read_text())
     print(table.iloc[:, :8].round(2).to_string())
     print(f"lnre ngrams, {summary['tokens']:,} training tokens: {ours:.1f} s", flush=True)
-    start = re.search(r"\d{4}-\d\d-\d\d", summary["test"]["text"])
-    if start is None:
-        raise SystemExit("this benchmark needs a corpus with dates")
-    write_sentences(corpus, datetime.date.fromisoformat(start[0]), folder)
 
     with peak_memory() as arpa_peaks:
         with_arpa = command_seconds(*job, "--cutoffs", "0-0", "--arpa")

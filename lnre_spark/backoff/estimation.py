@@ -50,7 +50,7 @@ class Estimator:
         """From `sums`: the `weights` of one-word contexts for each sender, and `own_weights`."""
         senders = tables["sums"].values.pop("sender")
         totals, rows = tables["sums"].summed()
-        values = {}
+        values: dict[str, np.ndarray] = {}
         for cutoff in self._bigram_cutoffs:
             weights = self.smoother.weights(Sums(*(totals[f"{n}{cutoff}"] for n in Sums._fields)))
             values |= {f"{name}{cutoff}": column for name, column in weights._asdict().items()}
@@ -85,10 +85,12 @@ class Estimator:
             if k == 3:
                 rows = np.flatnonzero(self._needs_probability(table))
                 suffixes = bigrams.find(table.ids.take(rows, axis=0)[:, 1:])
+                # Single precision exceeds ARPA's, but Katz subtracts these from 1.
+                precision = "f4" if self.whole and self.smoother.interpolates else "f8"
                 for cutoff, probability in probabilities.items():
-                    table.values[f"shorter{cutoff}"] = np.zeros(len(table))
+                    table.values[f"shorter{cutoff}"] = np.zeros(len(table), precision)
                     table[f"shorter{cutoff}"][rows] = probability.take(suffixes)
-            yield from dealt(f"grams{k}", table, table.buckets(self.buckets, last=-1))
+            yield from dealt(f"grams{k}", table, table.buckets(self.buckets, of_context=True))
 
     def estimate_long(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
         """Finish the orders from 3 on, each beside its context, and pass finished tables on."""

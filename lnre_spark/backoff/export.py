@@ -3,31 +3,40 @@
 import contextlib
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
+from typing import IO
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
-from lnre_spark.corpus.ngram_blocks import Parcel, Tables, dealt
+from lnre_spark.corpus.ngram_blocks import Parcel, RawParcel, Tables, dealt
 from lnre_spark.files.paths import Location, absolute, filesystem, for_spark, open_file
 from lnre_spark.text.ngrams.grams import Grams, spelling
 from lnre_spark.text.ngrams.markers import START_ID
 
 _LINES_PER_BLOCK = 1 << 14
 _LOG_ZERO = -99.0
+_SMALL_PLAIN_PAGES = {
+    "parquet.enable.dictionary": "false",
+    "parquet.page.size.row.check.min": "1",
+    "parquet.page.size.row.check.max": "1",
+    "parquet.page.write-checksum.enabled": "false",
+    "parquet.block.size": str(16 << 20),
+}
 
 
 def beside_backoffs(parcels: Iterable[Parcel], buckets: int) -> Iterator[Parcel]:
     """Send entries that were estimated beside their contexts back to their own buckets."""
     for name, bucket, table in parcels:
-        if name.startswith("entries") and isinstance(table, Grams) and table.order > 2:
+        if name.startswith("entries") and table.order > 2:
             yield from dealt(name, table, table.buckets(buckets))
         else:
             yield name, bucket, table
 
 
-def arpa_lines(bucket: int, tables: Tables) -> Iterator[Parcel]:
+def arpa_lines(bucket: int, tables: Tables) -> Iterator[RawParcel]:
     """From `entries1`, `backoffs1`, ...: `lines1`, ..."""
     for name, entries in tables.items():
         if name.startswith("entries"):
@@ -37,7 +46,7 @@ def arpa_lines(bucket: int, tables: Tables) -> Iterator[Parcel]:
             yield from _lines(bucket, entries, np.minimum(_millionths(entries["p"]), 0), backoff)
 
 
-def count_lines(bucket: int, tables: Tables, *, sentences: int) -> Iterator[Parcel]:
+def count_lines(bucket: int, tables: Tables, *, sentences: int) -> Iterator[RawParcel]:
     """From `grams1`, ...: `lines1`, ..."""
     for table in tables.values():
         tf = table["tf"]
@@ -52,8 +61,7 @@ def write_sections(lines: DataFrame, headings: Sequence[str], end: str, path: Lo
     folder = f"{absolute(path)}.{uuid.uuid4().hex[:8]}.parts"
     system, inside = filesystem(folder)
     try:
-        plain = lines.write.option("parquet.enable.dictionary", False)
-        plain.parquet(for_spark(folder), compression="none")
+        lines.write.options(**_SMALL_PLAIN_PAGES).parquet(for_spark(folder), compression="none")
         parts = sorted(
             name for name in system.ls(inside, detail=False) if name.endswith(".parquet")
         )
@@ -62,13 +70,17 @@ def write_sections(lines: DataFrame, headings: Sequence[str], end: str, path: Lo
                 file.write(heading.encode())
                 for part in parts:
                     with system.open(part) as source:
-                        blocks = pq.ParquetFile(source, buffer_size=1 << 20)
-                        for batch in blocks.iter_batches(16, columns=[f"lines{order}"]):
-                            file.writelines(b.as_buffer() for b in batch.column(0) if b.is_valid)
+                        file.writelines(_blocks(source, f"lines{order}"))
             file.write(end.encode())
     finally:
         with contextlib.suppress(FileNotFoundError):
             system.rm(inside, recursive=True)
+
+
+def _blocks(source: IO[bytes], column: str) -> Iterator[pa.Buffer]:
+    file = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
+    for batch in file.iter_batches(4, columns=[column], use_threads=False):
+        yield from (block.as_buffer() for block in batch.column(0) if block.is_valid)
 
 
 def _millionths(values: np.ndarray) -> np.ndarray:
@@ -92,7 +104,7 @@ def _sorted(table: Grams) -> Grams:
 
 def _lines(
     bucket: int, table: Grams, before: np.ndarray | None, after: np.ndarray | None
-) -> Iterator[Parcel]:
+) -> Iterator[RawParcel]:
     from lnre_spark.text.ngrams.lines import NO_NUMBER, write_lines
 
     spelt, nothing = spelling(table.words), np.full(len(table), NO_NUMBER)

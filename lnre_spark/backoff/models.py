@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -96,7 +96,7 @@ class BackoffModels:
         names = [*summaries, *self._each("grams"), "word_parts"]
         self._grams = scratch.park(for_each_bucket(counted, buckets, split, names))
 
-        def listed(batches: Iterator[object]) -> Iterator[blocks.Parcel]:
+        def listed(batches: Iterable[object]) -> Iterator[blocks.Parcel]:
             return (each for _ in batches for each in tables.listed_words(vocabulary, buckets))
 
         once = texts[0].sparkSession.range(1, numPartitions=1)
@@ -194,7 +194,7 @@ class BackoffModels:
         def rejoin(bucket: int, found: blocks.Tables) -> Iterator[blocks.Parcel]:
             return export.beside_backoffs(estimator.estimate_long(bucket, found), buckets)
 
-        def finish(bucket: int, found: blocks.Tables) -> Iterator[blocks.Parcel]:
+        def finish(bucket: int, found: blocks.Tables) -> Iterator[blocks.RawParcel]:
             done = {name: table for name, _, table in estimator.estimate_long(bucket, found)}
             return export.arpa_lines(bucket, done)
 

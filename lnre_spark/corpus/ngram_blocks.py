@@ -18,7 +18,8 @@ from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
 
 Tables = dict[str, Grams]
-Parcel = tuple[str, int, Grams | np.ndarray]  # a table's name, its bucket, and rows or plain bytes
+Parcel = tuple[str, int, Grams]  # a table's name, a bucket, and rows for it
+RawParcel = tuple[str, int, np.ndarray]  # with bytes that go into a block as they are
 
 _WORDS_PER_BUCKET = 8 << 20  # n-grams times their order: what one task holds at a time
 _FEW_BUCKETS, _WORTH_A_BUCKET = 16, 1 << 18
@@ -46,7 +47,7 @@ def counted_blocks(documents: DataFrame, rules: Rules, buckets: int) -> DataFram
 
 def map_to_blocks(
     frame: DataFrame,
-    work: Callable[[Iterable[pa.RecordBatch]], Iterable[Parcel]],
+    work: Callable[[Iterable[pa.RecordBatch]], Iterable[Parcel | RawParcel]],
     names: Sequence[str],
 ) -> DataFrame:
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -63,12 +64,12 @@ def map_to_blocks(
 def for_each_bucket(
     frames: Sequence[DataFrame],
     buckets: int,
-    step: Callable[[int, Tables], Iterable[Parcel]],
+    step: Callable[[int, Tables], Iterable[Parcel | RawParcel]],
     names: Sequence[str],
 ) -> DataFrame:
     """Give `step` the tables of each bucket, and make blocks of the tables that it yields."""
 
-    def work(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel]:
+    def work(batches: Iterable[pa.RecordBatch]) -> Iterator[Parcel | RawParcel]:
         for bucket, tables in by_bucket(batches):
             yield from step(bucket, tables)
 
@@ -108,7 +109,7 @@ def collect_tables(frame: DataFrame, *names: str) -> Tables:
 
 
 def _tables(batches: Iterable[pa.RecordBatch]) -> Tables:
-    blocks = defaultdict(list)
+    blocks: dict[str, list[pa.Buffer]] = defaultdict(list)
     for batch in batches:
         for name in batch.schema.names[1:]:
             blocks[name] += [block.as_buffer() for block in batch.column(name) if block.is_valid]

@@ -105,7 +105,8 @@ def ngram_spectra(documents: DataFrame, rules: Rules, tokens: int) -> Spectra:
             counts, _ = tables["counts"].summed()
             yield "classes", bucket, Grams.of_numbers(**frequency_classes(**counts.values))
 
-    buckets, names = blocks.bucket_count(tokens, rules.order), ["classes", "tallies"]
+    # A bucket takes under half the memory here that it takes in a language model.
+    buckets, names = blocks.bucket_count(tokens // 2, rules.order), ["classes", "tallies"]
     counted = blocks.counted_blocks(documents, rules, buckets)
     found = blocks.collect_tables(
         blocks.for_each_bucket([counted], buckets, classify, names), *names

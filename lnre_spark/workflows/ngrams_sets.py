@@ -68,7 +68,7 @@ def given_sets(split: Split, conditions: Mapping[str, str]) -> Iterator[Training
 def standard_sets(split: Split, sizes: pd.DataFrame, kinds: Sequence[str]) -> list[TrainingSet]:
     """The paper's comparisons, from the `tokens` of each `day`, `bucket` and `source`."""
     sizes = sizes[~split.holds_out(sizes) & (sizes["tokens"] > 0)]
-    sets = []
+    sets: list[TrainingSet] = []
     for kind in kinds:
         parts = {"amount": _newest, "date": _periods, "source": _largest_sources}[kind](sizes)
         found = {

@@ -13,13 +13,13 @@ from lnre_spark.text.ngrams.grams import Grams, spelling, sum_by
 from lnre_spark.text.ngrams.markers import MARKERS, RESERVED, UNKNOWN_ID
 from lnre_spark.text.ngrams.rows import number_rows, rename
 from lnre_spark.text.ngrams.rules import Rules
-from lnre_spark.text.ngrams.windows import deal_windows, hash_words, tally
+from lnre_spark.text.ngrams.windows import deal_windows, hash_words, share_documents, tally
 from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
 from lnre_spark.text.slices import Slices
 from lnre_spark.text.tally import Tally
 
-MEMORY_BOUND = 256 << 20
+MEMORY_BOUND = 352 << 20
 
 
 def count_ngrams(
@@ -62,7 +62,7 @@ class Stretch:
     @property
     def nbytes(self) -> int:
         """Memory that counting will take."""
-        windows = (4 * self._rules.order + 12) * self.tokens_and_documents
+        windows = (4 * self._rules.order + 16) * self.tokens_and_documents
         return windows + 2 * self._encoder.lexicon.nbytes + 200 * len(self.slices)
 
     def add(self, batch: pa.RecordBatch) -> None:
@@ -91,27 +91,23 @@ class Stretch:
             ids, written = np.empty_like(ids), ids
             rename(written, names, ids)
         text = ids, np.r_[0, sentences], np.r_[0, documents], hash_words(*spelling(words))
-        sizes = np.zeros(buckets, np.int64)
-        nothing = np.empty((0, rules.order), np.int32), np.empty(0, np.int32)
-        deal_windows(*text, rules.padded, sizes, *nothing)
-        starts = np.r_[0, np.cumsum(sizes)]
-        windows = np.empty((starts[-1], rules.order), np.int32)
-        owners = np.empty(starts[-1], np.int32)
-        deal_windows(*text, rules.padded, starts[:-1].copy(), windows, owners)
+        order, lags = rules.order, tuple(reversed(range(rules.order)))
+        windows, starts = deal_windows(*text, rules.padded, lags, buckets)
 
         witnesses = (hashes & (1 << rules.witness_bits) - 1).astype(np.int32)
-        for bucket in np.flatnonzero(sizes):
-            keys, owned = (part[starts[bucket] : starts[bucket + 1]] for part in (windows, owners))
+        for bucket in np.flatnonzero(np.diff(starts)):
+            keys = windows[starts[bucket] : starts[bucket + 1]]
+            owners = keys[:, order].copy()
             if self._by:
-                keys = np.column_stack([keys, slices[owned]])
-            distinct, rows = number_rows(keys, 0, keys.shape[1])
-            tf, df, last = tally(rows, owned, counted, np.arange(len(distinct), dtype=np.int32)).T
+                keys[:, order] = slices.take(owners)
+            distinct, rows = number_rows(keys, 0, order + bool(self._by))
+            tf, df, last, test = tally(rows, owners, counted, len(distinct)).T
             values = {"tf": tf, "df": df, "witness": witnesses.take(last) * (tf > 0)}
             if rules.padded:
-                values["test"] = np.bincount(rows[~counted[owned]], minlength=len(distinct))
-                for order in range(2, rules.order):
-                    _, suffixes = number_rows(distinct, rules.order - order, rules.order)
-                    values[f"df{order}"] = tally(rows, owned, counted, suffixes)[:, 1]
+                values["test"] = test
+                for shorter in range(2, order):
+                    _, suffixes = number_rows(distinct, order - shorter, order)
+                    values[f"df{shorter}"] = share_documents(rows, owners, counted, suffixes)
             if self._by:
                 distinct, values["slice"] = distinct[:, :-1].copy(), distinct[:, -1]
             yield int(bucket), Grams(words, distinct, values)

@@ -43,9 +43,11 @@ class Grams:
 
     def take(self, rows: np.ndarray) -> Grams:
         """The rows with these numbers, or under this mask."""
+        from lnre_spark.text.ngrams.rows import take_rows
+
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         values = {name: column.take(rows) for name, column in self.values.items()}
-        return Grams(self.words, self.ids.take(rows, axis=0), values)
+        return Grams(self.words, take_rows(self.ids, rows), values)
 
     def summed(self, first: int = 0, last: int | None = None) -> tuple[Grams, np.ndarray]:
         """The distinct n-grams in columns `first:last` with their sums, and which each row is."""
@@ -62,12 +64,12 @@ class Grams:
         _, groups = number_rows(np.concatenate([self.ids, ids]), 0, self.order)
         return np.minimum(groups[len(self) :], len(self))
 
-    def buckets(self, count: int, last: int | None = None) -> np.ndarray:
-        """Each row's bucket, by the two words before column `last` (by default, its last two)."""
+    def buckets(self, count: int, *, of_context: bool = False) -> np.ndarray:
+        """Each row's bucket, by its last two words, or by those of its context."""
         from lnre_spark.text.ngrams.windows import buckets_of, hash_words
 
-        ids = np.ascontiguousarray(self.ids[:, :last])
-        return buckets_of(hash_words(*spelling(self.words)), ids, count)
+        hashes = hash_words(*spelling(self.words))
+        return buckets_of(hashes, self.ids, self.order - 1 - of_context, count)
 
     def split(self, buckets: np.ndarray) -> Iterator[tuple[int, Grams]]:
         """Each bucket that has rows, with its rows."""

@@ -15,8 +15,7 @@ _HALF = np.uint64(32)
 _AHEAD = 16
 
 
-@intrinsic
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
+def _typed_prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the processor's cache."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -31,10 +30,18 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
-@kernel
+_prefetch: Any = intrinsic(_typed_prefetch)
+
+
 def number_rows(ids: np.ndarray, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows of `ids[:, first:last]` in order of first sight, and which each row is."""
-    size, width = len(ids), last - first
+    # A tuple's length is known when compiling, so the loops over columns are unrolled.
+    return _number_rows(ids, tuple(range(first, last)))
+
+
+@kernel
+def _number_rows(ids: np.ndarray, columns: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    size, width, first = len(ids), len(columns), columns[0]
     tags = np.zeros(size + _AHEAD, np.uint32)
     for row in range(size):
         mixed = np.uint64(0)
@@ -89,11 +96,12 @@ def rename(ids: np.ndarray, names: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def words_in_use(ids: np.ndarray, words: int) -> np.ndarray:
-    used = np.zeros(words, np.bool_)
-    for word in ids:
-        used[np.uint32(word)] = True
-    return used
+def take_rows(ids: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    taken = np.empty((len(rows), ids.shape[1]), np.int32)
+    for row in range(len(rows)):
+        for column in range(ids.shape[1]):
+            taken[row, column] = ids[np.uint64(rows[row]), column]
+    return taken
 
 
 @kernel

@@ -29,12 +29,12 @@ def _bucket(hashes: np.ndarray, before: int, last: int, buckets: int) -> np.uint
 
 
 @kernel
-def buckets_of(hashes: np.ndarray, ids: np.ndarray, buckets: int) -> np.ndarray:
-    """The bucket of each row, by its last two words (or its only one)."""
+def buckets_of(hashes: np.ndarray, ids: np.ndarray, last: int, buckets: int) -> np.ndarray:
+    """The bucket of each row, by its word in column `last` and the one before, if any."""
     result = np.empty(len(ids), np.int32)
-    before = max(ids.shape[1] - 2, 0)
+    before = max(last - 1, 0)
     for row in range(len(ids)):
-        result[row] = _bucket(hashes, ids[row, before], ids[row, -1], buckets)
+        result[row] = _bucket(hashes, ids[row, before], ids[row, last], buckets)
     return result
 
 
@@ -45,50 +45,77 @@ def deal_windows(
     documents: np.ndarray,
     hashes: np.ndarray,
     padded: bool,
-    places: np.ndarray,
-    windows: np.ndarray,
-    owners: np.ndarray,
-) -> None:
-    """Put each n-gram into `windows`, and its document into `owners`, at its bucket's place.
+    lags: tuple[int, ...],
+    buckets: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A row per n-gram, with its words and then its document; and where each bucket starts.
 
-    `places` advance as they are used; where `windows` has no rows, that is all that happens.
-    With `padded`, start markers fill the window before a sentence, and an end marker follows it.
+    `lags` are the words' distances from the last one. With `padded`, start markers fill the window
+    before a sentence, and an end marker follows it.
     """
-    order, document = windows.shape[1], 0
+    order, skipped = len(lags), 0 if padded else len(lags) - 1
+    chosen, count = np.empty(len(ids) + len(sentences), np.uint32), 0
+    starts = np.zeros(buckets + 1, np.int64)
     for sentence in range(len(sentences) - 1):
         start, end = sentences[sentence], sentences[sentence + 1]
-        for position in range(start if padded else start + order - 1, end + padded):
-            last = ids[np.uint64(position)] if position < end else END_ID
-            before = ids[np.uint64(position - 1)] if position > start else START_ID
-            bucket = _bucket(hashes, before if order > 1 else last, last, len(places))
+        for position in range(start + skipped, end + padded):
+            last = _word(ids, position, start, end)
+            before = _word(ids, position - 1, start, end) if order > 1 else last
+            bucket = chosen[np.uint64(count)] = _bucket(hashes, before, last, buckets)
+            starts[bucket + np.uint64(1)] += 1
+            count += 1
+    for bucket in range(buckets):
+        starts[bucket + 1] += starts[bucket]
+
+    windows, places = np.empty((count, order + 1), np.int32), starts.copy()
+    count = document = 0
+    for sentence in range(len(sentences) - 1):
+        start, end = sentences[sentence], sentences[sentence + 1]
+        for position in range(start + skipped, end + padded):
+            while documents[np.uint64(document + 1)] <= min(position, end - 1):
+                document += 1
+            bucket = chosen[np.uint64(count)]
             place = np.uint64(places[bucket])
             places[bucket] += 1
-            if len(windows):
-                while documents[np.uint64(document + 1)] <= min(position, end - 1):
-                    document += 1
-                owners[place] = document
-                for column in range(order - 1):
-                    source = position - order + 1 + column
-                    windows[place, column] = ids[np.uint64(source)] if source >= start else START_ID
-                windows[place, np.uint64(order - 1)] = last
+            count += 1
+            for column in range(order):
+                windows[place, column] = _word(ids, position - order + 1 + column, start, end)
+            windows[place, order] = document
+    return windows, starts
+
+
+@inlined
+def _word(ids: np.ndarray, position: int, start: int, end: int) -> int:
+    return START_ID if position < start else END_ID if position == end else ids[np.uint64(position)]
 
 
 @kernel
-def tally(
-    rows: np.ndarray, owners: np.ndarray, counted: np.ndarray, groups: np.ndarray
-) -> np.ndarray:
-    """For each distinct row: its tokens, its group's documents, and the last of those.
+def tally(rows: np.ndarray, owners: np.ndarray, counted: np.ndarray, size: int) -> np.ndarray:
+    """For each of `size` rows: its tokens, its documents, the last of those, and other tokens.
 
-    Tokens come in the order of their documents, and only those of `counted` documents count.
-    A document counts once per group, for the first of the group's rows that it holds.
+    Tokens come in the order of their documents. Other tokens are in documents not `counted`.
     """
-    totals = np.zeros((len(groups), 3), np.int32)
-    latest = np.full(len(groups), -1, np.int32)
+    totals = np.zeros((size, 4), np.int32)
     for token in range(len(rows)):
         row, document = np.uint32(rows[token]), owners[token]
         if counted[np.uint32(document)]:
-            group = np.uint32(groups[row])
+            totals[row, 1] += (totals[row, 2] != document) | (totals[row, 0] == 0)
             totals[row, 0] += 1
-            totals[row, 1] += latest[group] != document
-            totals[row, 2] = latest[group] = document
+            totals[row, 2] = document
+        else:
+            totals[row, 3] += 1
     return totals
+
+
+@kernel
+def share_documents(
+    rows: np.ndarray, owners: np.ndarray, counted: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """Count a document once for each group of rows, for the first of them that it holds."""
+    shares, latest = np.zeros(len(groups), np.int32), np.full(len(groups), -1, np.int32)
+    for token in range(len(rows)):
+        row, document = np.uint32(rows[token]), owners[token]
+        group = np.uint32(groups[row])
+        shares[row] += (latest[group] != document) & counted[np.uint32(document)]
+        latest[group] = document
+    return shares

@@ -1,0 +1,31 @@
+import numpy as np
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lnre_spark.text.ngrams.blocks import from_blocks, to_block
+from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.ngrams.markers import MARKERS
+
+WORDS = pa.array([*MARKERS, "x", "y z"], pa.large_string())
+WHOLE = st.sampled_from([0, 1, 1, 2, 254, 255, 256, -1, 2**40])
+REAL = st.sampled_from([0.0, 1.0, 0.5, 255.0, 1e-300])
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(0, 4), WHOLE, REAL), max_size=150), min_size=1))
+def test_blocks_read_back_exactly(tables):
+    def block(rows):
+        ids, whole, real = ([row[column] for row in rows] for column in range(3))
+        values = {"whole": np.array(whole, np.int64), "real": np.array(real, float)}
+        return to_block(Grams(WORDS, np.array(ids, np.int32)[:, None], values))
+
+    table = from_blocks({"table": [block(rows) for rows in tables]})["table"]
+    found = zip(table.names(False).to_pylist(), table["whole"], table["real"], strict=True)
+    assert list(found) == [(WORDS[i].as_py(), *values) for rows in tables for i, *values in rows]
+    assert table.words[:3].to_pylist() == list(MARKERS)
+
+
+def test_f21_sums_pass_32_bits():
+    half = Grams(WORDS, np.array([[3, 4]], np.int32), {"tf": np.array([2 * 10**9], np.int32)})
+    table, _ = from_blocks({"table": [to_block(half)] * 2})["table"].summed()
+    assert table["tf"].tolist() == [4 * 10**9]

@@ -1,0 +1,64 @@
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lnre_spark.text.ngrams.blocks import from_blocks, to_block
+from lnre_spark.text.ngrams.counting import count_ngrams
+from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.tokenizer import Tokenizer
+from tests import plain
+
+SENTENCES = st.lists(st.sampled_from(["a", "b", "é", "the"]), max_size=8)
+
+
+def counted(documents, rules, buckets, memory_bound):
+    """A table per bucket, from one batch per document."""
+    texts = pa.array(documents, pa.list_(pa.list_(pa.string())))
+    columns = [texts, np.arange(len(texts)), np.zeros(len(texts), bool)]
+    batch = pa.record_batch(columns, ["text", "document_hash", "is_test"])
+    batches = (batch.slice(row, 1) for row in range(len(batch)))
+    blocks = [[] for _ in range(buckets)]
+    for stretch in count_ngrams(batches, rules, memory_bound=memory_bound):
+        for bucket, grams in stretch.counts(buckets):
+            blocks[bucket].append(to_block(grams))
+    return [from_blocks({"all": each})["all"].summed()[0] for each in blocks if each]
+
+
+def spelt(table):
+    return zip(table.names(False).to_pylist(), table["tf"], table["df"], strict=True)
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.lists(SENTENCES, max_size=3), max_size=5),
+    st.integers(1, 5),
+    st.booleans(),
+    st.sampled_from([0, 1 << 30]),
+)
+def test_counts_depend_on_no_flush_or_bucket(documents, order, padded, memory_bound):
+    def ngrams(words):
+        words = ["<s>"] * (order - 1) + words + ["</s>"] if padded and words else words
+        return [" ".join(words[i : i + order]) for i in range(len(words) - order + 1)]
+
+    truth = plain.counts([[n for words in each for n in ngrams(words)] for each in documents])
+    tables = counted(documents, Rules(Tokenizer(), order, padded=padded), 3, memory_bound)
+    found = [(name, (tf, df)) for table in tables for name, tf, df in spelt(table)]
+    assert sorted(found) == sorted(truth.items())
+
+
+def test_five_ids_that_fit_no_64_bit_key():
+    words = [f"w{number}" for number in range(70_000)]
+    words += words[:1000]
+    (table,) = counted([[words]], Rules(Tokenizer(), 5), 1, 1 << 30)
+    truth = Counter(" ".join(words[i : i + 5]) for i in range(len(words) - 4))
+    assert {name: tf for name, tf, _ in spelt(table)} == truth
+
+
+def test_the_ngrams_of_a_frequent_word_are_spread_over_all_buckets():
+    words = [word for number in range(4000) for word in ("the", f"w{number}")]
+    for table in counted([[words]], Rules(Tokenizer(), 3), 8, 1 << 30):
+        the = table.words.index("the").as_py()
+        assert all(400 < count < 600 for count in (table.ids == the).sum(axis=0))
