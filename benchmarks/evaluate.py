@@ -13,6 +13,7 @@ from benchmarks.harness import peak_memory, timed, verdict
 from benchmarks.inputs import shared
 from lnre_spark.cli.session import embedded_session
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.evaluation.findings import ECHO, PLAIN
 from lnre_spark.workflows.evaluate import evaluate
 
 
@@ -27,7 +28,8 @@ def time(spark: SparkSession) -> None:
 
 
 def findings(spark: SparkSession) -> None:
-    results = {name: evaluate(Corpus.read(spark, shared(name))) for name in SHARED}
+    methods = [*PLAIN, *ECHO, "partition-gigp"]
+    results = {name: evaluate(Corpus.read(spark, shared(name)), methods=methods) for name in SHARED}
     table = {
         name: each.findings.set_index("finding")["confirmed"] for name, each in results.items()
     }

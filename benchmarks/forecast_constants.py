@@ -19,9 +19,22 @@ from lnre_spark.models.forecast.constants import FILE, Constants, Spread, Trend
 from lnre_spark.models.forecast.intervals import log_margin
 from lnre_spark.models.forecast.trend import Growth, Signs
 
-_START = Trend(0.55, 0, 0.1, 5, 0, 0)
-_FIRST_SPREAD = Spread(chance=1, trend=0.5, near=0.03, far=0.02, power=0.8, few=1, skew=1.2)
+_START = Trend(typical=0.55, pull=0.1)
+_OF_SPECTRUM = ("typical", "pull")  # the constants that are fitted, by what is known of a text
+_OF_NGRAMS = (*_OF_SPECTRUM, "pull_per_variance", "slope_of_few")
+_FREE = {"scrambled": _OF_SPECTRUM, "order 1": (*_OF_NGRAMS, "slope_per_code")}
+_FIRST_SPREAD = Spread(
+    fresh=0.5, own=0.7, trend=0.4, near=0.02, far=0.015, power=0.8, few=0.5, skew=1.2
+)
+# The share of misses on the training corpora that leaves about 5% on a corpus left out.
+_MISSES, _NGRAM_MISSES = {"order 1": 0.04, "scrambled": 0.04}, 0.02
+Measure = Callable[[Spread], tuple[np.ndarray, np.ndarray]]
 Errors = Callable[[np.ndarray], np.ndarray]
+
+
+def training_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Simulated text only checks the constants: what is typical of it is up to its maker."""
+    return rows[rows["corpus"] != SIMULATED]
 
 
 def signs(rows: pd.DataFrame) -> Signs:
@@ -80,17 +93,21 @@ def fit_echoes(rows: pd.DataFrame, trend: Trend) -> Trend:
     rows = rows[rows["factor"] > 1]
     given, u = signs(rows), np.log(rows["factor"].to_numpy())
     new_tokens = rows["true_oov_rate"] * rows["tokens"] * rows["factor"]
-    for name, true in (("single", rows["true_hapaxes"]), ("burst", new_tokens)):
+
+    def best(name: str, true: pd.Series) -> tuple[float, float]:
         ratio = (true / rows["true_document_hapaxes"]).to_numpy()
 
-        def errors(x: np.ndarray, name: str = name, ratio: np.ndarray = ratio) -> np.ndarray:
+        def errors(x: np.ndarray) -> np.ndarray:
             return np.log(getattr(Growth(given, trend._replace(**{name: x})), name)(u) / ratio)
 
-        trend = trend._replace(**{name: tuple(least_mean_rmse(rows, errors, np.zeros(2)))})
-    return trend
+        return tuple(least_mean_rmse(rows, errors, np.zeros(2)))
+
+    return trend._replace(
+        single=best("single", rows["true_hapaxes"]), burst=best("burst", new_tokens)
+    )
 
 
-def misses(rows: pd.DataFrame, predicted: pd.DataFrame, name: str) -> Callable[[Spread], tuple]:
+def misses(rows: pd.DataFrame, predicted: pd.DataFrame, name: str) -> Measure:
     """For a spread: the interval's width, and how far the truth is outside it, in logarithms."""
     error = np.log(rows[f"true_{name}"] / predicted[name]).to_numpy()
     share = (predicted["document_hapaxes"] / predicted["types"]).to_numpy()
@@ -108,31 +125,35 @@ def misses(rows: pd.DataFrame, predicted: pd.DataFrame, name: str) -> Callable[[
     return measure
 
 
-def fit_spread(rows: pd.DataFrame, predicted: pd.DataFrame, name: str, start: Spread) -> Spread:
+def fit_spread(rows: pd.DataFrame, measure: Measure, rate: float, start: Spread) -> Spread:
     """Minimise the interval score (Gneiting and Raftery 2007), relative to a cell's usual width."""
-    measure, cells, weight = misses(rows, predicted, name), _cells(rows), weights(rows)
+    cells, weight = _cells(rows), weights(rows)
 
     def cost(x: np.ndarray, scale: np.ndarray) -> float:
-        width, miss = measure(Spread(*np.abs(x)))
-        return scale @ (width + miss * 2 / 0.05)
+        width, miss = measure(Spread(*np.exp(x)))
+        return scale @ (width + miss * 2 / rate)
 
     for _ in range(2):
         usual = (np.bincount(cells, measure(start)[0]) / np.bincount(cells))[cells]
 
         scale = weight / usual / weight.sum()
-        start = Spread(*np.abs(minimize(cost, start, (scale,), "L-BFGS-B", tol=1e-5).x))
+        start = Spread(*np.exp(minimize(cost, np.log(start), (scale,), "L-BFGS-B", tol=1e-6).x))
     return start
 
 
 def derive(rows: pd.DataFrame, kind: str, start: Constants | None = None) -> Constants:
-    free = ("typical", "pull") if kind == "scrambled" else Trend._fields[:6]
-    first = _START._replace(pull_per_variance=0) if kind == "scrambled" else _START
-    trend = fit_trend(rows, free, start.trend if start else first)
+    rows = training_rows(rows)
+    trend = fit_trend(rows, _FREE.get(kind, _OF_NGRAMS), start.trend if start else _START)
     if kind != "scrambled":
         trend = fit_echoes(rows, trend)
     predicted = predictions(rows, trend)
     firsts = start.spreads if start else dict.fromkeys(QUANTITIES, _FIRST_SPREAD)
-    return Constants(trend, {n: fit_spread(rows, predicted, n, each) for n, each in firsts.items()})
+    rate = _MISSES.get(kind, _NGRAM_MISSES)
+    spreads = {
+        name: fit_spread(rows, misses(rows, predicted, name), rate, first)
+        for name, first in firsts.items()
+    }
+    return Constants(trend, spreads)
 
 
 def scored(rows: pd.DataFrame, constants: Constants) -> pd.DataFrame:

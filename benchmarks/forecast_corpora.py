@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.inputs import DATA, shared
+from benchmarks.inputs import DATA, LARGE, shared
 from lnre_spark.evaluation.pool import Pool, encode_blocks, pool_of
 from lnre_spark.text.tokenizer import Tokenizer
 
@@ -40,8 +40,10 @@ def pools(corpus: str, order: int) -> Iterator[tuple[str, Pool]]:
         yield from _simulated() if order == 1 else ()
         return
     table = pq.read_table(shared(corpus) if corpus in SHARED else _packaged(corpus))
+    if order > 3:  # nearly all such n-grams are types, which makes them slow to count
+        table = table.take(np.arange(0, len(table), 4 if corpus in LARGE else 1))
     yield "whole", as_pool(table["text"], order)
-    if corpus not in SHARED:
+    if corpus not in SHARED or order > 3:
         return
     if order == 1:
         by_date = table["text"].take(pc.sort_indices(table["date"]))

@@ -45,8 +45,8 @@ def _of_corpus(corpus: str, kind: str) -> Iterator[dict[str, Any]]:
     scramble = kind == "scrambled"
     random = np.random.default_rng(1)
     for part, pool in pools(corpus, 1 if scramble else int(kind[-1])):
-        if scramble and part.endswith("documents"):
-            continue
+        if scramble and corpus != SIMULATED and part != "whole":
+            break
         samples = 60 if part == "whole" and kind == "order 1" else 16
         for number in range(samples):
             if scramble and number % 4 == 0:

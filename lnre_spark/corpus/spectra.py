@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.counting import is_word
 from lnre_spark.corpus.frames import column, to_driver
 from lnre_spark.errors import InputError
-from lnre_spark.frequency.spectra import HAPAX_BUCKETS, JOINT_DF, Spectra
+from lnre_spark.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
 from lnre_spark.text.slices import Slices
 from lnre_spark.text.tally import Tally
 
@@ -60,7 +60,10 @@ def _classes(counts: DataFrame, by: Sequence[str]) -> DataFrame:
     pairs = F.when(df <= JOINT_DF, F.array(pair(tf, df))).otherwise(
         F.array(pair(tf, zero), pair(zero, df))
     )
-    bucket = F.when(is_word() & (df == 1), F.col("witness") % HAPAX_BUCKETS).otherwise(-1)
+    # Codes have a second range of buckets. Looking for a digit first spares most words the rest.
+    is_code = F.col("word").rlike("[0-9]") & F.col("word").rlike(CODE)
+    of_hapax = F.pmod("witness", F.lit(HAPAX_BUCKETS)) + F.when(is_code, HAPAX_BUCKETS).otherwise(0)
+    bucket = F.when(is_word() & (df == 1), of_hapax).otherwise(-1)
     return (
         counts.select("tally", bucket.alias("bucket"), *map(column, by), F.inline(pairs))
         .groupBy("tally", "tf", "df", "bucket", *map(column, by))
@@ -77,8 +80,13 @@ def _spectra(classes: pa.Table, order: int, whole: bool = True) -> Spectra:
     if whole:
         refuse_unsplit_scripts(_tally(classes, Tally.UNSPLIT_EXCESS))
     tally, *columns = (classes.column(name).to_numpy() for name in _COLUMNS)
+    tf, df, bucket, types = (values[tally == Tally.WORD] for values in columns)
     return Spectra.from_classes(
-        *(values[tally == Tally.WORD] for values in columns),
+        tf,
+        df,
+        bucket,
+        types,
+        coded_hapaxes=types[bucket >= HAPAX_BUCKETS].sum(),
         documents=_tally(classes, Tally.DOCUMENTS),
         empty_documents=_tally(classes, Tally.EMPTY_DOCUMENTS),
         dropped_tokens=_tally(classes, Tally.DROPPED_TOKENS),

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from lnre_spark.frequency.spectra import CODE
 from lnre_spark.text.encoder import Encoder, pieces
 from lnre_spark.text.tokenizer import Tokenizer
 
@@ -27,6 +29,7 @@ class Pool:
     days: np.ndarray
     id_limit: int  # no id reaches it
     order: int = 1
+    codes: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # ids that match CODE
 
     def lengths(self, documents: np.ndarray) -> np.ndarray:
         return self.offsets[documents + 1] - self.offsets[documents]
@@ -75,10 +78,12 @@ def pool_of(blocks: pa.Table, order: int = 1) -> Pool:
         run[:] = new_ids[first_word:][run]
 
     offsets = np.r_[0, np.cumsum(lengths, dtype=np.int64)]
+    codes = np.flatnonzero(pc.match_substring_regex(common.dictionary, CODE)) if order == 1 else []
     if order > 1:
         ids, offsets, types = _ngrams(ids, offsets, np.cumsum(sentences), types, order)
     filled = np.diff(offsets) > 0
-    return Pool(ids, np.r_[0, offsets[1:][filled]], hashes[filled], days[filled], types, order)
+    offsets = np.r_[0, offsets[1:][filled]]
+    return Pool(ids, offsets, hashes[filled], days[filled], types, order, np.array(codes, int))
 
 
 def _ngrams(

@@ -46,6 +46,7 @@ class Tally:
             df,
             self._pool.hashes[self._documents[last - 1]],
             documents=np.searchsorted(self._edges, self._tokens),
+            coded_hapaxes=(self._counts[self._pool.codes, _DF] == 1).sum(),
             order=self._pool.order,
         )
 

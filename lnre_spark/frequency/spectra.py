@@ -13,6 +13,7 @@ from lnre_spark.frequency.spectrum import Spectrum
 
 JOINT_DF = 64  # words in at most this many documents keep tf and df together
 HAPAX_BUCKETS = 256
+CODE = r"[0-9]\p{L}|\p{L}[0-9]"  # marks identifiers, pieces of URLs and OCR errors
 
 Counts = NDArray[np.int64]
 
@@ -39,6 +40,8 @@ class Spectra:
         Number of words by tf and df, for df up to `JOINT_DF`.
     hapaxes_by_bucket
         Number of words with df = 1, by their document's hash modulo `HAPAX_BUCKETS`.
+    coded_hapaxes
+        Number of words with df = 1 that match `CODE`: a letter beside a digit. 0 for n-grams.
     dropped_tokens
         Tokens that the tokenizer left out, such as numbers.
     order
@@ -52,6 +55,7 @@ class Spectra:
     documents: int
     joint: JointSpectrum
     hapaxes_by_bucket: Counts
+    coded_hapaxes: int = 0
     empty_documents: int = 0
     dropped_tokens: int = 0
     order: int = 1
@@ -70,6 +74,7 @@ class Spectra:
         types: ArrayLike,
         *,
         documents: int,
+        coded_hapaxes: int = 0,
         empty_documents: int = 0,
         dropped_tokens: int = 0,
         order: int = 1,
@@ -91,6 +96,7 @@ class Spectra:
             documents=int(documents),
             joint=JointSpectrum(pairs // JOINT_DF, pairs % JOINT_DF + 1, counts),
             hapaxes_by_bucket=spread.astype(np.int64),
+            coded_hapaxes=int(coded_hapaxes),
             empty_documents=int(empty_documents),
             dropped_tokens=int(dropped_tokens),
             order=order,

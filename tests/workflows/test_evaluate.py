@@ -1,12 +1,15 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from lnre_spark.cli.arguments import parse
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.errors import InputError
+from lnre_spark.evaluation.drawing import draw_pool
 from lnre_spark.evaluation.methods import METHODS
+from lnre_spark.evaluation.tally import Tally
 from lnre_spark.workflows.evaluate import evaluate
 
 QUICK = {"samples": 2, "methods": ["forecast"], "control": False}
@@ -80,3 +83,11 @@ def test_options_as_typed():
     options = parse(line.split())[1]
     assert (options["factors"], options["training"]) == ([1, 3, 10], 50_000)
     assert (options["control"], options["methods"]) == (False, ["zm", "heaps"])
+
+
+def test_spark_and_the_pool_find_the_same_codes(spark):
+    texts = ["b2b x9 x9 plain 4x4", "b2b ж1 a-1 word"]
+    corpus = Corpus(spark.createDataFrame([(text,) for text in texts], "text string"))
+    tally = Tally(draw_pool(corpus, 1, seed=0, order=1), np.arange(2))
+    tally.read_to([9])
+    assert corpus.spectra().coded_hapaxes == tally.spectra().coded_hapaxes == 3

@@ -8,17 +8,17 @@ from importlib.resources import files
 from typing import NamedTuple
 
 FILE = "forecast_constants.json"
+_HIGHEST_ORDER = 5
 
 
 class Trend(NamedTuple):
     """How the exponent of the hapaxes' growth is continued; see `trend.Growth`."""
 
     typical: float
-    typical_per_echo: float
-    pull: float
-    pull_per_variance: float
-    slope_of_few: float
-    outlier_discount: float
+    pull: float = 0.0
+    pull_per_variance: float = 0.0
+    slope_of_few: float = 0.0
+    slope_per_code: float = 0.0
     single: tuple[float, float] = (0.0, 0.0)
     burst: tuple[float, float] = (0.0, 0.0)
 
@@ -26,7 +26,8 @@ class Trend(NamedTuple):
 class Spread(NamedTuple):
     """How wide an interval is; see `intervals.log_margin`."""
 
-    chance: float
+    fresh: float
+    own: float
     trend: float
     near: float
     far: float
@@ -41,7 +42,7 @@ class Constants(NamedTuple):
 
 
 def constants_for(unit: str, order: int) -> Constants:
-    kind = "scrambled" if unit == "tokens" else f"order {min(order, 1)}"
+    kind = "scrambled" if unit == "tokens" else f"order {min(order, _HIGHEST_ORDER)}"
     values = _table()[kind]
     spreads = {name: Spread(**each) for name, each in values["spreads"].items()}
     return Constants(Trend(**values["trend"]), spreads)

@@ -30,6 +30,7 @@ class Sample:
     df: Array
     types: Array
     hapaxes_by_bucket: Array | None = None
+    coded_hapaxes: int = 0
     order: int = 1
 
     @classmethod
@@ -81,5 +82,6 @@ def _of_units(spectra: Spectra, unit: Literal["documents", "passages"]) -> Sampl
         df=np.r_[joint.df, document.m[wide]],
         types=np.r_[joint.types, types],
         hapaxes_by_bucket=spectra.hapaxes_by_bucket,
+        coded_hapaxes=spectra.coded_hapaxes,
         order=spectra.order,
     )

@@ -22,8 +22,8 @@ from lnre_spark.models.forecast.thinning import CLASSES, Counts
 
 _WINDOW = np.linspace(-1.5, 0, 16)  # values of u at which the exponent is read
 _SLOPE_FADES_IN = 4.0
-_OUTLIER_FADES_IN = 0.4
 _ECHOES_SETTLE_IN = 2.0
+_MANY_CODES = 0.1  # the share at which they have half their effect
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 
@@ -36,7 +36,7 @@ class Signs(NamedTuple):
     level: Any  # of the exponent
     slope: Any
     noise: Any  # the relative standard error of `hapaxes`
-    outlier: Any  # the lead of the richest unit over the next, as a share of `hapaxes`
+    codes: Any  # the share of `hapaxes` with a letter beside a digit
     echoes: Any  # the share of repeats among the tokens of words in two units
     single: Any  # the share of `hapaxes` that have one token
     burst: Any  # their mean number of tokens
@@ -49,13 +49,12 @@ def signs_of(sample: Sample) -> Signs:
     f2 = df * (df - 1.0) / 2 * kept**2 * (1 - kept) ** np.maximum(df - 2, 0) @ types
     slope, level = np.polyfit(_WINDOW, np.maximum(1 - 2 * f2 / f1, -2), 1)
 
-    variance, lead = hapaxes, 0.0
+    variance = hapaxes
     if sample.hapaxes_by_bucket is not None:
-        buckets = np.sort(sample.hapaxes_by_bucket).astype(float)
+        buckets = sample.hapaxes_by_bucket
         # Documents fall into buckets at random, so this estimates their own sum of squares.
         squares = len(buckets) * buckets.var(ddof=1)
         variance = max(squares - hapaxes**2 / sample.units, hapaxes)
-        lead = buckets[-1] - buckets[-2]
     tokens = sample.tf * types
     return Signs(
         units=sample.units,
@@ -64,7 +63,7 @@ def signs_of(sample: Sample) -> Signs:
         level=min(level, 1),
         slope=slope,
         noise=np.sqrt(variance) / hapaxes,
-        outlier=lead / hapaxes,
+        codes=sample.coded_hapaxes / hapaxes,
         echoes=1 - (2 * sample.in_units(2) + 1) / (tokens[df == 2].sum() + 1),
         single=max(types[sample.tf == 1].sum(), 0.5) / hapaxes,
         burst=tokens[df == 1].sum() / hapaxes,
@@ -76,9 +75,12 @@ class Growth:
 
     def __init__(self, signs: Signs, trend: Trend) -> None:
         self._signs, self._trend = signs, trend
-        self._typical = trend.typical + trend.typical_per_echo * signs.echoes
+        self._typical = trend.typical
         self._pull = trend.pull + trend.pull_per_variance * signs.noise**2
-        self._drift = (signs.slope + trend.slope_of_few / signs.units) * _SLOPE_FADES_IN
+        # Codes are a sign of noise that seldom recurs, and that comes to outnumber real words.
+        codes = signs.codes / (signs.codes + _MANY_CODES) * (1 - signs.level)
+        slope = signs.slope + trend.slope_per_code * codes + trend.slope_of_few / signs.units
+        self._drift = slope * _SLOPE_FADES_IN
 
     def exponent(self, u: Array) -> Array:
         free = self._signs.level - self._drift * np.expm1(-u / _SLOPE_FADES_IN)
@@ -91,9 +93,7 @@ class Growth:
             + (signs.level + self._drift - self._typical) * _faded(u, pull)
             - self._drift * _faded(u, pull + 1 / _SLOPE_FADES_IN)
         )
-        # A document that stands out is likely to be rarer than one in this many.
-        discount = self._trend.outlier_discount * signs.outlier * np.expm1(-u / _OUTLIER_FADES_IN)
-        return signs.hapaxes * np.exp(np.minimum(integral + discount, u))
+        return signs.hapaxes * np.exp(np.minimum(integral, u))
 
     def types(self, u: Array) -> Array:
         steps = self.document_hapaxes(np.multiply.outer((_NODES + 1) / 2, u))
