@@ -46,7 +46,9 @@ class Grid:
         period = _last_not_above(self.timeline.first, self.timeline.clock.column())
         source = F.lit(len(self.sources))
         if self.sources:
-            place = F.array_position(_literal(list(self.sources), "string"), F.col("source"))
+            # Before Spark 4, `F.array_position` takes no column to look for.
+            names = _literal(list(self.sources), "string")
+            place = F.call_function("array_position", names, F.col("source"))
             source = F.when(place > 0, place - 1).otherwise(source)
         group = F.col("document_bucket") % self.groups
         return self._code(period, source, F.when(period >= self.grouped_from, group).otherwise(0))

@@ -128,7 +128,7 @@ def _parcels(question: Question, step: int, shard: Shard, shard_count: int) -> I
             used[best] = True
         tested = held_out[used]
         yield {
-            "words": shard.words.filter(used),
+            "words": shard.words.take(np.flatnonzero(used)),
             "test_starts": tested.indptr,
             "test_groups": tested.indices,
             "test_tokens": tested.data,
