@@ -25,7 +25,7 @@ class Sizes:
     new_tokens: int
     new_types: int
     lost_types: int
-    oov_tokens: int | None  # in the new text; None without a word list
+    oov_tokens: int | None = None  # in the new text; None without a word list
 
     @property
     def oov_rate(self) -> float | None:
@@ -52,7 +52,7 @@ def sizes_of_change(totals: DataFrame, vocabulary: pa.Array | None) -> Sizes:
         words = words.join(F.broadcast(listed), known, "left")
         sums["oov_tokens"] = "sum(if(listed is null, tf_new, 0))"
     found = words.selectExpr(*(f"ifnull({sql}, 0) {name}" for name, sql in sums.items()))
-    return Sizes(**{"oov_tokens": None} | found.collect()[0].asDict())
+    return Sizes(**found.collect()[0].asDict())
 
 
 def changed_words(totals: DataFrame, sizes: Sizes) -> pd.DataFrame:

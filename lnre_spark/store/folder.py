@@ -5,20 +5,19 @@ a manifest of that name. The whole manifest with the greatest name is the store'
 overlap each describe the whole corpus, so it does not matter which of them wins.
 """
 
-import contextlib
 import dataclasses
 import re
 import time
 import uuid
-from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.errors import InputError
+from lnre_spark.files.folder import Folder
 from lnre_spark.files.output import MARKER
-from lnre_spark.files.paths import Location, absolute, escape_glob, filesystem, for_spark, join
+from lnre_spark.files.paths import Location, escape_glob, for_spark, join
 from lnre_spark.store.manifest import UNBUILT, Manifest, generation_of
 
 _MANIFESTS, _DATA = "manifests", "data"
@@ -27,28 +26,23 @@ _RUN = re.compile(r"\d{10}-\d{19}-[0-9a-f]{8}")
 _DICTIONARY_BYTES = 16 << 20
 
 
-class StoreFolder:
+class StoreFolder(Folder):
     def __init__(self, location: Location) -> None:
-        self.location = absolute(location)
-        self._system, self._path = filesystem(location)
+        super().__init__(location, "--store")
 
     def claim(self) -> None:
         """Prove that the folder can be written, or refuse it as someone else's."""
         with self._plain_errors():
-            if self._system.isfile(self._path):
-                raise InputError(f"{self.location} is a file; give --store a folder")
+            self._refuse_a_file()
             names = self._names()
             others = [n for n in names if not (n.startswith(".") or self._is_marked(n))]
             if others and MARKER not in names and not self.holds_a_store():
-                raise InputError(
-                    f"{self.location} holds files that lnre did not write, such as {others[0]}; "
-                    "give --store a new or empty folder"
-                )
-            self._system.makedirs(self._path, exist_ok=True)
+                raise self._not_ours(others[0])
+            self._make()
             if MARKER not in names:  # it also hides a store that lies inside its corpus
                 self._system.pipe_file(self._inside(MARKER), b"")
             for name in (_MANIFESTS, _DATA):
-                self._system.makedirs(self._inside(name), exist_ok=True)
+                self._make(name)
             self._system.pipe_file(self._inside(_DATA, ".writable"), b"")
 
     def holds_a_store(self) -> bool:
@@ -142,32 +136,8 @@ class StoreFolder:
             if path.endswith(".parquet") and "/_" not in path.removeprefix(self._path)
         )
 
-    def _remove(self, *names: str) -> None:
-        with contextlib.suppress(OSError):  # another run was quicker, or the next one will do it
-            self._system.rm(self._inside(*names), recursive=True)
-
     def _is_marked(self, name: str) -> bool:
         return self._system.exists(self._inside(name, MARKER))
 
-    def _inside(self, *names: str) -> str:
-        return "/".join([self._path, *names])
-
     def _ours(self, folder: str) -> list[str]:
         return list(filter(_RUN.match, self._names(folder)))
-
-    def _names(self, *folder: str) -> list[str]:
-        try:
-            entries = self._system.ls(self._inside(*folder), detail=False)
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        return sorted(entry.rstrip("/").rpartition("/")[2] for entry in entries)
-
-    @contextlib.contextmanager
-    def _plain_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(
-                f"cannot write to {self.location}: {error.strerror or error}; "
-                "free some space or give --store another folder"
-            ) from error

@@ -176,7 +176,7 @@ def refresh(
     if renewed and not work and pd.notna(recorded):
         oov_rate = float(recorded)  # a retry, after the first try's list replaced the one in use
 
-    given = {"corpus": manifest.corpus, "store": folder.location, "size": size}
+    given: dict[str, Any] = {"corpus": manifest.corpus, "store": folder.location, "size": size}
     given |= {"vocab": name_of(vocab), "max_oov": max_oov}
     return Refresh(
         profile=result,

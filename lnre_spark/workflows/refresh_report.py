@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from lnre_spark.display import page, plots
+from lnre_spark.display import page
 from lnre_spark.display.style import COLOURS, GREY, new_axes
 from lnre_spark.vocabulary.units import percent
 
 if TYPE_CHECKING:
     from lnre_spark.workflows.refresh import Refresh
 
-_SHOWN_WORDS, _NAMED_WORDS, _SHOWN_RUNS, _MARKED_RUNS = 15, 5, 20, 60
+_SHOWN_WORDS, _NAMED_WORDS, _SHOWN_RUNS, _MARKED_RUNS = 10, 5, 20, 60
 _HEADINGS = {"new": "New words", "rising": "Rising words", "falling": "Falling words"}
 
 
@@ -128,19 +128,20 @@ def _history(refresh: Refresh) -> list[page.Html]:
 
 
 def _growth_figure(runs: pd.DataFrame) -> page.Html:
+    ax = new_axes()  # not from zero, which would hide a day's growth
     marker = "o" if len(runs) <= _MARKED_RUNS else ""
-    ax = plots.plot_growth(runs["tokens"], runs["types"], label="counted", marker=marker)
+    ax.plot(runs["tokens"], runs["types"], marker=marker, label="counted")
     if len(ahead := runs.dropna(subset="forecast_types")):
-        plots.plot_growth(
-            ahead["tokens"],
-            ahead["forecast_types"],
-            band=(ahead["forecast_types_low"], ahead["forecast_types_high"]),
-            label="forecast by the run before, with 95% interval",
-            ax=ax,
-            linestyle="--",
-            marker=marker and "x",
-        )
-    return page.figure(ax, "The vocabulary after each run.")
+        tokens, label = ahead["tokens"], "forecast, with 95% interval"
+        ax.plot(tokens, ahead["forecast_types"], linestyle="--", marker=marker and "x", label=label)
+        low, high = ahead["forecast_types_low"], ahead["forecast_types_high"]
+        ax.vlines(tokens, low, high, color=COLOURS[1], alpha=0.3, linewidth=4)
+    ax.set(xlabel="tokens", ylabel="words")
+    ax.locator_params(axis="x", nbins=5)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter("{x:,.0f}")
+    ax.legend(frameon=False)
+    return page.figure(ax, "The vocabulary after each run, and what the run before had forecast.")
 
 
 def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
