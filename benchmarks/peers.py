@@ -17,7 +17,8 @@ from lnre_spark.cli.machine import cores
 
 Spectrum = dict[int, int]
 
-WORD = "[\u4e00-\u9fff]|[\\p{L}\\p{N}][\\p{L}\\p{N}\\p{M}]*(?:['\u200c\u200d-][\\p{L}\\p{N}\\p{M}]+)*"
+_INNER = r"[\p{L}\p{N}\p{M}]"
+WORD = f"[\u4e00-\u9fff]|[\\p{{L}}\\p{{N}}]{_INNER}*(?:['\u200c\u200d-]{_INNER}+)*"
 # Possessive, and ASCII first.
 _JAVA_WORD = WORD.replace("[\\p{L}", "[a-z\\p{L}").replace("]*", "]*+").replace("]+", "]++")
 _FOLDS = {"\u00ad": "", "\ufeff": "", "\u2019": "'", "\u2010": "-", "\u2011": "-", "\u0130": "i"}

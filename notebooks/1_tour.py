@@ -3,8 +3,8 @@
 # MAGIC # A tour of a corpus
 # MAGIC What words does it hold, and what would more text bring?
 # MAGIC
-# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the serverless
-# MAGIC environment. Do not install pyspark: the platform has its own.
+# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the
+# MAGIC serverless environment. Do not install pyspark: the platform has its own.
 
 # COMMAND ----------
 
@@ -23,8 +23,8 @@ corpus = lnre.Corpus.read(spark, dbutils.widgets.get("corpus"), text=dbutils.wid
 
 # MAGIC %md
 # MAGIC ## The profile
-# MAGIC One pass counts the tokens and documents of every word. The forecast checks itself on a tenth and
-# MAGIC a hundredth of the documents.
+# MAGIC One pass counts the tokens and documents of every word. The forecast checks itself on a
+# MAGIC tenth and a hundredth of the documents.
 
 # COMMAND ----------
 
@@ -46,8 +46,8 @@ display(bursty.orderBy("tokens_per_document", "word", ascending=False).limit(20)
 
 # MAGIC %md
 # MAGIC ## Your own questions
-# MAGIC The spectra are small and on the driver, so further forecasts need no Spark. What would a million
-# MAGIC documents bring, and how much text would double the vocabulary?
+# MAGIC The spectra are small and on the driver, so further forecasts need no Spark. What would a
+# MAGIC million documents bring, and how much text would double the vocabulary?
 
 # COMMAND ----------
 

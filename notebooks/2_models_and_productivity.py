@@ -3,8 +3,8 @@
 # MAGIC # Models and productivity
 # MAGIC Which LNRE model describes this corpus, and which word patterns keep producing new words?
 # MAGIC
-# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the serverless
-# MAGIC environment. Do not install pyspark: the platform has its own.
+# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the
+# MAGIC serverless environment. Do not install pyspark: the platform has its own.
 
 # COMMAND ----------
 
@@ -24,8 +24,8 @@ corpus = lnre.Corpus.read(spark, dbutils.widgets.get("corpus"), text=dbutils.wid
 
 # MAGIC %md
 # MAGIC ## Fit a model
-# MAGIC The document spectrum counts a word once per document, so that a topic's repeats do not hide rare
-# MAGIC words. Use X² to compare models: on real text it rejects them all.
+# MAGIC The document spectrum counts a word once per document, so that a topic's repeats do not hide
+# MAGIC rare words. Use X² to compare models: on real text it rejects them all.
 
 # COMMAND ----------
 
@@ -42,8 +42,8 @@ lnre.plot_spectra({"observed": spectrum, **fits}, m_max=10)
 
 # MAGIC %md
 # MAGIC ## Compare word classes
-# MAGIC A frequent class has more types just because it has more tokens, so classes are compared at equal
-# MAGIC size.
+# MAGIC A frequent class has more types just because it has more tokens, so classes are compared at
+# MAGIC equal size.
 
 # COMMAND ----------
 

@@ -1,11 +1,11 @@
 # Databricks notebook source
 # MAGIC %md
 # MAGIC # Choosing a vocabulary
-# MAGIC Which data is worth having, and which words will cover tomorrow's text? With `date` and `source`
-# MAGIC columns, the lists are tested on the newest 5% of the text.
+# MAGIC Which data is worth having, and which words will cover tomorrow's text? With `date` and
+# MAGIC `source` columns, the lists are tested on the newest 5% of the text.
 # MAGIC
-# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the serverless
-# MAGIC environment. Do not install pyspark: the platform has its own.
+# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the
+# MAGIC serverless environment. Do not install pyspark: the platform has its own.
 
 # COMMAND ----------
 
@@ -26,8 +26,8 @@ size = int(dbutils.widgets.get("size"))
 
 # MAGIC %md
 # MAGIC ## Which data is worth having?
-# MAGIC Each study builds word lists from different parts of the corpus, and compares the share of test
-# MAGIC tokens that they miss.
+# MAGIC Each study builds word lists from different parts of the corpus, and compares the share of
+# MAGIC test tokens that they miss.
 
 # COMMAND ----------
 

@@ -1,10 +1,11 @@
 # Databricks notebook source
 # MAGIC %md
 # MAGIC # N-gram coverage
-# MAGIC What do cutoffs save in a trigram model's size, and what do they cost in coverage and perplexity?
+# MAGIC What do cutoffs save in a trigram model's size, and what do they cost in coverage and
+# MAGIC perplexity?
 # MAGIC
-# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the serverless
-# MAGIC environment. Do not install pyspark: the platform has its own.
+# MAGIC Install the `lnre-spark` wheel as a library of the cluster, or as a dependency of the
+# MAGIC serverless environment. Do not install pyspark: the platform has its own.
 
 # COMMAND ----------
 
@@ -40,7 +41,8 @@ displayHTML(result._repr_html_())
 
 # MAGIC %md
 # MAGIC ## The numbers
-# MAGIC Coverage is the share of test words scored by a trigram, a bigram or a unigram; the rest is OOV.
+# MAGIC Coverage is the share of test words scored by a trigram, a bigram or a unigram; the rest is
+# MAGIC OOV.
 
 # COMMAND ----------
 

@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def command(job: str) -> ModuleType:
-    """A module with `SUMMARY` and `add_options(parser)`; with `run(options)` if it needs no Spark."""
+    """A module with `SUMMARY` and `add_options(parser)`, and `run` if it needs no Spark."""
     return importlib.import_module(f"lnre_spark.cli.commands.{job}")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -106,11 +107,10 @@ class Corpus:
             return other
         given = self.options
         with plain_errors():
-            source = (
-                Source(other)
-                if hasattr(other, "mapInArrow")
-                else open_source(self.spark, other, given.text, given.encoding)  # type: ignore[arg-type]
-            )
+            if isinstance(other, str | os.PathLike):
+                source = open_source(self.spark, other, given.text, given.encoding)
+            else:
+                source = Source(other)
         # A test text need not have the columns that only training uses.
         lacking: dict[str, Any] = {"where": None}
         for name in ("date", "source", "id"):

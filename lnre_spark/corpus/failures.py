@@ -20,7 +20,7 @@ _CAUSES = {
         "or --executor-memory"
     ),
     r"No module named '(lnre_spark|numba|pyarrow|pandas)'": (
-        "the executors lack the module {}; install lnre-spark on every node, or ship it with --archives"
+        "the executors lack the module {}; install it on every node, or ship it with --py-files"
     ),
     r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS": (
         "Spark cannot read this file's nanosecond timestamps unaided; install the extra "
@@ -30,7 +30,7 @@ _CAUSES = {
         "cannot read {}, which is damaged or has just changed; restore it or move it away"
     ),
     r"Conflicting (?:directory structures|partition column names)": (
-        "the corpus's folders are partitioned in different ways; give one tree of name=value folders"
+        "the folders are partitioned in different ways; give one tree of name=value folders"
     ),
     r"\[(?:CAST_INVALID_INPUT|DIVIDE_BY_ZERO|INVALID_ARRAY_INDEX\w*)\] (.*?)\. ": (
         "{}; correct the expression in --text, --date or --where"

@@ -66,7 +66,7 @@ def _visible(found: dict[str, Any], root: str, system: AbstractFileSystem) -> di
         for name in found
         if name.endswith(f"/{MARKER}") and name != f"{root}/{MARKER}"
     )
-    visible = {}
+    visible: dict[str, Any] = {}
     for name, info in found.items():
         parts = name.removeprefix(root).split("/")
         hidden = any(part.startswith((".", "_")) and "=" not in part for part in parts)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -16,7 +17,6 @@ from lnre_spark.corpus.frames import column, quoted
 from lnre_spark.corpus.listing import Listing
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import escape_glob, for_spark, open_file
-
 
 _PLAIN_TYPES = (
     pa.string(),
@@ -92,7 +92,9 @@ def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:
     # Spark's own inference refuses the whole file for one such column, even an unused one.
     odd = nanos or any(kind["Type"] in ("Time", "UUID", "Null") for kind in leaves.values())
     if odd or all(_small(each.type) in _PLAIN_TYPES for each in fields):  # it also costs a job
-        reader = reader.schema(_readable(fields, "", nanos))
+        int96 = [leaf.path for leaf in group.schema if leaf.physical_type == "INT96"]
+        stated = dict.fromkeys(nanos, T.LongType()) | dict.fromkeys(int96, T.TimestampType())
+        reader = reader.schema(_readable(fields, "", stated))
     frame = reader.parquet(*(escape_glob(for_spark(name)) for name in group.locations))
     if nanos:
         columns = [_from_nanos(column(f.name), f.dataType, f.name, nanos) for f in frame.schema]
@@ -100,15 +102,17 @@ def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:
     return frame
 
 
-def _readable(fields: list[pa.Field], prefix: str, nanos: list[str]) -> T.StructType:
-    """The fields that Spark can read, with nanosecond timestamps as numbers."""
+def _readable(
+    fields: list[pa.Field], prefix: str, stated: Mapping[str, T.DataType]
+) -> T.StructType:
+    """The fields that Spark can read; `stated` gives the types of some, by their dotted path."""
     struct = T.StructType()
     for each in fields:
         path, kind = prefix + each.name, each.type
-        if path in nanos:
-            struct.add(each.name, T.LongType())
+        if path in stated:
+            struct.add(each.name, stated[path])
         elif pa.types.is_struct(kind):
-            if inner := _readable(list(kind), f"{path}.", nanos):
+            if inner := _readable(list(kind), f"{path}.", stated):
                 struct.add(each.name, inner)
         elif pa.types.is_unsigned_integer(kind):
             struct.add(each.name, T.DecimalType(20) if kind.bit_width == 64 else T.LongType())

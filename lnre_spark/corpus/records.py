@@ -85,8 +85,8 @@ def _csv_rows(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
                 yield {name: value for name, value in zip(names, row, strict=True) if name}
     except csv.Error as error:
         raise InputError(
-            f"line {skipped + 1 + rows.line_num} of {location} is not valid CSV ({error}); the first "
-            f'line must name the columns, and text that holds {delimiter!r} or " must be quoted'
+            f"line {skipped + 1 + rows.line_num} of {location} is not valid CSV ({error}); "
+            f'name the columns on the first line, and quote text that holds {delimiter!r} or "'
         ) from None
 
 

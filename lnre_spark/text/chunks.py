@@ -41,7 +41,7 @@ def find_chunks(
     edges: np.ndarray,
     chunk_offsets: np.ndarray,
 ) -> None:
-    """Fill `edges` with each chunk's start and end, `chunk_offsets` with each text's first chunk."""
+    """Fill `edges` with the chunks' starts and ends, and `chunk_offsets` with each text's first."""
     count = np.uint64(0)
     chunk_offsets[0] = 0
     for text in range(len(offsets) - 1):

@@ -197,7 +197,8 @@ def _combined(rows: np.ndarray, slices: int, words: int) -> np.ndarray:
     combined = np.empty((len(rows), 5), np.int64)
     latest = np.zeros(words, np.int64)  # each word's last row in `combined`, plus one
     count = 0
-    for row in order:
+    for place in range(len(order)):
+        row = order[place]
         target = latest[rows[row, 4]] - 1
         if target >= 0 and combined[target, _SLICE] == rows[row, _SLICE]:
             combined[target, _TF] += rows[row, _TF]

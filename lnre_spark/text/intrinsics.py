@@ -13,7 +13,7 @@ PADDING = 64
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size: int) -> Any:
     array = context.make_array(signature.args[0])(context, builder, args[0])
-    if numba.config.BOUNDSCHECK:  # type: ignore[attr-defined]
+    if numba.config.BOUNDSCHECK:
         last = builder.add(args[1], args[1].type(size - 1))
         cgutils.do_boundscheck(context, builder, last, array.nitems)
     address = builder.bitcast(builder.gep(array.data, [args[1]]), kind.as_pointer())

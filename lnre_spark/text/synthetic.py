@@ -21,7 +21,7 @@ _SENTENCE_TOKENS = 14
 
 
 def synthetic_corpus(documents: int = 6000, mean_tokens: int = 300, seed: int = 0) -> pa.Table:
-    """`text`, `date` and `source`. Topics come and go over eight years, and words come in bursts."""
+    """`text`, `date` and `source`. Topics drift over eight years, and words come in bursts."""
     random = np.random.default_rng(seed)
     days = np.sort(random.integers(_DAYS, size=documents))
     sources = random.choice(len(SOURCES), documents, p=(0.4, 0.3, 0.2, 0.1))

@@ -11,7 +11,7 @@ def read_character(data: np.ndarray, position: int) -> tuple[int, int]:
     code = np.int64(data[position])
     size = 1
     if code >= 0x80:
-        size = 2 + (code >= 0xE0) + (code >= 0xF0)
+        size = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
         code &= 0x7F >> size
         for offset in range(1, size):
             code = code << 6 | data[position + offset] & 0x3F

@@ -167,7 +167,7 @@ def _in_each_sample(counts: DataFrame) -> DataFrame:
 
 
 def _fits(spectra: Spectra, left_out: dict[str, str]) -> dict[tuple[str, str], Fit]:
-    fits = {}
+    fits: dict[tuple[str, str], Fit] = {}
     for name, spectrum in (("token", spectra.token), ("document", spectra.document)):
         try:
             fits |= {(name, model): fit(spectrum, model) for model in MODELS}
