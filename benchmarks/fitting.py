@@ -96,10 +96,10 @@ def coverage(names: tuple[str, ...] = ()) -> None:
 
 def classes() -> None:
     """Whether productivity's intervals, from 500 real documents, hold the counts in others."""
-    rng, hits = np.random.default_rng(0), defaultdict(list)
+    rng, hits = np.random.default_rng(1), defaultdict(list)
     for corpus in "beige_book", "un_debates", "au_pm_transcripts":
         texts = pq.read_table(SHARED / f"corpora/{corpus}.parquet", columns=["text"])["text"]
-        for order in rng.permutation(len(texts))[:4500].reshape(3, -1):
+        for order in rng.permutation(len(texts))[:5600].reshape(2, -1):
             drawn = texts.take(order).to_pylist()
             documents = [Counter(re.findall("[a-z]+", text.lower())) for text in drawn]
             words = set().union(*documents)
@@ -108,7 +108,7 @@ def classes() -> None:
                 parts = [{w: d[w] for w in d.keys() & members} for d in documents]
                 name = Sample(pattern, "")
                 comparison = Comparison.of({name: _spectra(parts[:500])})
-                for count in 100, 500, 1000:
+                for count in 100, 500, 1000, 2300:
                     fresh = _spectra(parts[500 : 500 + count]).document
                     row = comparison.curve(name, [fresh.N]).iloc[0]
                     for key, value in ("types", fresh.V), ("hapax_rate", fresh.Vm(1) / fresh.N):

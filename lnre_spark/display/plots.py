@@ -60,7 +60,7 @@ def plot_spectrum(
     m, width = np.asarray(m), 0.8 / max(len(spectra), 1)
     for index, (name, values) in enumerate(spectra.items()):
         counts = np.asarray(values, dtype=float)
-        style = {"label": _label(name), "color": COLOURS[index % len(COLOURS)]}
+        style: dict[str, Any] = {"label": _label(name), "color": COLOURS[index % len(COLOURS)]}
         if log:
             shape = {"marker": MARKERS[index % len(MARKERS)], "markersize": 4, "fillstyle": "none"}
             ax.loglog(m, np.where(counts > 0, counts, np.nan), linestyle="", **shape, **style)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import median_low
+from statistics import median_high, median_low
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from lnre_spark.errors import InputError
 from lnre_spark.evaluation.productivity_classes import Sample
+from lnre_spark.frequency.arrays import normal_reach
 from lnre_spark.frequency.spectra import Spectra
 from lnre_spark.frequency.spectrum import Spectrum
 from lnre_spark.models.fitting import Fit, NothingToFit, fit
@@ -50,7 +51,9 @@ class Comparison:
         tokens = {name: spectra.token.N for name, spectra in samples.items() if spectra.token.N}
         left_out = {name: "no word is in this class" for name in samples if name not in tokens}
         if size is None:
-            least = median_low(tokens.values()) / SMALL_GROUP if next(iter(tokens)).group else 0
+            least = (
+                _least_group([samples[name] for name in tokens]) if next(iter(tokens)).group else 0
+            )
             size = min(n for n in tokens.values() if n >= least)
             left_out |= {name: "too little text" for name, n in tokens.items() if n < least}
         kept = {name: samples[name] for name in tokens if name not in left_out}
@@ -70,7 +73,8 @@ class Comparison:
         ahead = forecast(spectra if self.echo_adjusted else spectra.token, sizes)
         hapaxes = "document_hapaxes" if self.echo_adjusted else "hapaxes"
         rates = {f"hapax_rate{end}": ahead[hapaxes + end] / ahead["tokens"] for end in _ENDS}
-        return ahead[["tokens", *(f"types{end}" for end in _ENDS)]].assign(**rates)
+        curve = ahead[["tokens", *(f"types{end}" for end in _ENDS)]].assign(**rates)
+        return _with_counting_noise(curve, self.spectrum(name))
 
     def table(self, model: str) -> tuple[pd.DataFrame, dict[Sample, Fit]]:
         """A row per sample, indexed by its name, and the fits."""
@@ -100,6 +104,34 @@ class Comparison:
         methods = {1: "interpolated", 0: "observed", -1: "forecast"}
         row = {str(key).replace("types", "types_at_size"): v for key, v in expected.items()}
         return row | {"method": methods[np.sign(self.samples[name].token.N - self.size)]}
+
+
+def _least_group(samples: list[Spectra]) -> float:
+    """The tokens that a group needs: not far below the median and, if most can, a few documents."""
+    usual = median_low(each.token.N for each in samples)
+    documents = FEWEST_DOCUMENTS * median_high(each.token.N / each.documents for each in samples)
+    return max(usual / SMALL_GROUP, documents if documents <= usual else 0)
+
+
+def _with_counting_noise(curve: pd.DataFrame, sample: Spectrum) -> pd.DataFrame:
+    """Widen forecasts to at least the Poisson noise of the counts behind them.
+
+    The forecast's intervals are calibrated on whole corpora. A class may have only dozens of
+    hapaxes, whose chance variation, and that of the trend 1 - 2 V2 / V1, is carried forward.
+    """
+    V1, V2 = sample.Vm([1, 2]) + 1
+    u = np.log(curve["tokens"] / sample.N)
+    new, hapaxes = curve["types"] - sample.V, curve["hapax_rate"] * curve["tokens"] + 1
+    trend = (2 * V2 / V1 * u) ** 2 * (1 / V1 + 1 / V2)
+    relative_variances = {
+        "types": ((V1 + new) ** 2 / V1 + trend * new**2 / 4 + hapaxes) / curve["types"] ** 2,
+        "hapax_rate": 1 / V1 + trend + 1 / hapaxes,
+    }
+    for name, variance in relative_variances.items():
+        factor = np.exp(normal_reach(0.95) * np.sqrt(variance.where(u > 0)).clip(upper=3))
+        curve[f"{name}_low"] = np.fmin(curve[f"{name}_low"], curve[name] / factor)
+        curve[f"{name}_high"] = np.fmax(curve[f"{name}_high"], curve[name] * factor)
+    return curve
 
 
 def _fitted(result: Fit, with_population: bool) -> dict[str, Any]:

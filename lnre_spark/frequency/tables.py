@@ -66,7 +66,10 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
     # In zipfR's own form, with tabs and a bare header, a quotation mark is part of a word.
     quoted = separator != "\t" or lines[start].startswith('"')
     reader = csv.reader(
-        lines[start:], delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        (line + "\n" for line in lines[start:]),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=quoted,
     )
     rows = {}
     try:
@@ -75,7 +78,7 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
                 rows[start + reader.line_num] = row
     except csv.Error as error:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}; check it") from error
-    header = [name.strip().lower() for name in rows.pop(start + 1)]
+    header = [name.strip().lower() for name in rows.pop(min(rows))]
     width = max(index for index, name in enumerate(header) if name) + 1
     for line, row in rows.items():
         if "".join(row[width:]).strip():

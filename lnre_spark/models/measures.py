@@ -43,7 +43,8 @@ def productivity_measures(
     import pandas as pd
 
     if isinstance(source, Fit):
-        source, sizes = source.model, source.spectrum.N if sizes is None else sizes
+        sizes = source.spectrum.N if sizes is None else sizes
+        source = source.model
     if isinstance(source, Model) == (sizes is None):
         raise InputError("sizes go with a model and only with one; interpolate a spectrum first")
     with np.errstate(all="ignore"):

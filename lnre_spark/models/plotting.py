@@ -90,6 +90,7 @@ def plot_densities(
     ax: Axes | None = None,
 ) -> Axes:
     """Types or tokens per decade of probability; or the types above and the mass below it."""
+    p = np.geomspace(*between, 600)
     views = {
         ("types", False): ("types per decade", lambda model: model.type_density(p, log10=True)),
         ("tokens", False): ("mass per decade", lambda model: model.token_density(p, log10=True)),
@@ -98,7 +99,7 @@ def plot_densities(
     }
     if (of, cumulative) not in views:
         raise InputError(f"cannot plot the density of {of!r}; choose 'types' or 'tokens'")
-    ax, p, (quantity, values) = _axes(ax), np.geomspace(*between, 600), views[of, cumulative]
+    ax, (quantity, values) = _axes(ax), views[of, cumulative]
     for label, item, style in _styled(models):
         model = item.model if isinstance(item, Fit) else item
         plots.plot_density(p, values(model), quantity=quantity, label=label, ax=ax, **style)

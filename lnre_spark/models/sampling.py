@@ -32,7 +32,8 @@ class Population:
         below = model.mass_below(model.probability_at_rank(ranks[1:-1]))
         mass = np.maximum(-np.diff(np.concatenate([[1], below, [0]])), 0)
         self._mass = mass / mass.sum()
-        self._first, self._size = ranks[:-1].astype(np.int64), np.diff(ranks.astype(np.int64))
+        self._first: Array = ranks[:-1].astype(np.int64)
+        self._size: Array = np.diff(ranks.astype(np.int64))
 
     def tokens(self, n: int, rng: np.random.Generator) -> Array:
         """The ranks of `n` random tokens."""

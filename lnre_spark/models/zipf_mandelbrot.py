@@ -49,8 +49,8 @@ class _PowerLaw(Model):
         low, high, alpha = np.broadcast_arrays(n * self.A, n * self.B, self.alpha)
         power = alpha[..., None]
         rare = power_integral(_TERMS - power, low[..., None], np.minimum(high, 1)[..., None])
-        edges = np.log(np.minimum(np.maximum([low, high], 1), _CERTAIN))
-        middle = integral(lambda x: -np.expm1(-np.exp(x)) * np.exp(-power * x), *edges, nodes=24)
+        start, end = np.log(np.minimum(np.maximum([low, high], 1), _CERTAIN))
+        middle = integral(lambda x: -np.expm1(-np.exp(x)) * np.exp(-power * x), start, end, 24)
         frequent = power_integral(-alpha, np.maximum(low, _CERTAIN), high)
         return self.C * n**alpha * (rare @ _SERIES + middle + frequent)
 

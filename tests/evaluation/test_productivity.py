@@ -41,6 +41,11 @@ def test_odd_groups_do_not_spoil_the_comparison():
     assert reasons == {"tiny": "too little text", "one": "too few documents"}
 
 
+def test_the_size_is_a_few_documents_where_most_groups_have_them():
+    comparison = Comparison.of(groups(a=(9, 500), b=(8, 500), c=(6, 500), short=(2, 500)))
+    assert (comparison.size, comparison.echo_adjusted) == (3000, True)
+
+
 def test_single_books_are_compared_by_their_tokens():
     table, _ = Comparison.of(groups(short=(1, 5000), long=(1, 40_000))).table("gigp")
     assert table["types_at_size"].tolist() == pytest.approx([MODEL.EV(5000)] * 2, rel=0.06)

@@ -49,7 +49,7 @@ def test_a_word_reads_back_or_is_refused(tmp_path_factory, counts):
 
 
 def test_reads_a_spreadsheet_and_the_cmu_form(tmp_path):
-    (tmp_path / "a.csv").write_text('Words\nType,F\n",",2\n\nNA,1e+05\n')
+    (tmp_path / "a.csv").write_text('Words\nType,F\n",",2\n\n NA, 1e+05\n')
     (tmp_path / "a.wfreq").write_text(" ,   2\r\n\r\nNA\t100000")
     for name in "a.csv", "a.wfreq":
         assert FrequencyList.read(tmp_path / name) == FrequencyList([2, 100000], [",", "NA"])
