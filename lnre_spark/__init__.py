@@ -6,25 +6,39 @@ from typing import Any
 __version__ = "0.1.0"
 
 # Loaded on first use: spectra and models need no pyspark, and `lnre --help` needs nothing.
-_EXPORTS = {
-    "InputError": "errors",
-    "Spectrum": "frequency.spectrum",
-    "Spectra": "frequency.spectra",
-    "ZM": "models.zipf_mandelbrot",
-    "FZM": "models.zipf_mandelbrot",
-    "GIGP": "models.gigp",
-    "fit": "models.fitting",
-    "forecast": "models.forecast",
-    "Corpus": "corpus.corpus",
-    "profile": "workflows.profile",
-    "counts": "workflows.counts",
-    "evaluate": "workflows.evaluate",
-    "productivity": "workflows.productivity",
-    "vocab": "workflows.vocab",
-    "oov": "workflows.oov",
-    "ngrams": "workflows.ngrams",
-    "refresh": "workflows.refresh",
+_MODULES = {
+    "errors": ["InputError"],
+    "frequency.spectrum": ["Spectrum"],
+    "frequency.spectra": ["Spectra"],
+    "frequency.frequency_list": ["FrequencyList"],
+    "frequency.growth_curve": ["GrowthCurve"],
+    "frequency.word_lists": ["read_vocabulary", "write_vocabulary"],
+    "models.zipf_mandelbrot": ["ZM", "FZM"],
+    "models.gigp": ["GIGP"],
+    "models.lognormal": ["Lognormal"],
+    "models.fitting": ["fit", "Fit", "NothingToFit"],
+    "models.goodness": ["goodness_of_fit"],
+    "models.partition": ["fit_partition", "PartitionAdjusted"],
+    "models.bootstrap": ["bootstrap"],
+    "models.population_size": ["population_size"],
+    "models.posterior": ["Posterior", "good_turing"],
+    "models.measures": ["productivity_measures"],
+    "models.saving": ["save_model", "load_model"],
+    "models.plotting": ["plot_spectra", "plot_growth_curves", "plot_rankings", "plot_densities"],
+    "models.forecast": ["forecast", "text_needed"],
+    "corpus.corpus": ["Corpus"],
+    "corpus.growth": ["observed_growth"],
+    "store.stored": ["open_store"],
+    "workflows.profile": ["profile"],
+    "workflows.counts": ["counts"],
+    "workflows.evaluate": ["evaluate"],
+    "workflows.productivity": ["productivity"],
+    "workflows.vocab": ["vocab"],
+    "workflows.oov": ["oov"],
+    "workflows.ngrams": ["ngrams"],
+    "workflows.refresh": ["refresh"],
 }
+_EXPORTS = {name: module for module, names in _MODULES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
