@@ -194,9 +194,11 @@ def kills(work: Path, count: int, with_jvm: bool) -> None:
             before = trial.stored_state()
             trial.change()
             process, delay = trial.start(), trial.chance.uniform(0, span)
+            start = time.perf_counter()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(delay)
-                trial.finish(process)  # it was quicker than the kill
+                span = time.perf_counter() - start  # it was quicker than the kill
+                trial.finish(process)
                 continue
             os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
