@@ -32,6 +32,9 @@ def plot_bias(scores: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     for rows, y, style in _series(scores, "factor"):
         margin = 100 * (rows["mean_high"] - rows["mean_error"])
         ax.errorbar(100 * rows["mean_error"], y, xerr=margin, **style)
+    if scores["mean_error"].max() > 1:  # or one wild method would flatten all the others
+        ax.set_xscale("symlog", linthresh=10)
+        compact_ticks(ax, "x")
     ax.set_xlabel("mean error (%)")
     return _with_legend(ax)
 

@@ -171,7 +171,7 @@ def _findings(result: Evaluation) -> list[page.Html]:
         return []
     table = {
         "Finding": findings["finding"],
-        "Here": findings["confirmed"].map({True: "confirmed", False: "not confirmed"}),
+        "Confirmed": findings["confirmed"].map({True: "yes", False: "no"}),
         f"Errors at {nearest_factor(result.scores):g}x": findings["evidence"],
     }
     return [
