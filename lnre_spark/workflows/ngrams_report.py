@@ -43,7 +43,7 @@ def blocks(study: NgramStudy) -> list[page.Html]:
         page.facts(facts),
         *map(page.paragraph, [*warnings(study), *_left_out(study)]),
         page.heading("Size, coverage and perplexity"),
-        page.table(_table(study, coverage[coverage["kind"] == WHOLE])),
+        _page_table(_table(study, coverage[coverage["kind"] == WHOLE])),
         page.note(
             f"Models of order {study.models.order} with {study.models.smoother.title}, tested on "
             f"{study.test}. Cutoffs m-n drop bigrams seen at most m times and trigrams seen at "
@@ -125,6 +125,10 @@ def _table(study: NgramStudy, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
+def _page_table(table: pd.DataFrame) -> page.Html:
+    return page.table(table.assign(Size=table["Size"].str.replace(" ", "\u00a0")))
+
+
 def _plots(study: NgramStudy, kind: str) -> list[page.Html]:
     rows, order = study.coverage[study.coverage["kind"].isin([WHOLE, kind])], study.models.order
     if len(rows) < 2:
@@ -136,7 +140,8 @@ def _plots(study: NgramStudy, kind: str) -> list[page.Html]:
     for column, label in measures.items():
         ax = plot_against_size(rows, column, label, budget=study.settings["budget"])
         caption = f"{_CAPTIONS[kind]}: {label} against the model's size."
-        figures.append(page.figure(ax, f"{caption} Ringed models are the best for their size."))
+        rings = " Ringed models are the best for their size." * bool(rows["best_for_size"].any())
+        figures.append(page.figure(ax, caption + rings))
     return figures
 
 
@@ -145,7 +150,8 @@ def _training_sets(study: NgramStudy) -> list[page.Html]:
     for kind in coverage["kind"].unique()[1:]:
         rows = coverage[coverage["kind"].isin([WHOLE, kind])]
         result += [page.heading(_CAPTIONS[kind]), page.paragraph(_verdict(rows))]
-        result += [*_plots(study, kind), page.table(_table(study, rows))]
+        shown = ["Training", "Tokens", "Cutoffs", "Size", f"{study.models.order}g %", "Perplexity"]
+        result += [*_plots(study, kind), _page_table(_table(study, rows)[shown])]
     shared = "All training sets share one vocabulary, so that their perplexities can be compared."
     return result and [*result, page.note(shared)]
 
