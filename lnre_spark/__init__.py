@@ -28,6 +28,8 @@ _MODULES = {
     "models.forecast": ["forecast", "text_needed"],
     "corpus.corpus": ["Corpus"],
     "corpus.growth": ["observed_growth"],
+    "vocabulary.size": ["Slopes"],
+    "workflows.fit": ["fit_file"],
     "store.stored": ["open_store"],
     "workflows.profile": ["profile"],
     "workflows.counts": ["counts"],

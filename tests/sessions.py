@@ -3,6 +3,7 @@
 import contextlib
 import os
 import socket
+import sys
 
 import pytest
 
@@ -39,8 +40,14 @@ def serverless():
     from pyspark.sql.connect.dataframe import DataFrame
     from pyspark.sql.connect.session import SparkSession
 
-    def refuse(*_, **__):
-        raise RuntimeError("[NOT_SUPPORTED_WITH_SERVERLESS]")
+    def refused(method):
+        def guard(*arguments, **options):
+            # The client reads settings of its own.
+            if not sys._getframe(1).f_globals["__name__"].startswith("pyspark."):
+                raise RuntimeError("[NOT_SUPPORTED_WITH_SERVERLESS]")
+            return method(*arguments, **options)
+
+        return guard
 
     port = free_port()
     server = {
@@ -53,8 +60,8 @@ def serverless():
         patch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
         session = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").create()
         for name in ("cache", "persist", "unpersist", "checkpoint", "localCheckpoint"):
-            patch.setattr(DataFrame, name, refuse)
+            patch.setattr(DataFrame, name, refused(getattr(DataFrame, name)))
         for name in ("get", "set"):
-            patch.setattr(RuntimeConf, name, refuse)
+            patch.setattr(RuntimeConf, name, refused(getattr(RuntimeConf, name)))
         yield session
         session.stop()

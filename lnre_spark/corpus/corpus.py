@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus import columns, ngrams
 from lnre_spark.corpus.counting import add_up, partial_counts, words_only
-from lnre_spark.corpus.documents import join_rows, shared_out, without_duplicates
+from lnre_spark.corpus.documents import join_rows, shared_out, with_buckets, without_duplicates
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import column
 from lnre_spark.corpus.options import Options
@@ -26,7 +26,6 @@ from lnre_spark.frequency.spectra import Spectra
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 
-BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
 SAMPLES = (1, 10, 100)  # nested, in percent of the documents
 FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages
 _PASSAGES, _SHORTEST_PASSAGE = 200, 100
@@ -188,8 +187,7 @@ class Corpus:
         `order` and `vocab` are those of `word_counts`.
         """
         slices = slices or {}
-        bucket = F.pmod(F.shiftright("document_hash", 32), F.lit(BUCKETS)).cast("int")
-        documents = self.documents(*others).withColumn("document_bucket", bucket)
+        documents = with_buckets(self.documents(*others))
         if where is not None:
             documents = documents.where(where)
         sliced = documents.select("text", "document_hash", *(c.alias(n) for n, c in slices.items()))

@@ -8,6 +8,8 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.frames import column
 
+BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
+
 
 def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
     """One row per `document_id`, with the date, source and `others` of its earliest row."""
@@ -41,6 +43,12 @@ def without_duplicates(documents: DataFrame, others: Sequence[str]) -> DataFrame
         .where((F.col("document_copy") == 1) | is_blank(documents))
         .drop("document_copy")
     )
+
+
+def with_buckets(documents: DataFrame) -> DataFrame:
+    """Add `document_bucket`, by which documents are sampled. Stores depend on this formula."""
+    bucket = F.pmod(F.shiftright("document_hash", 32), F.lit(BUCKETS)).cast("int")
+    return documents.withColumn("document_bucket", bucket)
 
 
 def shared_out(documents: DataFrame, readers: int) -> DataFrame:

@@ -42,4 +42,4 @@ def cores(spark: SparkSession) -> int:
     except Exception:  # serverless refuses to show its settings
         pass
     # A range has one partition per core.
-    return spark.range(1 << 16).agg(F.max(F.spark_partition_id())).collect()[0][0] + 1
+    return spark.range(1 << 16).select(F.spark_partition_id()).distinct().count()

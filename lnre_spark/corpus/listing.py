@@ -1,12 +1,15 @@
 """Which files make up a corpus, and in which format."""
 
 import glob
+import os
 import posixpath
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fsspec import AbstractFileSystem
+from fsspec.implementations.local import LocalFileSystem
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import MARKER
@@ -45,12 +48,12 @@ def list_files(location: Location) -> Listing | None:
     elif system.isdir(path):
         if system.exists(f"{path}/{_DELTA_LOG}"):
             return Listing(given, "delta", ())
-        root, found = path, _visible(system.find(path, detail=True), path, system)
+        root, found = path, _visible(_find(system, path), path)
     elif glob.has_magic(path) and (matches := system.glob(path, detail=True)):
         root, found = posixpath.dirname(re.split(r"[*?\[]", path)[0]), {}
         for match, info in matches.items():
-            found |= system.find(match, detail=True) if system.isdir(match) else {match: info}
-        found = _visible(found, root, system)
+            found |= _find(system, match) if system.isdir(match) else {match: info}
+        found = _visible(found, root)
     else:
         return None
     _refuse_delta(system, {posixpath.dirname(name) for name in found}, location)
@@ -59,22 +62,43 @@ def list_files(location: Location) -> Listing | None:
     return Listing(prefix + root, kind, tuple(files))
 
 
-def _visible(found: dict[str, Any], root: str, system: AbstractFileSystem) -> dict[str, Any]:
+def _find(system: AbstractFileSystem, folder: str) -> dict[str, Any]:
+    if not isinstance(system, LocalFileSystem):
+        return system.find(folder, detail=True)
+    # fsspec's own walk follows no links, and takes a folder that it cannot read for an empty one.
+    try:
+        entries = system.ls(folder, detail=True)
+    except OSError as error:
+        raise InputError(f"cannot list {folder}: {error.strerror}; check its permissions") from None
+    found: dict[str, Any] = {}
+    for info in entries:
+        name = info["name"]
+        if not os.path.isdir(name):
+            found[name] = info
+        elif not _is_hidden(posixpath.basename(name)):
+            leads_back = Path(folder).resolve().is_relative_to(Path(name).resolve())
+            found |= {} if leads_back else _find(system, name)
+    return found
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "_")) and "=" not in name
+
+
+def _visible(found: dict[str, Any], root: str) -> dict[str, Any]:
     """Without hidden files, writers' bookkeeping, and this program's output in a subfolder."""
     outputs = tuple(
         name.removesuffix(MARKER)
         for name in found
         if name.endswith(f"/{MARKER}") and name != f"{root}/{MARKER}"
     )
-    visible: dict[str, Any] = {}
-    for name, info in found.items():
-        parts = name.removeprefix(root).split("/")
-        hidden = any(part.startswith((".", "_")) and "=" not in part for part in parts)
-        if not (hidden or name.startswith(outputs)):
-            linked_folder = info.get("islink") and system.isdir(name)
-            inner = system.find(f"{name}/", detail=True) if linked_folder else None
-            visible |= {name: info} if inner is None else _visible(inner, root, system)
-    return visible
+    return {
+        name: info
+        for name, info in found.items()
+        if not (
+            any(map(_is_hidden, name.removeprefix(root).split("/"))) or name.startswith(outputs)
+        )
+    }
 
 
 def _refuse_delta(system: AbstractFileSystem, folders: set[str], location: Location) -> None:

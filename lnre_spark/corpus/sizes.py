@@ -11,7 +11,8 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.corpus import BUCKETS, Corpus
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.corpus.frames import to_driver
 from lnre_spark.text.tally import Tally
 
@@ -29,12 +30,6 @@ def to_date(day: float) -> datetime.date:
 
 def day_column() -> Column:
     return F.coalesce(F.unix_date("date"), F.lit(NO_DAY))
-
-
-def with_buckets(documents: DataFrame) -> DataFrame:
-    """`Corpus.documents()` with the `document_bucket` that `Corpus.partial_counts` gives them."""
-    bucket = F.pmod(F.shiftright("document_hash", 32), F.lit(BUCKETS)).cast("int")
-    return documents.withColumn("document_bucket", bucket)
 
 
 def sizes_of(corpus: Corpus) -> pd.DataFrame:

@@ -13,8 +13,9 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.corpus import BUCKETS, Corpus
-from lnre_spark.corpus.sizes import NO_DAY, day_number, sizes_of, to_date, with_buckets
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.documents import BUCKETS, with_buckets
+from lnre_spark.corpus.sizes import NO_DAY, day_number, sizes_of, to_date
 from lnre_spark.errors import InputError
 
 if TYPE_CHECKING:

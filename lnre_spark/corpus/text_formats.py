@@ -7,17 +7,19 @@ import functools
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.types import StructType
 
 from lnre_spark.corpus.frames import cores, from_driver, to_driver
 from lnre_spark.corpus.listing import Listing
 from lnre_spark.corpus.records import Shape, merged, read_records, shape_of
+from lnre_spark.errors import InputError
 
 _BATCH_CHARACTERS = 4 << 20
 _TASK_BYTES = 128 << 20
@@ -25,14 +27,13 @@ _TASK_BYTES = 128 << 20
 
 def read_text_format(spark: SparkSession, listing: Listing, encoding: str) -> DataFrame:
     """The files' rows. Every value is text, or a list or struct of such."""
-    files = from_driver(spark, pa.table({"location": [file.location for file in listing.files]}))
-    tasks = max(cores(spark), sum(file.size for file in listing.files) // _TASK_BYTES)
-    files = files.repartition(min(tasks, len(listing.files)))
     records = functools.partial(_records, listing.root, listing.format, encoding)
 
     shape: Shape = {}
     if listing.format == "json":  # a field may first appear on any line
-        found = files.mapInArrow(functools.partial(_shapes, records), "shape string")
+        found = _file_names(spark, listing).mapInArrow(
+            functools.partial(_shapes, records), "shape string"
+        )
         for each in sorted(to_driver(found).column(0).to_pylist()):
             shape = merged(shape, json.loads(each))
     else:
@@ -40,8 +41,34 @@ def read_text_format(spark: SparkSession, listing: Listing, encoding: str) -> Da
             shape = merged(shape, shape_of(next(records(file.location), {})))
         for file in listing.files:
             shape = merged(shape, shape_of(_partitions(listing.root, file.location)))
-    schema = pa.schema(list(_arrow_type(shape)))
-    return files.mapInArrow(functools.partial(_rows, records, schema), from_arrow_schema(schema))
+    if not shape:
+        raise InputError(f"{listing.files[0].location} holds no rows; check the path")
+    schema = from_arrow_schema(pa.schema(list(_arrow_type(shape))))
+    return read_rows(spark, listing, encoding, schema)
+
+
+def read_rows(
+    spark: SparkSession,
+    listing: Listing,
+    encoding: str,
+    schema: StructType,
+    of_file: Callable[[str], dict[str, str]] = lambda _: {},
+) -> DataFrame:
+    """The rows in a known `schema`. `of_file` gives further values, from a file's location."""
+    root, kind = listing.root, listing.format
+
+    def records(location: str) -> Iterator[dict[str, Any]]:
+        further = of_file(location)
+        return (record | further for record in _records(root, kind, encoding, location))
+
+    rows = functools.partial(_rows, records, to_arrow_schema(schema))
+    return _file_names(spark, listing).mapInArrow(rows, schema)
+
+
+def _file_names(spark: SparkSession, listing: Listing) -> DataFrame:
+    names = from_driver(spark, pa.table({"location": [file.location for file in listing.files]}))
+    tasks = max(cores(spark), sum(file.size for file in listing.files) // _TASK_BYTES)
+    return names.repartition(min(tasks, len(listing.files)))
 
 
 def _records(root: str, kind: str, encoding: str, location: str) -> Iterator[dict[str, Any]]:

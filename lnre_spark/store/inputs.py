@@ -6,21 +6,18 @@ import functools
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection
 
-import pyarrow as pa
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
 
-from lnre_spark.corpus import text_formats
-from lnre_spark.corpus.frames import cores, from_driver, to_driver
+from lnre_spark.corpus.frames import to_driver
 from lnre_spark.corpus.listing import Listing, list_files
 from lnre_spark.corpus.options import Options
 from lnre_spark.corpus.records import check_encoding
 from lnre_spark.corpus.sources import Source, open_source, read_listing
+from lnre_spark.corpus.text_formats import read_rows
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.store.units import UNIT, among, unit_column, unit_id
@@ -106,17 +103,18 @@ class Files(Input):
     def _on_their_own(self, files: Collection[str]) -> Source | None:
         """None if other files add to their columns, or change the types of these."""
         # Files without a record have no schema. Any real fault shows again in the whole corpus.
-        with contextlib.suppress(InputError, TypeError):
+        with contextlib.suppress(InputError):
             source = self._open(frozenset(files))
             return source if self._columns_of(source) == self._columns else None
         return None
 
     def _open_anew(self, files: frozenset[str]) -> Source:
-        listing = dataclasses.replace(
-            self._listing, files=tuple(self._files[path] for path in sorted(files))
-        )
-        given = self.options
+        listing, given = self._listing_of(files), self.options
         return read_listing(self._spark, listing, given.text, given.encoding, self.name)
+
+    def _listing_of(self, files: Collection[str]) -> Listing:
+        chosen = tuple(self._files[path] for path in sorted(files))
+        return dataclasses.replace(self._listing, files=chosen)
 
     def _layout(self) -> str:
         return f"{self._listing.format} in {self._listing.root}: "
@@ -125,19 +123,12 @@ class Files(Input):
         return self._layout() + _used_columns(source.frame, self.options)
 
     def _text_rows(self, files: Collection[str], like: DataFrame) -> DataFrame:
-        root, kind = self._listing.root, self._listing.format
-        encoding = check_encoding(self.options.encoding)
+        def unit(location: str) -> dict[str, str]:
+            return {UNIT: str(unit_id(re.sub(_SCHEME_AND_HOST, "", location)))}
 
-        def records(location: str) -> Iterator[dict[str, Any]]:
-            unit = {UNIT: str(unit_id(re.sub(_SCHEME_AND_HOST, "", location)))}
-            return (row | unit for row in text_formats._records(root, kind, encoding, location))
-
-        chosen = [self._files[path] for path in files]
-        tasks = max(cores(self._spark), sum(f.size for f in chosen) // text_formats._TASK_BYTES)
-        names = from_driver(self._spark, pa.table({"location": [f.location for f in chosen]}))
         schema = like.withColumn(UNIT, F.lit(None).cast("string")).schema
-        rows = functools.partial(text_formats._rows, records, to_arrow_schema(schema))
-        read = names.repartition(min(tasks, len(chosen))).mapInArrow(rows, schema)
+        encoding = check_encoding(self.options.encoding)
+        read = read_rows(self._spark, self._listing_of(files), encoding, schema, unit)
         return read.withColumn(UNIT, F.col(UNIT).cast("long"))
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.corpus import BUCKETS
+from lnre_spark.corpus.documents import BUCKETS
 from lnre_spark.vocabulary.timeline import Timeline
 
 MAX_SOURCES = 500

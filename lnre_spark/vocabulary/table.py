@@ -13,8 +13,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.corpus.frames import to_driver
-from lnre_spark.corpus.sizes import with_buckets
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
 from lnre_spark.corpus.split import Split
 from lnre_spark.errors import InputError

@@ -10,7 +10,7 @@ import pandas as pd
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.corpus import BUCKETS
+from lnre_spark.corpus.documents import BUCKETS
 from lnre_spark.corpus.sizes import NO_DAY, day_column
 
 

@@ -1,5 +1,7 @@
 from datetime import date
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from lnre_spark import Corpus, InputError
@@ -45,6 +47,6 @@ def test_dates_are_never_guessed(spark, value):
         dates(spark, [value])
 
 
-def test_a_job_that_needs_no_dates_ignores_bad_ones(spark):
-    frame = spark.createDataFrame([("a", "soon")], "text string, date string")
-    assert Corpus(frame).spectra().token.N == 1
+def test_a_job_that_needs_no_dates_ignores_bad_ones(spark, tmp_path):
+    pq.write_table(pa.table({"text": ["a"], "date": ["soon"]}), tmp_path / "a.parquet")
+    assert Corpus.read(spark, tmp_path).spectra().token.N == 1

@@ -1,4 +1,6 @@
+import dataclasses
 import gzip
+import os
 from datetime import date
 
 import pyarrow as pa
@@ -100,6 +102,7 @@ def test_a_table(spark):
         ({"a.txt": "a", "b.csv": "text"}, "", "mixes formats"),
         ({"a.txt": "a", "b.txt": b"caf\xe9"}, "", "b.txt is not valid utf-8; .*--encoding"),
         ({"a.csv": "text\nfine\none, two\n"}, "", "line 3 of .*a.csv .*2 fields"),
+        ({"a.csv": "text\n"}, "", "holds no rows"),
         ({"a.json": '[\n{"text": "a"}]'}, "", "line 1 of .*a.json"),
     ],
 )
@@ -117,3 +120,24 @@ def test_damage_inside_a_parquet_file_names_the_file(spark, tmp_path):
     path.write_bytes(content[:4] + b"\xff" * 500 + content[504:])
     with pytest.raises(InputError, match=r"cannot read \S*a b.parquet, which is damaged"):
         Corpus.read(spark, path).spectra()
+
+
+def test_a_folder_that_cannot_be_read_is_not_taken_for_empty(spark, tmp_path, monkeypatch):
+    write(tmp_path / "a.txt", "a")
+    write(tmp_path / "locked/b.txt", "b")
+    scandir = os.scandir
+
+    def guarded(path):
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    with pytest.raises(InputError, match=r"locked: Permission denied"):
+        Corpus.read(spark, tmp_path)
+
+
+def test_readers_that_share_a_file_count_each_document_once(spark, news):
+    corpus = Corpus.read(spark, news)
+    shared = corpus.changed(dataclasses.replace(corpus.origin, readers=3))
+    assert shared.spectra().document == corpus.spectra().document
