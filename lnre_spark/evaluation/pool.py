@@ -78,12 +78,13 @@ def pool_of(blocks: pa.Table, order: int = 1) -> Pool:
         run[:] = new_ids[first_word:][run]
 
     offsets = np.r_[0, np.cumsum(lengths, dtype=np.int64)]
-    codes = np.flatnonzero(pc.match_substring_regex(common.dictionary, CODE)) if order == 1 else []
+    codes = np.flatnonzero(pc.match_substring_regex(common.dictionary, CODE))
     if order > 1:
         ids, offsets, types = _ngrams(ids, offsets, np.cumsum(sentences), types, order)
+        codes = codes[:0]
     filled = np.diff(offsets) > 0
     offsets = np.r_[0, offsets[1:][filled]]
-    return Pool(ids, offsets, hashes[filled], days[filled], types, order, np.array(codes, int))
+    return Pool(ids, offsets, hashes[filled], days[filled], types, order, codes)
 
 
 def _ngrams(

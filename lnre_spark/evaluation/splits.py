@@ -44,7 +44,8 @@ def room_for(factor: float) -> float:
 
 def choose_splits(pool: Pool, design: Design) -> tuple[Iterator[Split], bool]:
     """The samples, and whether they overlap: they do only where the pool is too small."""
-    rest, apart = _shuffled(pool, design.seed, 0), []
+    rest = _shuffled(pool, design.seed, 0)
+    apart: list[Split] = []
     while len(apart) < design.samples and (split := _first_split(pool, rest, design)):
         apart.append(split)
         rest = rest[len(split.training) + len(split.test) :]

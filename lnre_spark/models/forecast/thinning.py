@@ -9,7 +9,7 @@ import numpy as np
 from lnre_spark.frequency.arrays import Array
 from lnre_spark.models.forecast.sample import Sample
 
-CLASSES = np.arange(1, 6)  # the low end of the spectrum
+CLASSES = range(1, 6)  # the low end of the spectrum
 _ECHO_EVENNESS = 0.5  # 1 would make every split of a word's repeats over its documents as likely
 
 
@@ -67,7 +67,7 @@ def _whole_units(sample: Sample, drawn: Array) -> Counts:
 
     chances = {kept: chance(kept) for kept in CLASSES}
     spectrum = [
-        sum(chances[kept] @ by_df(_chance_of_tf(m, kept, sample)) for kept in range(1, m + 1))
+        np.sum([chances[k] @ by_df(_chance_of_tf(m, k, sample)) for k in range(1, m + 1)], axis=0)
         for m in CLASSES
     ]
     # The next document's unseen words are its hapaxes, once it is added.

@@ -116,7 +116,8 @@ def extrapolate(sample: Sample, growth: Growth, u: Array) -> Counts:
     hapaxes = growth.document_hapaxes(u)
     # Under a local power law, f(k + 1) / f(k) = (k - a) / (k + 1); each f(k) keeps its echoes.
     now, then = (np.minimum(growth.exponent(at), 0.995)[:, None] for at in (np.zeros(1), u))
-    ratios = np.c_[hapaxes / sample.in_units(1), (CLASSES[:-1] - then) / (CLASSES[:-1] - now)]
+    k = np.array(CLASSES[:-1])
+    ratios = np.c_[hapaxes / sample.in_units(1), (k - then) / (k - now)]
     low_end = np.zeros((len(CLASSES), len(CLASSES)))
     low = sample.tf <= CLASSES[-1]
     np.add.at(low_end, (sample.df[low] - 1, sample.tf[low].astype(int) - 1), sample.types[low])
