@@ -34,7 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("factors", nargs="*", type=int, default=list(_TARGETS))
     parser.add_argument("--order", type=int, default=1)
-    parser.add_argument("--samples", type=int, default=40)
+    parser.add_argument("--samples", type=int, default=20)
     options = parser.parse_args()
     methods = {name: each for name, each in METHODS.items() if "lognormal" not in name}
     methods["sketch"] = sketch
