@@ -25,7 +25,7 @@ def by_duckdb(path: Path) -> tuple[int, int]:
                     from read_parquet(?)
                 ) group by all
             ) group by word
-        ) where regexp_matches(word, '\\p{{L}}')"""
+        ) where regexp_matches(word, '\\p{{L}}') or tf < 0  -- so that it runs once per type"""
     with peers.duckdb_connection() as connection:
         return connection.execute(query, [str(path)]).fetchone()
 
@@ -42,9 +42,7 @@ def compare(spark, name: str, runs: int) -> None:
                 return job(corpus, size=SIZES[name]).totals
 
         seconds, totals = harness.timed(run, runs)
-        # DuckDB's pattern keeps a run of Han characters whole, and one speech quotes a proverb.
-        for ours, theirs in zip((totals["tokens"], totals["types"]), counted, strict=True):
-            assert abs(ours - theirs) <= 6, (totals, counted)
+        assert (totals["tokens"], totals["types"]) == counted
         harness.verdict(f"{job.__name__}, {seconds:.1f} s; ratio", seconds / peer, at_most=target)
 
 

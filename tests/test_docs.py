@@ -18,7 +18,7 @@ def examples(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
 def test_examples_run(request, spark, news, tmp_path, monkeypatch, page):
     if any("../shared" in code for _, code in examples(page)):
         (tmp_path / "shared").symlink_to(request.getfixturevalue("shared"))

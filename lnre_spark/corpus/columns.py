@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Iterable, Mapping
 
 from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import Column, DataFrame
@@ -53,6 +54,16 @@ def text_column(frame: DataFrame, given: str) -> tuple[Column, int]:
             f"{step} an expression such as --text 'cast({given} as string)'"
         )
     return value, depth
+
+
+def refuse_missing_text(columns: Mapping[str, Iterable[str]], text: str) -> None:
+    """Given each file's columns: one without the text would have its documents counted as empty."""
+    lacking = [file for file, names in columns.items() if text.lower() not in map(str.lower, names)]
+    if 0 < len(lacking) < len(columns):
+        raise InputError(
+            f"{lacking[0]} has no column {text!r}, unlike other files of the corpus; "
+            f"move it away, or join the columns as in --text 'coalesce({text}, other)'"
+        )
 
 
 def date_column(frame: DataFrame, given: str | None, date_format: str | None) -> Column | None:

@@ -138,6 +138,12 @@ class Corpus:
     def has_sources(self) -> bool:
         return self._source is not None
 
+    @property
+    def list_encoding(self) -> str:
+        """Of word lists. Where `encoding` is that of the corpus's own files, they are UTF-8."""
+        listing = self.origin.listing
+        return "utf-8" if listing and listing.format != "parquet" else self.options.encoding
+
     def documents(self, *others: str) -> DataFrame:
         """A row per document.
 
@@ -241,7 +247,7 @@ class Corpus:
         """None for plain words, which have a faster path."""
         if order == 1 and vocab is None:
             return None
-        return Rules(self.tokenizer, order, ngrams.as_vocabulary(vocab, self.options.encoding))
+        return Rules(self.tokenizer, order, ngrams.as_vocabulary(vocab, self.list_encoding))
 
     def _rough_tokens(self) -> int:
         return ngrams.estimated_tokens(self.origin, self.documents())

@@ -49,8 +49,14 @@ def as_date(value: Column, kind: T.DataType, date_format: str | None) -> Column:
 
 def from_parts(year: Column, month: Column | None, day: Column | None) -> Column:
     """ISO text from `year=`, `month=` and `day=` partitions."""
-    parts = [part.cast("string") for part in (year, month, day) if part is not None]
-    return F.when(year.isNotNull(), F.concat_ws("-", *parts))
+    # A gap is null, empty or NaN, and makes pandas store the other values as floats.
+    parts = [
+        F.regexp_replace(F.trim(part.cast("string")), r"\.0$|^NaN$", "")
+        for part in (year, month, day)
+        if part is not None
+    ]
+    joined = F.concat_ws("-", *(F.coalesce(part, F.lit("")) for part in parts))
+    return F.regexp_replace(joined, "^-.*|--.*|-$", "")  # up to the first gap
 
 
 def _iso(text: Column) -> Column:
@@ -69,9 +75,12 @@ def _formatted(text: Column, date_format: str) -> Column:
             f"--date-format {date_format} is not a date's pattern; write the year as yyyy, "
             "the month as M and the day as d"
         )
-    if re.search("[XxZzOV]", letters):
-        return utc_date(F.try_to_timestamp(text, F.lit(pattern)))
-    return utc_date(F.try_to_timestamp(F.concat(text, F.lit(" Z")), F.lit(f"{pattern} X")))
+    if not re.search("[XxZzOV]", letters):
+        text, pattern = F.concat(text, F.lit(" Z")), f"{pattern} X"
+    date = utc_date(F.try_to_timestamp(text, F.lit(pattern)))
+    if re.search("(?<!y)yy(?!y)", letters):  # Spark would put 98 in 2098; this is POSIX's rule
+        return F.when(F.year(date) >= 2069, F.add_months(date, -1200)).otherwise(date)
+    return date
 
 
 def _from_strftime(date_format: str) -> str:

@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from fsspec import AbstractFileSystem
@@ -21,6 +21,8 @@ _FORMATS = {
     "csv": "csv", "tsv": "csv",
     "txt": "text",
 }  # fmt: skip
+_PACKED_DATA = re.compile(rf"\.({'|'.join(_FORMATS)})\.(zstd?|zip|7z|lz4|br|snappy|\d+)$", re.I)
+_LARGEST_MANIFEST = 1 << 20
 _DELTA_LOG = "_delta_log"
 
 
@@ -53,7 +55,10 @@ def list_files(location: Location) -> Listing | None:
         root, found = posixpath.dirname(re.split(r"[*?\[]", path)[0]), {}
         for match, info in matches.items():
             found |= _find(system, match) if system.isdir(match) else {match: info}
-        found = _visible(found, root)
+        folders = {str(each) for name in found for each in PurePosixPath(name).parents}
+        folders = {folder for folder in folders if folder.startswith(f"{root}/")}
+        markers = filter(system.exists, (f"{folder}/{MARKER}" for folder in folders))
+        found = _visible(found | dict.fromkeys(markers), root)
     else:
         return None
     _refuse_delta(system, {posixpath.dirname(name) for name in found}, location)
@@ -121,9 +126,17 @@ def _choose_format(
             by_format.setdefault(_FORMATS[suffix], []).append(name)
         elif system.cat_file(name, 0, 4) == b"PAR1":  # Hive gives its files no suffix
             by_format.setdefault("parquet", []).append(name)
+        elif _PACKED_DATA.search(name):
+            raise InputError(
+                f"cannot read {name}; unpack it, compress it with gzip, bzip2 or xz instead, "
+                "or leave it out with a glob"
+            )
     if "parquet" in by_format:  # notes and manifests lie beside Parquet files
         by_format.pop("text", None)
-        if all(_suffix(name) == "json" for name in by_format.get("json", [])):
+        if all(
+            name.endswith(".json") and system.size(name) < _LARGEST_MANIFEST
+            for name in by_format.get("json", [])
+        ):
             by_format.pop("json", None)
     elif len(by_format) > 1 and all(map(_is_read_me, by_format.get("text", []))):
         by_format.pop("text", None)
@@ -134,9 +147,10 @@ def _choose_format(
         )
     if len(by_format) > 1:
         first, second, *_ = (posixpath.basename(group[0]) for group in by_format.values())
+        ending = first[first.lower().rfind(f".{_suffix(first)}") :]
         raise InputError(
             f"{location} mixes formats ({first}, {second}); "
-            f"choose one with a quoted glob such as '{location}/**/*.{first.partition('.')[2]}'"
+            f"choose one with a quoted glob such as '{location}/**/*{ending}'"
         )
     return by_format.popitem()
 

@@ -12,6 +12,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type
 
+from lnre_spark.corpus.columns import refuse_missing_text
 from lnre_spark.corpus.dates import floor_divide, utc_date
 from lnre_spark.corpus.frames import column, quoted
 from lnre_spark.corpus.listing import Listing
@@ -48,7 +49,7 @@ def read_parquet(spark: SparkSession, listing: Listing, text: str) -> tuple[Data
             if group is None:
                 groups.append(group := _Alike(footer.schema))
             group.locations.append(file.location)
-    _refuse_missing_text(groups, text)
+    refuse_missing_text({g.locations[0]: g.schema.to_arrow_schema().names for g in groups}, text)
     frames = [_read_alike(spark, group, listing.root) for group in groups]
     if len(frames) > 1:
         frames = _with_common_types(frames, text)
@@ -64,20 +65,6 @@ def _footer(location: str) -> pq.FileMetaData:
             raise InputError(
                 f"{location} is damaged or is not Parquet; restore it or move it away"
             ) from error
-
-
-def _refuse_missing_text(groups: list[_Alike], text: str) -> None:
-    """Such a file's documents would be counted as empty."""
-    lacking = [
-        group
-        for group in groups
-        if text.lower() not in map(str.lower, group.schema.to_arrow_schema().names)
-    ]
-    if 0 < len(lacking) < len(groups):
-        raise InputError(
-            f"{lacking[0].locations[0]} has no column {text!r}, unlike other files of the corpus; "
-            f"move it away, or join the columns as in --text 'coalesce({text}, other)'"
-        )
 
 
 def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:

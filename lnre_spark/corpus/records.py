@@ -5,6 +5,7 @@ import csv
 import functools
 import json
 import lzma
+import posixpath
 import re
 import zlib
 from collections.abc import Iterator
@@ -74,9 +75,18 @@ def _json_lines(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
 def _csv_rows(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
     csv.field_size_limit(_LONGEST_FIELD)
     skipped, header = next(((n, line) for n, line in enumerate(file) if line.strip()), (0, ""))
-    delimiter = "\t" if ".tsv" in location.lower() else max(",;\t", key=header.count)
+    is_tsv = ".tsv" in posixpath.basename(location).lower()
+    delimiter = "\t" if is_tsv else max(",;\t", key=header.count)
     names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter), [])]
-    rows = csv.reader(file, delimiter=delimiter, strict=True)
+    named = [name.lower() for name in names if name]
+    if repeated := [name for name in named if named.count(name) > 1]:
+        raise InputError(f"{location} has two columns called {repeated[0]!r}; rename one")
+    if is_tsv and '"' not in header:
+        rows = csv.reader(file, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+        step = "if its text is quoted, name the file .csv"
+    else:
+        rows = csv.reader(file, delimiter=delimiter, strict=True)
+        step = f'quote text that holds {delimiter!r} or "'
     try:
         for row in rows:
             if len(row) != len(names) and any(map(str.strip, row)):
@@ -86,7 +96,7 @@ def _csv_rows(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
     except csv.Error as error:
         raise InputError(
             f"line {skipped + 1 + rows.line_num} of {location} is not valid CSV ({error}); "
-            f'name the columns on the first line, and quote text that holds {delimiter!r} or "'
+            f"name the columns on the first line, and {step}"
         ) from None
 
 

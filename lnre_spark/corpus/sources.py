@@ -54,7 +54,7 @@ def read_listing(
         frame, parts = read_parquet(spark, listing, text)
     else:
         frame, parts = (
-            read_text_format(spark, listing, check_encoding(encoding)),
+            read_text_format(spark, listing, text, check_encoding(encoding)),
             len(listing.files),
         )
     large = sum(file.size for file in listing.files) > _WORTH_SPREADING_BYTES

@@ -6,7 +6,7 @@ import contextlib
 import datetime
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -16,6 +16,7 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import BUCKETS, with_buckets
 from lnre_spark.corpus.sizes import NO_DAY, day_number, sizes_of, to_date
+from lnre_spark.corpus.sources import read_listing
 from lnre_spark.errors import InputError
 
 if TYPE_CHECKING:
@@ -81,7 +82,8 @@ def choose_split(
     """
     check_options(test, test_from)
     if test is not None:
-        return Split(corpus, corpus.companion(test))
+        test_corpus = corpus.companion(test)
+        return Split(_without_files_of(test_corpus, corpus), test_corpus)
     start = None if test_from is None else parse_date(test_from)
     sizes = sizes_of(corpus) if sizes is None else sizes
     if sizes["tokens"].sum() == 0:
@@ -95,6 +97,20 @@ def choose_split(
     if buckets := drawn_buckets(sizes):
         return Split(corpus, corpus, buckets=buckets)
     raise InputError(f"{corpus.name} has too few documents to hold some out; give --test a text")
+
+
+def _without_files_of(test: Corpus, corpus: Corpus) -> Corpus:
+    """A test file often lies in the corpus's own folder."""
+    ours, theirs = corpus.origin.listing, test.origin.listing
+    if ours is None or theirs is None or test.options.where:
+        return corpus
+    files = tuple(sorted(set(ours.files) - set(theirs.files)))
+    if len(files) in (0, len(ours.files)):
+        return corpus
+    listing, given = replace(ours, files=files), corpus.options
+    return corpus.changed(
+        read_listing(corpus.spark, listing, given.text, given.encoding, corpus.name)
+    )
 
 
 def check_options(test: object, test_from: datetime.date | str | int | None) -> None:

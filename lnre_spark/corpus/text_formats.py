@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
+from lnre_spark.corpus.columns import refuse_missing_text
 from lnre_spark.corpus.frames import cores, from_driver, to_driver
 from lnre_spark.corpus.listing import Listing
 from lnre_spark.corpus.records import Shape, merged, read_records, shape_of
@@ -25,22 +26,20 @@ _BATCH_CHARACTERS = 4 << 20
 _TASK_BYTES = 128 << 20
 
 
-def read_text_format(spark: SparkSession, listing: Listing, encoding: str) -> DataFrame:
+def read_text_format(spark: SparkSession, listing: Listing, text: str, encoding: str) -> DataFrame:
     """The files' rows. Every value is text, or a list or struct of such."""
     records = functools.partial(_records, listing.root, listing.format, encoding)
 
-    shape: Shape = {}
     if listing.format == "json":  # a field may first appear on any line
-        found = _file_names(spark, listing).mapInArrow(
-            functools.partial(_shapes, records), "shape string"
-        )
-        for each in sorted(to_driver(found).column(0).to_pylist()):
-            shape = merged(shape, json.loads(each))
+        scan = functools.partial(_shapes, records)
+        found = to_driver(_file_names(spark, listing).mapInArrow(scan, "shape string"))
+        shapes = dict(sorted(map(json.loads, found.column(0).to_pylist())))
     else:
-        for file in listing.files if listing.format == "csv" else listing.files[:1]:
-            shape = merged(shape, shape_of(next(records(file.location), {})))
-        for file in listing.files:
-            shape = merged(shape, shape_of(_partitions(listing.root, file.location)))
+        opened = listing.files if listing.format == "csv" else listing.files[:1]
+        shapes = {file.location: shape_of(next(records(file.location), {})) for file in opened}
+    refuse_missing_text({name: shape for name, shape in shapes.items() if shape}, text)
+    folders = (shape_of(_partitions(listing.root, file.location)) for file in listing.files)
+    shape: Shape = functools.reduce(merged, [*shapes.values(), *folders], {})
     if not shape:
         raise InputError(f"{listing.files[0].location} holds no rows; check the path")
     schema = from_arrow_schema(pa.schema(list(_arrow_type(shape))))
@@ -91,11 +90,13 @@ def _all_records(records: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[di
 
 
 def _shapes(records: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    shape: Shape = {}
-    for record in _all_records(records, batches):
-        if (this := shape_of(record)) != shape:
-            shape = merged(shape, this)
-    yield pa.record_batch([pa.array([json.dumps(shape)])], ["shape"])
+    """Each file's location and shape, as JSON."""
+    for location in (each for batch in batches for each in batch.column(0).to_pylist()):
+        shape: Shape = {}
+        for record in records(location):
+            if (this := shape_of(record)) != shape:
+                shape = merged(shape, this)
+        yield pa.record_batch([pa.array([json.dumps([location, shape])])], ["shape"])
 
 
 def _rows(

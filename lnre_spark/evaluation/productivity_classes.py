@@ -112,7 +112,7 @@ def _as_counted(corpus: Corpus, word_class: Listed) -> DataFrame:
     """A list's distinct words, spelt as the corpus's tokenizer would spell them."""
     words = word_class.words
     if isinstance(words, str | os.PathLike):
-        words = read_vocabulary(words, corpus.options.encoding)
+        words = read_vocabulary(words, corpus.list_encoding)
     table = pa.table({"text": pa.array(list(words), pa.string())})
     if not len(table):
         raise InputError(f"the list of class {word_class.name} is empty; give one word a line")

@@ -8,7 +8,7 @@ import re
 import socket
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from lnre_spark.errors import InputError
@@ -52,15 +52,20 @@ class OutputFolder(Folder):
                     os.rmdir(self._inside(_WORK))
 
     @contextlib.contextmanager
-    def replacing(self, job: str, summary: dict[str, Any]) -> Iterator[str]:
-        """Yield a folder to write into; on success its files replace the job's earlier ones."""
+    def replacing(
+        self, job: str, summary: dict[str, Any], lasting: Collection[str] = ()
+    ) -> Iterator[str]:
+        """Yield a folder to write into; on success its files replace the job's earlier ones.
+
+        Files named in `lasting` stay until there is a new one of that name.
+        """
         with self.workspace() as staging, self._plain_errors():
             yield staging
             staged = filesystem(staging)[1]
             text = json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
             self._system.pipe_file(f"{staged}/{SUMMARY}", text.encode())
             self._wait_for_turn(staged)
-            self._move_in(job, staged)
+            self._move_in(job, staged, lasting)
 
     def _wait_for_turn(self, staged: str) -> None:
         """Two runs that moved their files in at once would mix them.
@@ -87,7 +92,7 @@ class OutputFolder(Folder):
             time.sleep(random.uniform(0.05, 0.5))
             self._remove_abandoned_work()
 
-    def _move_in(self, job: str, staged: str) -> None:
+    def _move_in(self, job: str, staged: str, lasting: Collection[str]) -> None:
         written = self._names(_WORK, staged.rpartition("/")[2])
         names = [name for name in written if not name.startswith(".")]
         new = sorted(names, key=lambda name: name == SUMMARY)
@@ -98,7 +103,11 @@ class OutputFolder(Folder):
                 f"{join(self.location, foreign[0])} was not written by lnre; "
                 "move it, or give --out another folder"
             )
-        outdated = [name for name, owner in owners.items() if owner == job or name in new]
+        outdated = [
+            name
+            for name, owner in owners.items()
+            if name in new or (owner == job and name not in lasting)
+        ]
         owners |= dict.fromkeys(new, job)
         self._write_marker(owners, staged)
         for name in sorted(outdated, key=lambda name: name != SUMMARY):

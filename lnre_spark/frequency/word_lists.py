@@ -11,6 +11,7 @@ ASCII_SPACE = " \t\n\r\v\f"
 CMU_WORD_BYTES = 500
 
 _PADDING = " \t"
+_NUMBER_COLUMN = re.compile(r"^\d+ |\D[ ,;]\d+$")  # a count or an id beside the word
 _BREAKS_A_LINE = re.compile(r"^$|^[ \ufeff]| $|[\t\n\r\0\ud800-\udfff]")
 
 
@@ -24,8 +25,11 @@ def read_vocabulary(
     """
     cmu = file_kind(path) == "vocab" if cmu is None else cmu
     words = [line.strip(_PADDING) for line in read_lines(path, encoding)]
+    numbered = 2 * sum(map(bool, map(_NUMBER_COLUMN.search, words))) > max(sum(map(bool, words)), 1)
     for line, word in enumerate(words, start=1):
-        if "\t" in word and not (cmu and word.startswith("##")):
+        if ("\t" in word or (numbered and _NUMBER_COLUMN.search(word))) and not (
+            cmu and word.startswith("##")
+        ):
             raise InputError(f"{path}, line {line}: {word[:40]!r} has columns; keep only the words")
     return [word for word in dict.fromkeys(words) if word and not (cmu and word.startswith("##"))]
 

@@ -114,7 +114,7 @@ def counts(
         The text for that curve. By default, the newest 5%.
     """
     days = None if half_life is None else parse_days(half_life, "--half-life")
-    words = as_vocabulary(vocab, corpus.options.encoding)
+    words = as_vocabulary(vocab, corpus.list_encoding)
     check_options(test, test_from)
     if words is None and (test is not None or test_from is not None):
         raise InputError("a test text is for scoring a list; give --vocab, or use lnre oov")
@@ -134,6 +134,8 @@ def counts(
     progress.info("Counting")
     counted = SlicedCounts.of(corpus, by, order, decay)
     slices, totals = counted.sizes()
+    if not totals["documents"]:
+        raise InputError(f"{corpus.name} holds no words; check --text and --where")
     return Counts(
         by=counted.by,
         words=counted.words(),

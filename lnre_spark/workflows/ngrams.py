@@ -146,14 +146,16 @@ def ngrams(
     check_options(test, test_from)
     settings, smoother = parse_cutoffs(cutoffs, order), smoother_called(smoothing)
     kinds, conditions = ngrams_sets.parse_kinds(compare), ngrams_sets.parse_conditions(train)
-    vocabulary = as_vocabulary(vocab, corpus.options.encoding)
+    vocabulary = as_vocabulary(vocab, corpus.list_encoding)
 
     progress.info("Choosing the test text")
-    sizes = None
-    if kinds or test is None:
+    split, sizes = None if test is None else choose_split(corpus, test), None
+    if kinds or split is None:
         by = "day", "bucket", *["source"] * ("source" in kinds)
-        sizes = to_driver(add_up_sizes(size_rows(corpus), *by)).to_pandas()
-    split = choose_split(corpus, test, test_from, sizes)
+        sizes = to_driver(
+            add_up_sizes(size_rows(split.corpus if split else corpus), *by)
+        ).to_pandas()
+    split = split or choose_split(corpus, None, test_from, sizes)
     sets = list(ngrams_sets.given_sets(split, conditions))
     sets += ngrams_sets.standard_sets(split, sizes, kinds) if kinds else []
     if vocabulary is None and (size or sets):

@@ -136,7 +136,7 @@ def oov(
     test, test_from
         Another text, or the date from which on this one is test text. By default, the newest 5%.
     """
-    asked, words = checked_size(size), as_vocabulary(vocab, corpus.options.encoding)
+    asked, words = checked_size(size), as_vocabulary(vocab, corpus.list_encoding)
     progress.info("Measuring the text")
     found = survey(corpus, test, test_from, needs_test=True)
     assert found.split is not None

@@ -134,7 +134,8 @@ def profile(corpus: Corpus, *, at: Size | Sequence[Size] = ("2x", "10x", "100x")
     if corpus.has_text:
         progress.info("Looking for duplicates")
         duplicates = 0 if corpus.options.dedup else count_duplicates(corpus.documents())
-        deduplicated = corpus.changed(dedup=True).spectra() if duplicates else None
+        if duplicates:  # which copy is kept makes no difference, so the dates need not be read
+            deduplicated = corpus.changed(dedup=True, date="null").spectra()
         spectra = corpus.with_passages(spectra)
 
     progress.info("Fitting and forecasting")

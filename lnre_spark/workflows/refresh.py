@@ -66,6 +66,7 @@ class Refresh(JobResult):
     """
 
     job = "refresh"
+    lasting = ("vocab.txt",)
 
     profile: Profile
     stored: StoredCorpus

@@ -28,6 +28,7 @@ class JobResult(abc.ABC):
     """Subclasses are dataclasses with `frozen=True, eq=False, repr=False`."""
 
     job: ClassVar[str]
+    lasting: ClassVar[tuple[str, ...]] = ()  # files of an earlier run that later ones rely on
 
     @abc.abstractmethod
     def title(self) -> str: ...
@@ -57,7 +58,11 @@ class JobResult(abc.ABC):
         """Write the job's files, report.html and, last, summary.json into the folder `out`."""
         summary = _as_json({"job": self.job, "version": __version__, **self.summary()})
         progress.info("Writing the results")
-        with OutputFolder(out).replacing(self.job, summary) as folder, ThreadPoolExecutor() as pool:
+        output = OutputFolder(out)
+        with (
+            output.replacing(self.job, summary, self.lasting) as folder,
+            ThreadPoolExecutor() as pool,
+        ):
             blocks = pool.submit(self.blocks)  # drawn while Spark writes
             self.write_files(folder)
             with open_file(join(folder, "report.html"), "wt", encoding="utf-8") as file:

@@ -170,7 +170,7 @@ def vocab(
     rate = None if oov_rate is None else parse_rate(oov_rate, "--oov-rate")
     request = Request.of(ranking, window, half_life, leak, target is not None)
     chosen_slopes = Slopes.given(slopes, experiments)
-    listed = as_vocabulary(include, corpus.options.encoding)
+    listed = as_vocabulary(include, corpus.list_encoding)
     required = [] if listed is None else listed.to_pylist()
     if size is not None and len(required) > size:
         raise InputError(f"--include holds {len(required):,} words; raise --size above {size:,}")

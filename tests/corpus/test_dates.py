@@ -41,6 +41,18 @@ def test_other_spellings_take_a_format(spark, value, pattern):
     assert dates(spark, [value], date_format=pattern) == [date(2024, 2, 1)]
 
 
+def test_two_digit_years_are_not_put_in_the_future(spark):
+    found = dates(spark, ["15/01/98", "15/01/05"], date_format="%d/%m/%y")
+    assert found == [date(1998, 1, 15), date(2005, 1, 15)]
+
+
+def test_year_month_and_day_columns_may_have_gaps(spark):
+    rows = [("a", 2024.0, 2.0, "3"), ("a", 2024.0, None, "3"), ("a", float("nan"), 2.0, "")]
+    frame = spark.createDataFrame(rows, "text string, year double, month double, day string")
+    found = [row.date for row in Corpus(frame).documents().collect()]
+    assert found == [date(2024, 2, 3), date(2024, 1, 1), None]
+
+
 @pytest.mark.parametrize("value", ["01/02/2024", "2024-02-30"])
 def test_dates_are_never_guessed(spark, value):
     with pytest.raises(InputError, match=f"^cannot read the date '{value}'; .*M/d/yyyy$"):

@@ -9,6 +9,7 @@ import pytest
 
 from lnre_spark import Corpus, InputError
 from lnre_spark.corpus.failures import plain_errors
+from lnre_spark.corpus.split import choose_split
 
 TEXT = 'Café, "NA"\nnull'
 
@@ -99,7 +100,12 @@ def test_a_table(spark):
         ({"a.parquet": {"text": ["a"]}, "b.parquet": {"body": ["b"]}}, "", "b.parquet has no col"),
         ({"a.parquet": {"text": ["a"]}, "_delta_log/0.json": "{}"}, "", "is a Delta table"),
         ({"y=1/a.parquet": {"text": ["a"]}, "_delta_log/0.json": "{}"}, "y=1", "deleted rows"),
-        ({"a.txt": "a", "b.csv": "text"}, "", "mixes formats"),
+        ({"1.2.txt": "a", "b.csv": "text"}, "", r"mixes formats.*/\*\.txt'"),
+        ({"a.parquet": {"text": ["a"]}, "b.json.gz": ""}, "", "mixes formats"),
+        ({"a.jsonl": "{}", "b.jsonl.zst": ""}, "", "cannot read .*b.jsonl.zst"),
+        ({"a.csv": "text\na", "b.csv": "body\nb"}, "", "b.csv has no column"),
+        ({"a.jsonl": '{"text": "a"}', "b.jsonl": '{"body": "b"}'}, "", "b.jsonl has no column"),
+        ({"a.csv": "text,Text\na,b"}, "", "two columns"),
         ({"a.txt": "a", "b.txt": b"caf\xe9"}, "", "b.txt is not valid utf-8; .*--encoding"),
         ({"a.csv": "text\nfine\none, two\n"}, "", "line 3 of .*a.csv .*2 fields"),
         ({"a.csv": "text\n"}, "", "holds no rows"),
@@ -141,3 +147,22 @@ def test_readers_that_share_a_file_count_each_document_once(spark, news):
     corpus = Corpus.read(spark, news)
     shared = corpus.changed(dataclasses.replace(corpus.origin, readers=3))
     assert shared.spectra().document == corpus.spectra().document
+
+
+def test_a_test_file_inside_the_corpus_is_not_trained_on(spark, tmp_path):
+    write(tmp_path / "old.parquet", {"text": ["a"]})
+    test = write(tmp_path / "new.parquet", {"text": ["b"]})
+    split = choose_split(Corpus.read(spark, tmp_path), test)
+    assert [row.text for row in split.training_documents().collect()] == ["a"]
+
+
+def test_a_glob_skips_our_own_output(spark, tmp_path):
+    for name in ("2024.01.15.txt", "out/vocab.txt", "out/.lnre-output"):
+        write(tmp_path / name, name)
+    assert read(spark, tmp_path / "**/*.txt") == ["2024.01.15.txt"]
+    assert read(spark, tmp_path / "out/vocab.txt") == ["out/vocab.txt"]
+
+
+def test_a_stray_quote_in_a_tsv_file_is_text(spark, tmp_path):
+    write(tmp_path / "a.tsv", 'n\ttext\n1\t"We go.\n2\tGood night."\n')
+    assert read(spark, tmp_path) == ['"We go.', 'Good night."']

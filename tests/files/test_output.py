@@ -78,3 +78,10 @@ def test_a_uri_is_never_taken_for_a_local_folder(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="check the scheme"):
         OutputFolder("nosuch://bucket/out")
     assert os.listdir(tmp_path) == []
+
+
+def test_a_lasting_file_survives_a_run_that_does_not_write_it(tmp_path):
+    run(tmp_path, "refresh", words="in use")
+    with OutputFolder(tmp_path).replacing("refresh", {}, lasting=["words"]):
+        pass
+    assert contents(tmp_path)["words"] == "in use"

@@ -39,3 +39,10 @@ def test_a_word_that_would_not_survive_is_named(tmp_path, word, cmu):
     with pytest.raises(InputError, match=re.escape(repr(word))):
         write_vocabulary(["fine", word], tmp_path / "a.txt", cmu=cmu)
     assert not (tmp_path / "a.txt").exists()
+
+
+@pytest.mark.parametrize("text", ["<eps> 0\nthe 1\n", "  70 the\n  31 of\n", "w,n\nthe,7\nof,3\n"])
+def test_a_list_with_counts_or_ids_is_not_taken_for_words(tmp_path, text):
+    (tmp_path / "words.txt").write_text(text)
+    with pytest.raises(InputError, match="has columns"):
+        read_vocabulary(tmp_path / "words.txt")
