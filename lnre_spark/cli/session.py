@@ -36,7 +36,9 @@ def spark_session(job: str, brief: bool) -> Iterator[tuple[SparkSession, bool]]:
     from pyspark.sql import SparkSession
 
     master_given = "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")
-    if master_given or any(map(os.environ.get, _PLATFORM_SIGNS)) or SparkSession.getActiveSession():
+    if active := SparkSession.getActiveSession():
+        yield active, False
+    elif master_given or any(map(os.environ.get, _PLATFORM_SIGNS)):
         yield SparkSession.builder.getOrCreate(), False
     else:
         with embedded_session(brief=brief) as spark:
@@ -93,6 +95,7 @@ def embedded_session(brief: bool = False, **settings: str) -> Iterator[SparkSess
     os.environ["PYSPARK_PYTHON"] = sys.executable
     for name in ("py4j", "DataFrameQueryContextLogger", "SQLQueryContextLogger"):
         logging.getLogger(name).disabled = not os.environ.get("LNRE_DEBUG")
+    logging.getLogger().addHandler(logging.NullHandler())  # py4j logs a trace there on Ctrl-C
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     builder = SparkSession.builder.config(map={**embedded_settings(brief), **settings})
     java = _java()

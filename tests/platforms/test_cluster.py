@@ -79,11 +79,10 @@ def test_a_job_equals_the_embedded_run(cluster, spark, news, tmp_path, job):
 
 def test_losing_an_executor_half_way_changes_nothing(cluster, spark, news, tmp_path):
     script, out = ROOT / "jobs/profile_job.py", tmp_path / "cluster"
-    with cluster.submit(script, *arguments("profile", news, out), **BRIEF) as run:
+    settings = BRIEF | {"spark.log.level": "INFO"}
+    with cluster.submit(script, *arguments("profile", news, out), **settings) as run:
         # By now the executor holds counts that the next stage needs.
-        finished = next(
-            line for line in run.stdout if "Finished task" in line and "stage 1." in line
-        )
+        finished = next(line for line in run.stdout if "Finished task" in line)
         number = finished.partition("(executor ")[2].partition(")")[0]
         workers = [psutil.Process(int(p.read_text())) for p in cluster.folder.glob("worker-*.pid")]
         for executor in (child for worker in workers for child in worker.children()):
