@@ -137,7 +137,8 @@ def ten_word_documents() -> Iterator[pa.Table]:
         split = pc.ascii_split_whitespace(table["text"].chunk(0))
         firsts = np.arange(0, len(split.values), 10, dtype=np.int32)[: wanted + 1]
         text = pc.binary_join(pa.ListArray.from_arrays(firsts, split.values), " ")
-        yield _with_text(table.take(pc.list_parent_indices(split).take(firsts[:-1])), text)
+        origins = pc.list_parent_indices(split).take(firsts[:-1])
+        yield table.select(["date", "source"]).take(origins).append_column("text", text)
         if not (wanted := wanted - len(text)):
             return
 

@@ -22,7 +22,7 @@ from benchmarks.harness import (
     verdict,
 )
 from lnre_spark import Corpus
-from lnre_spark.cli.session import embedded_session
+from lnre_spark.cli.session import embedded_session, embedded_settings
 
 
 def ours(spark: SparkSession, path: Path) -> tuple[float, tuple]:
@@ -51,7 +51,7 @@ def beside_peers(spark: SparkSession) -> None:
     verdict(f"  floor {floor:.2f} s; ours, times that", mine[0] / floor, at_most=1.5)
     against("DuckDB", lambda: peers.by_duckdb(path), mine, 3)
     against("Polars", lambda: peers.by_polars(path), mine, 3)
-    against("Spark SQL", lambda: peers.by_spark_sql(spark, path), mine, 6)
+    against("Spark SQL", lambda: peers.by_spark_sql(spark, path), mine, 6, runs=1)
 
 
 def languages(spark: SparkSession) -> None:
@@ -84,11 +84,16 @@ def command() -> None:
 
 
 if __name__ == "__main__":
-    warm = {"peers": beside_peers, "languages": languages, "memory": memory}
+    # The JVM goes on compiling for dozens of queries, so the order matters by a fifth or so.
+    warm = {"languages": languages, "peers": beside_peers, "memory": memory}
     parts = sys.argv[1:] or ["command", *warm]
     if "command" in parts:
         command()
     if chosen := [warm[part] for part in parts if part != "command"]:
-        with embedded_session() as session:
+        # Planned as `lnre` plans corpora of this size, but with the JVM's full compiler.
+        small = {
+            k: v for k, v in embedded_settings(brief=True).items() if k.startswith("spark.sql")
+        }
+        with embedded_session(**small) as session:
             for part in chosen:
                 part(session)

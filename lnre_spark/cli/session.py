@@ -54,6 +54,9 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
     memory = machine.memory()
     cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
     java = ["-XX:+UseParallelGC", "-XX:-UsePerfData", "-Xms512m"]
+    java.append("-XX:MetaspaceSize=256m")  # or loading Spark's classes sets off full collections
+    if sys.platform == "linux":
+        java.append("-XX:+UseTransparentHugePages")
     if brief:
         java += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"]
     if not os.environ.get("LNRE_DEBUG"):
@@ -80,6 +83,9 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         "spark.sql.execution.arrow.maxBytesPerBatch": "4194304",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if _is_spark_3() else "65536",
         "spark.python.sql.dataFrameDebugging.enabled": "false",
+        # Shuffles stay on this machine, and n-gram blocks are packed already.
+        "spark.shuffle.compress": "false",
+        "spark.shuffle.checksum.enabled": "false",
         "spark.buffer.size": "1048576",
         "spark.python.daemon.module": "lnre_spark.cli.worker_daemon",
     }
