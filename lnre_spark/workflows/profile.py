@@ -11,11 +11,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import SAMPLES, Corpus
-from lnre_spark.corpus.counting import add_up, words_only
-from lnre_spark.corpus.documents import count_duplicates
+from lnre_spark.corpus.counting import add_up, partial_counts, words_only
+from lnre_spark.corpus.documents import repeated_texts, surplus_copies
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import to_driver
-from lnre_spark.corpus.spectra import spectra_by
+from lnre_spark.corpus.spectra import spectra_by, spectra_of
 from lnre_spark.display import page
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import for_spark, join
@@ -127,15 +127,14 @@ def profile(corpus: Corpus, *, at: Size | Sequence[Size] = ("2x", "10x", "100x")
     if spectra is None:
         step = "loosen --where" if corpus.options.where else "check the path"
         raise InputError(f"{corpus.name} has no rows to count; {step}")
-    words = words_only(counts.where(F.col("sample") == SAMPLES[-1]))
+    whole = counts.where(F.col("sample") == SAMPLES[-1]).drop("sample")
+    words = words_only(whole)
     top_words = to_driver(words.orderBy(F.desc("tf"), "word").limit(TOP_WORDS)).to_pandas()
 
     duplicates, deduplicated = None, None
     if corpus.has_text:
         progress.info("Looking for duplicates")
-        duplicates = 0 if corpus.options.dedup else count_duplicates(corpus.documents())
-        if duplicates:  # which copy is kept makes no difference, so the dates need not be read
-            deduplicated = corpus.changed(dedup=True, date="null").spectra()
+        duplicates, deduplicated = (0, None) if corpus.options.dedup else _duplicates(corpus, whole)
         spectra = corpus.with_passages(spectra)
 
     progress.info("Fitting and forecasting")
@@ -165,6 +164,18 @@ def _in_each_sample(counts: DataFrame) -> DataFrame:
     larger = F.array(*map(F.lit, SAMPLES))
     nested = counts.withColumn("size", F.explode(larger)).where(F.col("size") >= F.col("sample"))
     return add_up(nested.withColumn("sample", F.col("size")), ["sample"])
+
+
+def _duplicates(corpus: Corpus, counts: DataFrame) -> tuple[int, Spectra | None]:
+    """How many documents repeat another, and the spectra of `counts` less theirs."""
+    documents = corpus.documents()
+    repeated = repeated_texts(documents)
+    surplus = repeated.agg(F.sum("surplus")).collect()[0][0]
+    if not surplus:
+        return 0, None
+    copies = partial_counts(surplus_copies(documents, repeated, surplus), corpus.tokenizer)
+    taken = copies.withColumns({"tf": -F.col("tf"), "df": -F.col("df")})
+    return surplus, spectra_of(add_up(counts.unionByName(taken)))
 
 
 def _fits(spectra: Spectra, left_out: dict[str, str]) -> dict[tuple[str, str], Fit]:

@@ -50,6 +50,8 @@ def test_duplicates_are_reported_with_what_dedup_would_change(spark):
     result = profile_of(spark, "a b", "a b", "a b", "c", "", "", None)
     assert (result.duplicates, result.spectra.empty_documents) == (2, 3)
     assert "--dedup would leave 3 tokens and 3 hapaxes (now 1)" in repr(result)
+    assert result.deduplicated.document == Spectrum([1], [3])
+    assert (result.deduplicated.documents, result.deduplicated.empty_documents) == (2, 3)
 
 
 @pytest.mark.parametrize(
