@@ -77,6 +77,8 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": str(cores if brief else 4 * cores),
         "spark.sql.adaptive.enabled": str(not brief).lower(),
+        # A task shuffles all its words, so small files should share one.
+        "spark.sql.files.openCostInBytes": "262144",
         "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
         # Small batches bound memory with long documents, and keep the JVM and Python both busy.
         "spark.sql.parquet.columnarReaderBatchSize": "256",
