@@ -122,7 +122,8 @@ def embedded_session(brief: bool = False, **settings: str) -> Iterator[SparkSess
     try:
         yield spark
     finally:
-        with contextlib.suppress(Exception):  # the JVM may have died
+        # Ctrl-C may have ended the JVM already.
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
             spark.stop()
         jvm.stdin.close()  # its signal to exit
         SparkContext._gateway = SparkContext._jvm = None
