@@ -1,18 +1,16 @@
 """The records of one JSON Lines, CSV or text file."""
 
-import codecs
 import csv
 import functools
 import json
-import lzma
 import posixpath
 import re
-import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import open_file
+from lnre_spark.files.text import check_encoding as check_encoding
+from lnre_spark.files.text import open_text, refuse_nul
 
 # The form of a JSON value: None (only nulls seen), "text", [a shape] or {name: a shape}.
 Shape = Any
@@ -21,34 +19,16 @@ _LONGEST_FIELD = 2**31 - 1
 _LONE_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def check_encoding(encoding: str) -> str:
-    """The codec to read with: UTF-8 may start with a byte-order mark."""
-    try:
-        name = codecs.lookup(encoding).name
-    except LookupError:
-        raise InputError(f"unknown encoding {encoding!r}; try utf-8, cp1252 or utf-16") from None
-    return "utf-8-sig" if name == "utf-8" else name
-
-
 def read_records(location: str, kind: str, encoding: str) -> Iterator[dict[str, Any]]:
     read = {"json": _json_lines, "csv": _csv_rows, "text": _whole_text}[kind]
-    try:
-        with open_file(location, "rt", encoding=encoding, compression="infer", newline="") as file:
-            yield from read(file, location)
-    except UnicodeError as error:
-        raise InputError(
-            f"{location} is not valid {encoding.removesuffix('-sig')}; "
-            "name its encoding, as in --encoding cp1252 or --encoding utf-16"
-        ) from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"cannot read {location}: {error}; restore it or move it away") from error
+    with open_text(location, encoding, newline=None if kind == "text" else "") as file:
+        yield from read(file, location)
 
 
 def _whole_text(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
     text = file.read()
-    if "\0" in text:  # valid UTF-8, but every word would fall into letters
-        raise InputError(f"{location} holds NUL bytes; if it is UTF-16, give --encoding utf-16-le")
-    yield {"text": text.replace("\r\n", "\n").replace("\r", "\n")}
+    refuse_nul(text, location)
+    yield {"text": text}
 
 
 def _json_lines(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
