@@ -15,6 +15,7 @@ from lnre_spark.files.paths import Location
 from lnre_spark.frequency.arrays import Array, ComparedByValue, checked, frozen, normal_reach
 from lnre_spark.frequency.spectrum import Spectrum, token_sequence
 from lnre_spark.frequency.tables import read_table, write_table
+from lnre_spark.frequency.text_files import naming
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,8 +114,10 @@ class GrowthCurve(ComparedByValue):
             names = takewhile(table.__contains__, (f"{prefix}{m}" for m in count(1)))
             return [table.numbers(name) for name in names]
 
-        N, V, VV = table.numbers("N"), table.numbers("V"), "VV" in table
-        return cls(N, V, numbered("V"), VV=table.numbers("VV") if VV else None, VVm=numbered("VV"))
+        N, V, Vm, VVm = table.numbers("N"), table.numbers("V"), numbered("V"), numbered("VV")
+        VV = table.numbers("VV") if "VV" in table else None
+        with naming(path):
+            return cls(N, V, Vm, VV=VV, VVm=VVm)
 
     def write(self, path: Location) -> None:
         """Write a .vgc file, compressed if the name ends in .gz, .bz2 or .xz."""

@@ -46,4 +46,7 @@ def write_wfreq(frequencies: Array, types: Sequence[str], path: Location) -> Non
 def _entries(table: Table) -> tuple[Array, Sequence[str] | None]:
     types = table.columns.get("type")
     table.require_distinct("the type", types or ())
+    for row, word in enumerate(types or ()):
+        if "\n" in word:
+            raise table.error(row, f"{word[:40]!r} spans lines; close its quotation mark")
     return table.numbers("f", whole=True), types

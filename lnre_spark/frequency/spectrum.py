@@ -17,6 +17,7 @@ from lnre_spark.frequency.arrays import Array, ComparedByValue, Values, checked,
 from lnre_spark.frequency.interpolation import chance_of_frequency, chance_seen
 from lnre_spark.frequency.spc import read_spc, write_spc
 from lnre_spark.frequency.subsampling import Seed, nested_samples
+from lnre_spark.frequency.text_files import naming
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -62,6 +63,8 @@ class Spectrum(ComparedByValue):
         m, counts = frozen(checked(m, "m", least=1, whole=True)), frozen(checked(Vm, "Vm"))
         if m.ndim != 1 or m.shape != counts.shape:
             raise InputError(f"m has shape {m.shape} and Vm {counts.shape}; give one Vm per m")
+        if VVm is not None and np.size(VVm) != len(m):
+            raise InputError(f"{len(m)} classes have {np.size(VVm)} variances; give one VVm per m")
         classes, rows, repeats = np.unique(m, return_index=True, return_counts=True)
         if len(classes) < len(m):
             raise InputError(f"class m = {classes[repeats > 1][0]} is given twice; keep one")
@@ -81,7 +84,7 @@ class Spectrum(ComparedByValue):
             N=N,
             V=V,
             m_max=max(int(m_max or 0), int(m.max(initial=0))) if cut else None,
-            variances=None if VVm is None else frozen(checked(VVm, "VVm")[rows]),
+            variances=None if VVm is None else frozen(checked(VVm, "VVm").ravel()[rows]),
             VV=None if VV is None else float(VV),
         )
 
@@ -100,7 +103,9 @@ class Spectrum(ComparedByValue):
     @classmethod
     def read(cls, path: Location, *, encoding: str = "utf-8") -> Spectrum:
         """Read a .spc file, compressed or not, or a spreadsheet's CSV with columns m and Vm."""
-        return cls(**read_spc(path, encoding))
+        arguments = read_spc(path, encoding)
+        with naming(path):
+            return cls(**arguments)
 
     def write(self, path: Location) -> None:
         """Write a .spc file, compressed if the name ends in .gz, .bz2 or .xz."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -35,14 +36,14 @@ class Table:
         cells = [cell.strip() for cell in self.columns[name.lower()]]
         values: list[float] = []
         for row, cell in enumerate(cells):
-            value = int(cell) if cell.isdecimal() else _number(cell)
+            value = _number(cell)
             if not least <= value <= LARGEST_COUNT or (whole and value % 1):
                 kind = "a whole number" if whole else "a number"
                 step = f"write {kind} of at least {least}, without thousands separators"
                 raise self.error(row, f"{name} is {cell[:40]!r}; {step}")
             values.append(value)
         dotted = [row for row, cell in enumerate(cells) if "." in cell]
-        if 0 < len(dotted) < len(cells) and all(_THOUSANDS.fullmatch(cells[r]) for r in dotted):
+        if dotted and all(_THOUSANDS.fullmatch(cells[r]) for r in dotted):
             step = "remove thousands separators, or give fractions a fourth decimal"
             raise self.error(dotted[0], f"{name} is {cells[dotted[0]]!r}, an unclear point; {step}")
         return np.array(values, dtype=np.int64 if whole else None)
@@ -65,20 +66,14 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
     start, separator = _find_header(lines, required, path)
     # In zipfR's own form, with tabs and a bare header, a quotation mark is part of a word.
     quoted = separator != "\t" or lines[start].startswith('"')
-    reader = csv.reader(
-        (line + "\n" for line in lines[start:]),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=quoted,
-    )
-    rows = {}
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                rows[start + reader.line_num] = row
-    except csv.Error as error:
-        raise InputError(f"{path}, line {start + reader.line_num}: {error}; check it") from error
-    header = [name.strip().lower() for name in rows.pop(min(rows))]
+    cells = split_cells([""] * start + lines[start:], path, separator, quoted=quoted)
+    rows = {line: row for line, row in cells.items() if "".join(row).strip()}
+    header = list(map(_name, rows.pop(start + 1)))
+    counts = Counter(filter(None, header))
+    for name in map(str.lower, (*required, *counts)):
+        if counts[name] != 1:
+            cause = f"{counts[name]} columns are named {name!r}"
+            raise InputError(f"{path}, line {start + 1}: {cause}; correct the header")
     width = max(index for index, name in enumerate(header) if name) + 1
     for line, row in rows.items():
         if "".join(row[width:]).strip():
@@ -87,6 +82,27 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
         row += [""] * (width - len(row))
     columns = {name: [row[i] for row in rows.values()] for i, name in enumerate(header[:width])}
     return Table(path, list(rows), columns)
+
+
+def split_cells(
+    lines: Sequence[str], path: Location, separator: str = ",", *, quoted: bool = True
+) -> dict[int, list[str]]:
+    """The cells of each row, by the number of the line on which it starts."""
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        (line + "\n" for line in lines),
+        delimiter=separator,
+        quoting=quoting,
+        skipinitialspace=quoted,
+    )
+    rows, number = {}, 1
+    try:
+        for row in reader:
+            rows[number] = row
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {number}: {error}; check it") from error
+    return rows
 
 
 def write_table(columns: Mapping[str, Any], path: Location) -> None:
@@ -98,8 +114,7 @@ def write_table(columns: Mapping[str, Any], path: Location) -> None:
 def _find_header(lines: list[str], required: Sequence[str], path: Location) -> tuple[int, str]:
     for index, line in enumerate(lines):
         for separator in "\t,;":
-            names = {name.strip(' "').lower() for name in line.split(separator)}
-            if names.issuperset(name.lower() for name in required):
+            if set(map(_name, line.split(separator))).issuperset(map(str.lower, required)):
                 return index, separator
     raise InputError(
         f"{path} has no header with the columns {' and '.join(required)} (line 1 is "
@@ -107,7 +122,13 @@ def _find_header(lines: list[str], required: Sequence[str], path: Location) -> t
     )
 
 
+def _name(cell: str) -> str:
+    return "_".join(cell.strip(' "').lower().split())
+
+
 def _number(cell: str) -> float:
+    if cell.isdecimal() and len(cell) < 20:  # a float would round a large count
+        return int(cell)
     return float(cell) if _NUMBER.fullmatch(cell) else np.nan
 
 

@@ -1,43 +1,40 @@
 """Text files, plain or compressed, on any file system."""
 
-import bz2
-import gzip
-import io
-import lzma
+import contextlib
 import os
 import re
-import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, open_file
+from lnre_spark.files.text import open_text, refuse_nul
 
 # zipfR leaves plain text under .gz and .bz2, so reading goes by a file's signature, not its name.
-_DECOMPRESS: dict[bytes, Callable[[bytes], bytes]] = {
-    rb"\x1f\x8b": gzip.decompress,
-    rb"BZh[1-9]1AY&SY": bz2.decompress,
-    rb"\xfd7zXZ": lzma.decompress,
-}
+_SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", "xz": rb"\xfd7zXZ"}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_lines(path: Location, encoding: str = "utf-8") -> list[str]:
     """The lines of a file, without their endings or a byte order mark."""
     with open_file(path) as file:
-        data = file.read()
+        start = file.read(10)
+    if start.startswith(_WORKBOOKS):
+        raise InputError(f"{path} is a workbook or an archive; save its contents as UTF-8 text")
+    compression = next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), None)
+    with open_text(path, encoding, compression=compression) as file:
+        text = file.read()
+    refuse_nul(text, path)
+    # Files that were joined have a mark at the start of each.
+    return [line.removeprefix("\ufeff") for line in text.split("\n")]
+
+
+@contextlib.contextmanager
+def naming(path: Location) -> Iterator[None]:
+    """Put the file's name before any complaint about what it held."""
     try:
-        unpack = next((f for mark, f in _DECOMPRESS.items() if re.match(mark, data)), bytes)
-        text = io.TextIOWrapper(io.BytesIO(unpack(data)), encoding=encoding).read()
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not {encoding} text ({error}); save it as UTF-8 or give its encoding"
-        ) from error
-    except LookupError as error:
-        raise InputError(f"unknown encoding {encoding!r}; try utf-8, utf-16 or cp1252") from error
-    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"cannot unpack {path}: {error}; copy the file again") from error
-    if "\0" in text:
-        raise InputError(f"{path} holds zero bytes; if it is text, give its encoding (utf-16?)")
-    return text.removeprefix("\ufeff").split("\n")
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def write_lines(lines: Iterable[str], path: Location) -> None:

@@ -21,33 +21,33 @@ Saved = Model | Fit | PartitionAdjusted
 
 def save_model(result: Saved, path: Location) -> None:
     """Write a model, or a fit with its spectrum and settings. Of a cost function, its name."""
-    write_lines([json.dumps(as_record(result), allow_nan=False)], path)
+    write_lines([json.dumps(_record(result), allow_nan=False)], path)
 
 
-def load_model(path: Location) -> Saved:
+def load_model(path: Location, *, encoding: str = "utf-8") -> Saved:
     """What `save_model` wrote."""
-    text = "\n".join(read_lines(path))
+    text = "\n".join(read_lines(path, encoding))
     try:
         return _from_record(json.loads(text))
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise InputError(f"{path} is no saved model ({error!r}); use save_model") from error
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is no saved model ({cause}); use save_model") from error
 
 
-def as_record(result: Saved) -> dict[str, Any]:
+def _record(result: Saved) -> dict[str, Any]:
     if isinstance(result, Model):
         return {"model": result.name, "params": result.params}
     spectrum = _spectrum_record(result.spectrum)
     if isinstance(result, PartitionAdjusted):
-        base = as_record(result.fit) if result.fit else {"spectrum": spectrum}
+        base = _record(result.fit) if result.fit else {"spectrum": spectrum}
         return {**base, "partition": {"q": result.q, "sizes": result.sizes}}
+    cost = result.cost if isinstance(result.cost, str) else getattr(result.cost, "__name__", "")
     return {
-        **as_record(result.model),
+        **_record(result.model),
         "status": result.status,
         "at_bound": result.at_bound,
         "goodness_of_fit": asdict(result.goodness_of_fit),
-        "cost": result.cost
-        if isinstance(result.cost, str)
-        else getattr(result.cost, "__name__", ""),
+        "cost": cost,
         "m_max": result.m_max,
         "fixed": result.fixed,
         "spectrum": spectrum,

@@ -14,7 +14,7 @@ from lnre_spark.files.paths import Location
 from lnre_spark.frequency.frequency_list import FrequencyList
 from lnre_spark.frequency.spectrum import Spectrum
 from lnre_spark.frequency.text_files import file_kind
-from lnre_spark.models.families import FAMILIES
+from lnre_spark.models.families import FAMILIES, family_named
 from lnre_spark.models.fitting import Fit, NothingToFit, fit
 from lnre_spark.models.population_size import PopulationSize, population_size
 from lnre_spark.workflows.sizes import Size, parse_size
@@ -94,6 +94,8 @@ def fit_file(
     names = names or [name for name, each in FAMILIES.items() if held.keys() <= each.ranges.keys()]
     if not names:
         raise InputError(f"no model has {' and '.join(held)}; name one with --model to see its own")
+    for name in names:  # or a name such as m_max would be taken for an option of `fit`
+        family_named(name).check(held)
     if file_kind(file) in ("tfl", "wfreq"):
         spectrum = FrequencyList.read(file, encoding=encoding).spectrum()
     else:

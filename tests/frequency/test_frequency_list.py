@@ -64,5 +64,11 @@ def test_refuses_a_bad_line(tmp_path, text, message):
         FrequencyList.read(tmp_path / "a.wfreq")
 
 
+def test_an_open_quotation_mark_does_not_swallow_the_rows_below(tmp_path):
+    (tmp_path / "a.csv").write_text('f,type\n9,the\n5,"\n3,of\n')
+    with pytest.raises(InputError, match=r"line 3: .* spans lines"):
+        FrequencyList.read(tmp_path / "a.csv")
+
+
 def test_reads_zipfrs_list(shared):
     assert FrequencyList.read(shared / "zipfr/TigerPP.tfl").spectrum() == shipped(shared, "TigerPP")

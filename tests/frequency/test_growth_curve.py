@@ -44,9 +44,10 @@ def test_band():
     assert [*low, *high] == pytest.approx([5 - 3.92, 5 + 3.92], abs=1e-3)
 
 
-def test_refusals():
-    with pytest.raises(InputError, match="V falls after 5"):
-        GrowthCurve([10, 20], [5, 4])
+def test_refusals(tmp_path):
+    (tmp_path / "a.vgc").write_text("N,V\n10,5\n20,4\n")
+    with pytest.raises(InputError, match=r"a\.vgc: V falls after 5"):
+        GrowthCurve.read(tmp_path / "a.vgc")
     with pytest.raises(InputError, match="variances are missing"):
         GrowthCurve([10], [5], [[3]], VV=[1])
     with pytest.raises(InputError, match="no V1"):

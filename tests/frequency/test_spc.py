@@ -53,6 +53,7 @@ def test_compression_follows_the_name_and_misnamed_files_are_read(tmp_path, suff
         '"","Vm","m"\n"1",3,2\n"2",1200,1\n"3",1,100000\n',
         "m\tVm\tnote\r 1\t1200.0\tx\r2\t3\t\r100000\t1\t\r\r",
         "m\tVm\tnote\n1\t1200\tx\n2\t3\n100000\t1\n",
+        '"Note, if any",m,Vm\n"two\nlines",1,1200\n,2,3\n,100000,1\n',
     ],
 )
 def test_spreadsheets_read_like_the_clean_file(tmp_path, text):
@@ -68,12 +69,19 @@ def test_spreadsheets_read_like_the_clean_file(tmp_path, text):
         ("m,Vm\n1,1,200\n", "line 2: 3 cells"),
         ("m;Vm\n1;1,200\n", "line 2: Vm is '1,200'"),
         ("m;Vm\n1;1.200\n2;3\n", "line 2: Vm is '1.200'"),
+        ("m;Vm\n1;3.400\n2;1.200\n", "line 2: Vm is '3.400'"),
+        ("m,Vm,vm\n1,5,6\n", "line 1: 2 columns are named 'vm'"),
+        ('"m,Vm"\n"1,5"\n', "line 1: 0 columns are named 'm'"),
+        ("m,Vm,Spectrum N\n1,5,4\n", "a.spc: N = 4 is less than"),
+        pytest.param("m,Vm\n1," + "9" * 5000, "line 2: Vm is '999", id="endless number"),
         ("m,Vm\n1,5\nTotal,5\n", "line 3: m is 'Total'"),
         ("m,Vm\n1,-5\n", "line 2: Vm is '-5'"),
         ("m,Vm\n1,nan\n", "line 2: Vm is 'nan'"),
         ("m,Vm\n1\n", "line 2: Vm is ''"),
-        ("m\tVm\n1\t5\n".encode("utf-16"), "not utf-8"),
-        (gzip.compress(b"m\tVm\n1\t5\n")[:-9], "cannot unpack"),
+        ("m\tVm\n1\t5\n".encode("utf-16"), "a.spc is not valid utf-8.*--encoding"),
+        ("m\tVm\n1\t5\n".encode("utf-16-le"), "NUL bytes.*--encoding"),
+        (b"PK\x03\x04\x14\0", "is a workbook"),
+        (gzip.compress(b"m\tVm\n1\t5\n")[:-9], "cannot read .*a.spc"),
     ],
 )
 def test_a_doubtful_file_is_refused_by_its_line(tmp_path, content, message):

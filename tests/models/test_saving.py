@@ -24,3 +24,9 @@ def test_other_files_are_refused(tmp_path, text):
     (tmp_path / "model.json").write_text(text)
     with pytest.raises(InputError, match="no saved model"):
         load_model(tmp_path / "model.json")
+
+
+def test_a_model_as_powershell_saves_it(tmp_path):
+    path = tmp_path / "model.json"
+    path.write_text('{"model": "gigp",\r\n"params": {"gamma": -0.5, "B": 1, "C": 2}}', "utf-16")
+    assert load_model(path, encoding="utf-16") == GIGP(-0.5, 1, 2)

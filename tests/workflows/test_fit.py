@@ -41,6 +41,11 @@ def test_nothing_to_fit_is_explained_after_the_other_files(spc, tmp_path, capsys
     assert "b.spc: no hapaxes" in err
 
 
+def test_an_option_is_not_taken_for_a_parameter(spc, capsys):
+    assert main(["fit", spc, "--model", "zm", "--fixed", "m_max=3"]) == 1
+    assert "ZM has no 'm_max'" in capsys.readouterr().err
+
+
 def test_loads_nothing_slow(spc):
     program = f"from lnre_spark.cli.main import *; task(['fit', {spc!r}]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
