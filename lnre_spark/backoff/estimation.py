@@ -12,7 +12,7 @@ import numpy as np
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.smoothing import Smoother, Sums, Weights
-from lnre_spark.corpus.ngram_blocks import Parcel, Tables, dealt
+from lnre_spark.corpus.ngram_blocks import Parcel, Tables, parcels
 from lnre_spark.text.ngrams.grams import Grams, sum_by
 from lnre_spark.text.ngrams.markers import START_ID, UNKNOWN_ID
 
@@ -24,6 +24,7 @@ class Estimator:
     smoother: Smoother
     settings: Sequence[Cutoffs]
     buckets: int
+    word_buckets: int
     whole: bool = False
 
     @property
@@ -44,7 +45,7 @@ class Estimator:
             kept = bigrams["tf"] > cutoff
             sums = self.smoother.sums(2, bigrams["count"], kept, shorter, contexts, len(firsts))
             values |= {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
-        yield from dealt("sums", firsts.with_values(**values), firsts.buckets(self.buckets))
+        yield from parcels("sums", firsts.with_values(**values).deal(self.word_buckets))
 
     def weigh_words(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
         """From `sums`: the `weights` of one-word contexts for each sender, and `own_weights`."""
@@ -55,7 +56,7 @@ class Estimator:
             weights = self.smoother.weights(Sums(*(totals[f"{n}{cutoff}"] for n in Sums._fields)))
             values |= {f"{name}{cutoff}": column for name, column in weights._asdict().items()}
         yield "own_weights", bucket, totals.with_values(**values)
-        yield from dealt("weights", totals.with_values(**values).take(rows), senders)
+        yield from parcels("weights", totals.with_values(**values).take(rows).split(senders))
 
     def estimate_short(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
         """Finish unigrams and bigrams, and send longer n-grams on to their contexts."""
@@ -83,14 +84,14 @@ class Estimator:
         for k in range(3, self.order + 1):
             table = self._prepared(tables[f"grams{k}"], known)
             if k == 3:
-                rows = np.flatnonzero(self._needs_probability(table))
-                suffixes = bigrams.find(table.ids.take(rows, axis=0)[:, 1:])
+                rows = self._needs_probability(table)
+                suffixes = bigrams.find(table.with_values().where(rows))
                 # Single precision exceeds ARPA's, but Katz subtracts these from 1.
                 precision = "f4" if self.whole and self.smoother.interpolates else "f8"
                 for cutoff, probability in probabilities.items():
                     table.values[f"shorter{cutoff}"] = np.zeros(len(table), precision)
                     table[f"shorter{cutoff}"][rows] = probability.take(suffixes)
-            yield from dealt(f"grams{k}", table, table.buckets(self.buckets, of_context=True))
+            yield from parcels(f"grams{k}", table.deal(self.buckets, by_context=True))
 
     def estimate_long(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
         """Finish the orders from 3 on, each beside its context, and pass finished tables on."""
@@ -103,11 +104,11 @@ class Estimator:
             contexts, rows = table.with_values().summed(last=k - 1)
             if not self.whole:
                 tested = (sum_by(rows, table["test"], len(contexts)) > 0).take(rows)
-                table, rows = table.take(tested), rows[tested]
+                table, rows = table.where(tested), rows[tested]
             if previous is None:
                 shorter = [table[f"shorter{setting[0]}"] for setting in self.settings]
             else:
-                suffixes = previous.find(table.ids[:, 1:])
+                suffixes = previous.find(table)
                 shorter = [probability.take(suffixes) for probability in probabilities]
 
             previous, probabilities = table, []
@@ -133,7 +134,7 @@ class Estimator:
         k = table.order
         if self.whole:
             kept = table["tf"] > self.settings[0][k - 2] if k > 1 else table["in_model"] > 0
-            return f"entries{k}", bucket, table.with_values(p=probabilities[0]).take(kept)
+            return f"entries{k}", bucket, table.with_values(p=probabilities[0]).where(kept)
         longest = (table.ids[:, 0] == START_ID) | (k == self.order)
         rows = np.flatnonzero(longest & (table["test"] > 0))
         logs = np.log10([each[rows] for each in probabilities]) * table["test"][rows]
@@ -143,7 +144,7 @@ class Estimator:
     def _prepared(self, table: Grams, known: np.ndarray) -> Grams:
         """With what the test text needs, or without it."""
         if self.whole:
-            return table.with_values(tf=table["tf"], count=table["count"]).take(table["tf"] > 0)
+            return table.with_values(tf=table["tf"], count=table["count"]).where(table["tf"] > 0)
         return table.with_values(**table.values, known=known.take(table.ids[:, -1]))
 
     def _needs_probability(self, table: Grams) -> np.ndarray:

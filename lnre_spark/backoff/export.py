@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
-from lnre_spark.corpus.ngram_blocks import Parcel, RawParcel, Tables, dealt
+from lnre_spark.corpus.ngram_blocks import Parcel, RawParcel, Tables, parcels
 from lnre_spark.files.paths import Location, absolute, filesystem, for_spark, open_file
-from lnre_spark.text.ngrams.grams import Grams, spelling
+from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.markers import START_ID
 
 _LINES_PER_BLOCK = 1 << 14
@@ -27,11 +27,11 @@ _SMALL_PLAIN_PAGES = {
 }
 
 
-def beside_backoffs(parcels: Iterable[Parcel], buckets: int) -> Iterator[Parcel]:
+def beside_backoffs(estimated: Iterable[Parcel], buckets: int) -> Iterator[Parcel]:
     """Send entries that were estimated beside their contexts back to their own buckets."""
-    for name, bucket, table in parcels:
+    for name, bucket, table in estimated:
         if name.startswith("entries") and table.order > 2:
-            yield from dealt(name, table, table.buckets(buckets))
+            yield from parcels(name, table.deal(buckets))
         else:
             yield name, bucket, table
 
@@ -40,10 +40,11 @@ def arpa_lines(bucket: int, tables: Tables) -> Iterator[RawParcel]:
     """From `entries1`, `backoffs1`, ...: `lines1`, ..."""
     for name, entries in tables.items():
         if name.startswith("entries"):
-            entries, backoff = _sorted(entries), None
+            numbers = {"before": np.minimum(_millionths(entries["p"]), 0)}
             if (weights := tables.get(f"backoffs{entries.order}")) is not None:
-                backoff = _millionths(np.r_[weights["backoff"], 1]).take(weights.find(entries.ids))
-            yield from _lines(bucket, entries, np.minimum(_millionths(entries["p"]), 0), backoff)
+                backoffs = _millionths(np.r_[weights["backoff"], 1])
+                numbers["after"] = backoffs.take(weights.find(entries))
+            yield from _lines(bucket, entries.with_values(**numbers))
 
 
 def count_lines(bucket: int, tables: Tables, *, sentences: int) -> Iterator[RawParcel]:
@@ -52,8 +53,7 @@ def count_lines(bucket: int, tables: Tables, *, sentences: int) -> Iterator[RawP
         tf = table["tf"]
         if table.order == 1:
             tf = np.where(table.ids[:, 0] == START_ID, sentences, tf)
-        seen = _sorted(table.with_values(tf=tf).take(tf > 0))
-        yield from _lines(bucket, seen, None, seen["tf"].astype(np.int64))
+        yield from _lines(bucket, table.with_values(after=tf.astype(np.int64)).where(tf > 0))
 
 
 def write_sections(lines: DataFrame, headings: Sequence[str], end: str, path: Location) -> None:
@@ -91,24 +91,24 @@ def _millionths(values: np.ndarray) -> np.ndarray:
 
 def _sorted(table: Grams) -> Grams:
     """In code point order, so that the file does not depend on the order of the tasks."""
-    from lnre_spark.text.ngrams.rows import order_by_bucket
+    from lnre_spark.text.ngrams.rows import order_by
 
     ranks = np.empty(len(table.words), np.int32)
     ranks[pc.sort_indices(table.words).to_numpy()] = np.arange(len(ranks))
     rows = np.arange(len(table))
     for column in table.ids.T[::-1]:
         keys = ranks.take(column.take(rows))
-        rows = rows.take(order_by_bucket(keys, np.r_[0, np.cumsum(np.bincount(keys))]))
+        rows = rows.take(order_by(keys, len(ranks))[0])
     return table.take(rows)
 
 
-def _lines(
-    bucket: int, table: Grams, before: np.ndarray | None, after: np.ndarray | None
-) -> Iterator[RawParcel]:
+def _lines(bucket: int, table: Grams) -> Iterator[RawParcel]:
+    """The n-grams between their numbers `before` and `after`, where they have those."""
     from lnre_spark.text.ngrams.lines import NO_NUMBER, write_lines
+    from lnre_spark.text.ngrams.spellings import spelling
 
-    spelt, nothing = spelling(table.words), np.full(len(table), NO_NUMBER)
-    columns = table.ids, nothing if before is None else before, nothing if after is None else after
-    for start in range(0, len(table), _LINES_PER_BLOCK):
-        rows = (column[start : start + _LINES_PER_BLOCK] for column in columns)
-        yield f"lines{table.order}", bucket, write_lines(*spelt, *rows, before is not None)
+    spelt = spelling(table.words)
+    for rows in _sorted(table).slices(_LINES_PER_BLOCK):
+        numbers = (rows.values.get(n, np.full(len(rows), NO_NUMBER)) for n in ("before", "after"))
+        text = write_lines(*spelt, rows.ids, *numbers, "before" in rows.values)
+        yield f"lines{table.order}", bucket, text.tobytes()

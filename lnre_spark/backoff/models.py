@@ -9,14 +9,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from lnre_spark.backoff import export, tables
 from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
 from lnre_spark.corpus import ngram_blocks as blocks
+from lnre_spark.corpus.block_spectra import spectra_from
 from lnre_spark.corpus.ngram_blocks import collect_tables, for_each_bucket, only
-from lnre_spark.corpus.ngrams import spectra_from
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
@@ -25,6 +26,7 @@ from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
 
 PLURALS = {1: "unigrams", 2: "bigrams", 3: "trigrams", 4: "fourgrams", 5: "fivegrams"}
+_BUCKETS_PER_WORD_BUCKET = 4
 
 
 class BackoffModels:
@@ -56,6 +58,7 @@ class BackoffModels:
     ) -> None:
         self.order, self.settings = rules.order, list(settings)
         self._buckets = blocks.bucket_count(tokens, rules.order)
+        self._word_buckets = -(-self._buckets // _BUCKETS_PER_WORD_BUCKET)
         rules = dataclasses.replace(rules, padded=True)
         self._count(texts, rules, smoothing.interpolates, scratch)
         if self.totals["unknown_tokens"] and self.totals["test_oov"] and rules.vocabulary is None:
@@ -68,18 +71,20 @@ class BackoffModels:
             self._sum(name, "types", LARGEST_CLASS + 1) for name in self._each("spectrum", 1)
         ]
         self.smoother = smoothing(classes, self.totals["unigram_total"])
-        self._estimator = estimator = Estimator(self.smoother, self.settings, self._buckets)
+        self._join_buckets()
+        estimator = Estimator(self.smoother, self.settings, self._buckets, self._word_buckets)
+        self._estimator = estimator
         if self.order > 1:
-            bigrams = [only(self._grams, "grams2"), only(self._words, "words")]
+            bigrams = [only(self._grams, "grams2"), self._replies]
             sums = for_each_bucket(bigrams, self._buckets, estimator.sum_bigrams, ["sums"])
             names = ["weights", "own_weights"]
-            weights = for_each_bucket([sums], self._buckets, estimator.weigh_words, names)
+            weights = for_each_bucket([sums], self._word_buckets, estimator.weigh_words, names)
             self._weights = scratch.park(weights)
 
     def _count(
         self, texts: Sequence[DataFrame], rules: Rules, continuations: bool, scratch: Scratch
     ) -> None:
-        buckets, vocabulary = self._buckets, rules.vocabulary
+        buckets, word_buckets, vocabulary = self._buckets, self._word_buckets, rules.vocabulary
         summaries = [
             "tallies",
             *self._each("classes"),
@@ -88,7 +93,7 @@ class BackoffModels:
         ]
         split = partial(
             tables.split_by_order,
-            buckets=buckets,
+            buckets=word_buckets,
             cutoffs=self.settings,
             continuations=continuations,
         )
@@ -97,7 +102,7 @@ class BackoffModels:
         self._grams = scratch.park(for_each_bucket(counted, buckets, split, names))
 
         def listed(batches: Iterable[object]) -> Iterator[blocks.Parcel]:
-            return (each for _ in batches for each in tables.listed_words(vocabulary, buckets))
+            return (each for _ in batches for each in tables.listed_words(vocabulary, word_buckets))
 
         once = texts[0].sparkSession.range(1, numPartitions=1)
         parts = [
@@ -106,7 +111,7 @@ class BackoffModels:
         ]
         small = ["totals", "spectrum1", "spaced"]
         names = [*small, "grams1", "words", "unseen"]
-        self._words = scratch.park(for_each_bucket(parts, buckets, tables.add_up_words, names))
+        self._words = scratch.park(for_each_bucket(parts, word_buckets, tables.add_up_words, names))
 
         both = blocks.together([only(self._grams, *summaries), only(self._words, *small)])
         self._summaries = found = collect_tables(both, *summaries, *small)
@@ -119,6 +124,17 @@ class BackoffModels:
             if not self.totals[name]:
                 raise InputError(f"the {side} text holds no words; check --text and --where")
         self.totals["documents"] = spectra_from(None, tallies, 1).documents
+
+    def _join_buckets(self) -> None:
+        """They were made for the worst case. Blocks between them grow with their number squared."""
+        rows = int(self._summaries[f"spectrum{self.order}"]["types"].sum())
+        needed = max(blocks.bucket_count(2 * rows, self.order), self._word_buckets)
+        joined = 1
+        while self._buckets % 2 == 0 and self._buckets // 2 >= needed:
+            self._buckets, joined = self._buckets // 2, 2 * joined
+        bucket = F.expr(f"int(bucket div {joined})")
+        self._grams = self._grams.withColumn("bucket", bucket)
+        self._replies = only(self._words, "words").withColumn("bucket", bucket)
 
     def sizes(self, cutoffs: Cutoffs) -> list[int]:
         """The number of entries of each order, those with markers included."""
@@ -154,8 +170,8 @@ class BackoffModels:
 
     def check_writable(self, path: Location) -> None:
         """Refuse a word that holds white space, which ends a word in these formats."""
-        if spaced := _spelt(self._summaries["spaced"]):
-            raise unwritable(min(spaced), path)
+        if "spaced" in self._summaries:
+            raise unwritable(min(_spelt(self._summaries["spaced"])), path)
 
     def write_arpa(self, cutoffs: Cutoffs, path: Location) -> None:
         """Write the model with one of the `settings`."""
@@ -184,7 +200,7 @@ class BackoffModels:
         frames = [only(self._words, "grams1")] if estimator.whole or self.order == 1 else []
         if self.order > 1:
             weights = self._weights if estimator.whole else only(self._weights, "weights")
-            frames += [*self._longer_grams(), only(self._words, "words"), weights]
+            frames += [*self._longer_grams(), self._replies, weights]
         names = [*names, *self._each("grams", 3)]
         return for_each_bucket(frames, self._buckets, estimator.estimate_short, names)
 

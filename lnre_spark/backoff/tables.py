@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.smoothing import LARGEST_CLASS
-from lnre_spark.corpus.ngram_blocks import Parcel, Tables, dealt
-from lnre_spark.corpus.ngram_classes import frequency_classes
+from lnre_spark.corpus.block_spectra import frequency_classes
+from lnre_spark.corpus.ngram_blocks import Parcel, Tables, parcels
 from lnre_spark.frequency.word_lists import ASCII_SPACE
 from lnre_spark.text.ngrams.grams import ONLY_MARKERS, Grams
 from lnre_spark.text.ngrams.markers import END_ID, START_ID, UNKNOWN_ID
@@ -38,14 +38,14 @@ def split_by_order(
     for k in range(order, 1, -1):
         first, last, tf = level.ids[:, 0], level.ids[:, -1], level["tf"]
         df, witness = level.values.pop(f"df{k}"), level.values.pop(f"witness{k}")
-        plain = np.flatnonzero((tf > 0) & (first != START_ID) & (last != END_ID))
-        classes = frequency_classes(*(column.take(plain) for column in (tf, df, witness)))
-        yield f"classes{k}", bucket, Grams.of_numbers(**classes)
+        plain = (first != START_ID) & (last != END_ID)
+        words_only = level.with_values(tf=tf * plain, df=df, witness=witness)
+        yield f"classes{k}", bucket, frequency_classes(words_only)
 
         # Nothing comes before the start of a sentence, so there the tokens are counted.
         count = np.where(first == START_ID, tf, level["count"]) if continuations else tf
         table = level.with_values(tf=tf, count=count, test=level["test"])
-        table = table.take(level.ids[:, 1] != START_ID)
+        table = table.where(level.ids[:, 1] != START_ID)
         yield f"grams{k}", bucket, table
         yield f"spectrum{k}", bucket, _counts_of_counts(table["count"])
         yield f"kept{k}", bucket, _kept(table, [setting[k - 2] for setting in cutoffs])
@@ -60,9 +60,8 @@ def split_by_order(
 def listed_words(vocabulary: pa.Array | None, buckets: int) -> Iterator[Parcel]:
     """The markers and the vocabulary, which belong to the model even if training lacks them."""
     words = ONLY_MARKERS if vocabulary is None else pa.concat_arrays([ONLY_MARKERS, vocabulary])
-    ids = np.arange(len(words), dtype=np.int32)[:, None]
     zero = np.zeros(len(words), np.int64)
-    return _word_parts(Grams(words, ids, {}), -1, buckets, tf=zero, count=zero, test=zero)
+    return _word_parts(Grams.of_words(words), -1, buckets, tf=zero, count=zero, test=zero)
 
 
 def add_up_words(bucket: int, tables: Tables) -> Iterator[Parcel]:
@@ -77,15 +76,16 @@ def add_up_words(bucket: int, tables: Tables) -> Iterator[Parcel]:
 
     asked = senders >= 0
     replies = words.with_values(count=words["count"], known=known).take(rows[asked])
-    yield from dealt("words", replies, senders[asked])
+    yield from parcels("words", replies.split(senders[asked]))
     unigrams = words.with_values(tf=tf, count=words["count"], test=test, in_model=in_model)
     yield "grams1", bucket, unigrams
-    yield "unseen", bucket, words.with_values().take(~in_model)
+    yield "unseen", bucket, words.with_values().where(~in_model)
     yield "spectrum1", bucket, _counts_of_counts(words["count"][in_model & (ids != START_ID)])
 
     spelt = words.words.take(ids)
     spaced = pc.match_substring_regex(spelt, f"[{ASCII_SPACE}]").to_numpy(zero_copy_only=False)
-    yield "spaced", bucket, words.with_values().take(np.flatnonzero(spaced & in_model)[:1])
+    if (spaced & in_model).any():
+        yield "spaced", bucket, words.with_values().take(np.flatnonzero(spaced & in_model)[:1])
     totals = {
         "tokens": tf[ids != END_ID],
         "sentences": tf[ids == END_ID],
@@ -102,7 +102,7 @@ def add_up_words(bucket: int, tables: Tables) -> Iterator[Parcel]:
 
 def _word_parts(words: Grams, sender: int, buckets: int, **values: np.ndarray) -> Iterator[Parcel]:
     parts = words.with_values(**values, sender=np.full(len(words), sender))
-    return dealt("word_parts", parts, parts.buckets(buckets))
+    return parcels("word_parts", parts.deal(buckets))
 
 
 def _counts_of_counts(counts: np.ndarray) -> Grams:
@@ -112,7 +112,7 @@ def _counts_of_counts(counts: np.ndarray) -> Grams:
 
 def _kept(table: Grams, cutoffs: Sequence[int]) -> Grams:
     """For each cutoff: the n-grams above it, and the known test words that end one of them."""
-    tested = table.take(table["test"] > 0)
+    tested = table.where(table["test"] > 0)
     words = tested["test"] * ~np.isin(tested.ids[:, -1], (UNKNOWN_ID, END_ID))
     return Grams.of_numbers(
         ngrams=np.array([np.count_nonzero(table["tf"] > cutoff) for cutoff in cutoffs]),

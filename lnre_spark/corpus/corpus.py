@@ -11,11 +11,13 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus import columns, ngrams
+from lnre_spark.corpus.block_spectra import MOST_TOKENS_FOR_WORD_BLOCKS, ngram_spectra, word_spectra
 from lnre_spark.corpus.counting import add_up, partial_counts, words_only
 from lnre_spark.corpus.documents import join_rows, shared_out, with_buckets, without_duplicates
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import column
 from lnre_spark.corpus.options import Options
+from lnre_spark.corpus.parquet_texts import ParquetTexts
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.corpus.slices import named_slices
 from lnre_spark.corpus.sources import Source, open_source
@@ -177,6 +179,14 @@ class Corpus:
             hashed = F.when(identity.isNull(), hashed).otherwise(F.xxhash64(identity))
         return documents.select(*map(column, documents.columns), hashed.alias("document_hash"))
 
+    def texts(self) -> DataFrame | ParquetTexts:
+        """`text` and `document_hash` of the `documents`, for `mapInArrow`."""
+        given, origin = self.options, self.origin
+        as_stored = not (given.where or given.id or given.dedup) and given.text == origin.plain_text
+        if as_stored and origin.listing:
+            return ParquetTexts(self.spark, origin.listing.files, given.text)
+        return self.documents().select("text", "document_hash")
+
     def partial_counts(
         self,
         slices: Mapping[str, Column] | None = None,
@@ -216,7 +226,7 @@ class Corpus:
         """
         slices, others = named_slices(by, has_dates=self.has_dates, has_sources=self.has_sources)
         if not slices and (rules := self._ngram_rules(order, vocab)):
-            return ngrams.ngram_counts(self.documents(), rules, self._rough_tokens())
+            return ngrams.ngram_counts(self.texts(), rules, self._rough_tokens(), self._depth > 0)
         counts = self.partial_counts(slices, others=others, order=order, vocab=vocab)
         return words_only(add_up(counts, list(slices)), list(slices))
 
@@ -224,8 +234,10 @@ class Corpus:
     def spectra(self, order: int = 1, *, vocab: ngrams.Vocabulary | None = None) -> Spectra:
         """The token and document spectra of words, or of n-grams, from one pass."""
         if rules := self._ngram_rules(order, vocab):
-            spectra = ngrams.ngram_spectra(self.documents(), rules, self._rough_tokens())
+            spectra = ngram_spectra(self.texts(), rules, self._rough_tokens())
             return self.with_passages(spectra, rules)
+        if self.origin.listing and (tokens := self._rough_tokens()) <= MOST_TOKENS_FOR_WORD_BLOCKS:
+            return self.with_passages(word_spectra(self.texts(), self.tokenizer, tokens))
         return self.with_passages(spectra_of(add_up(self.partial_counts())))
 
     def with_passages(
@@ -238,7 +250,9 @@ class Corpus:
         documents = self.documents() if documents is None else documents
         if rules := rules or self._ngram_rules(spectra.order, None):
             rules = dataclasses.replace(rules, passage_tokens=length)
-            passages = ngrams.ngram_spectra(documents, rules, int(spectra.token.N))
+            passages = ngram_spectra(
+                documents.select("text", "document_hash"), rules, int(spectra.token.N)
+            )
         else:
             passages = spectra_of(add_up(partial_counts(documents, self.tokenizer, (), length)))
         return dataclasses.replace(spectra, passages=passages)
@@ -250,7 +264,7 @@ class Corpus:
         return Rules(self.tokenizer, order, ngrams.as_vocabulary(vocab, self.list_encoding))
 
     def _rough_tokens(self) -> int:
-        return ngrams.estimated_tokens(self.origin, self.documents())
+        return ngrams.estimated_tokens(self.origin, self.documents)
 
     def __repr__(self) -> str:
         defaults = dataclasses.asdict(Options())

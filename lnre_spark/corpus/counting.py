@@ -1,6 +1,7 @@
 """Word counts on Spark: the kernel counts within each task, and Spark adds the tasks up."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -40,8 +41,12 @@ def partial_counts(
 
         return count_words(batches, tokenizer, names, passage_tokens)
 
-    texts = documents.select("text", "document_hash", *map(column, names))
-    slices = [T.StructField(name, texts.schema[name].dataType) for name in names]
+    return map_to_counts(documents, count, names)
+
+
+def map_to_counts(documents: DataFrame, count: Callable[..., Any], by: Sequence[str]) -> DataFrame:
+    texts = documents.select("text", "document_hash", *map(column, by))
+    slices = [T.StructField(name, texts.schema[name].dataType) for name in by]
     return texts.mapInArrow(count, T.StructType(_COUNTS + slices))
 
 

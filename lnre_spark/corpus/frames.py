@@ -2,6 +2,7 @@
 
 import functools
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -43,3 +44,25 @@ def cores(spark: SparkSession) -> int:
         pass
     # A range has one partition per core.
     return spark.range(1 << 16).select(F.spark_partition_id()).distinct().count()
+
+
+def evenly(frame: DataFrame, tasks: int, number: str) -> DataFrame:
+    """Shuffle by a column of numbers from 0, giving the tasks one each in turn.
+
+    Hashing a few numbers would leave some tasks idle and give others three. So each is replaced
+    by a key that Spark's hash sends to its task. Were that hash to change, only balance is lost.
+    """
+    keys = np.arange(64 * tasks, dtype=np.uint32)
+    _, chosen = np.unique(_murmur3(keys).view(np.int32) % tasks, return_index=True)
+    listed = ", ".join(map(str, chosen))
+    return frame.repartition(tasks, F.expr(f"array({listed})[{number} % {len(chosen)}]"))
+
+
+def _murmur3(keys: np.ndarray) -> np.ndarray:
+    """Spark's hash of an int: MurmurHash3 with the seed 42."""
+    state = keys * np.uint32(0xCC9E2D51)
+    state = 42 ^ (state << 15 | state >> 17) * np.uint32(0x1B873593)
+    state = 4 ^ (state << 13 | state >> 19) * 5 + np.uint32(0xE6546B64)
+    state = (state ^ state >> 16) * np.uint32(0x85EBCA6B)
+    state = (state ^ state >> 13) * np.uint32(0xC2B2AE35)
+    return state ^ state >> 16

@@ -80,13 +80,13 @@ def _find(system: AbstractFileSystem, folder: str) -> dict[str, Any]:
         name = info["name"]
         if not os.path.isdir(name):
             found[name] = info
-        elif not _is_hidden(posixpath.basename(name)):
+        elif not is_hidden(posixpath.basename(name)):
             leads_back = Path(folder).resolve().is_relative_to(Path(name).resolve())
             found |= {} if leads_back else _find(system, name)
     return found
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith((".", "_")) and "=" not in name
 
 
@@ -100,9 +100,7 @@ def _visible(found: dict[str, Any], root: str) -> dict[str, Any]:
     return {
         name: info
         for name, info in found.items()
-        if not (
-            any(map(_is_hidden, name.removeprefix(root).split("/"))) or name.startswith(outputs)
-        )
+        if not (any(map(is_hidden, name.removeprefix(root).split("/"))) or name.startswith(outputs))
     }
 
 

@@ -1,9 +1,12 @@
 """Parquet as pandas, Polars, DuckDB and Spark write it."""
 
 import functools
+import itertools
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +18,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 from lnre_spark.corpus.columns import refuse_missing_text
 from lnre_spark.corpus.dates import floor_divide, utc_date
 from lnre_spark.corpus.frames import column, quoted
-from lnre_spark.corpus.listing import Listing
+from lnre_spark.corpus.listing import Listing, is_hidden
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import escape_glob, for_spark, open_file
 
@@ -27,6 +30,8 @@ _PLAIN_TYPES = (
     pa.int64(),
     pa.float64(),
 )
+PAGE_ROWS = 1024  # writers put at least this many rows into a page, which a reader holds whole
+_MOST_PAGE_BYTES = 256 << 20
 
 
 @dataclass
@@ -37,24 +42,45 @@ class _Alike:
     locations: list[str] = field(default_factory=list)
 
 
-def read_parquet(spark: SparkSession, listing: Listing, text: str) -> tuple[DataFrame, int]:
-    """The files' rows, with the union of their columns, and their number of row groups."""
+class Parquet(NamedTuple):
+    frame: DataFrame  # with the union of the files' columns
+    row_groups: int
+    plain_text: bool  # the text is a column of local files, in pages that fit in a worker
+
+
+def read_parquet(spark: SparkSession, listing: Listing, text: str, by_folder: bool) -> Parquet:
+    """With `by_folder`, a file that has arrived since the listing may be read too."""
     groups: list[_Alike] = []
-    row_groups = 0
+    row_groups = largest_page = 0
     for file in listing.files:
         footer = _footer(file.location)
         row_groups += footer.num_row_groups
+        for rows in map(footer.row_group, range(footer.num_row_groups)):
+            page = rows.total_byte_size * PAGE_ROWS // max(rows.num_rows, PAGE_ROWS)
+            largest_page = max(largest_page, page)
         if footer.num_rows or (file is listing.files[-1] and not groups):
             group = next((g for g in groups if g.schema.equals(footer.schema)), None)
             if group is None:
                 groups.append(group := _Alike(footer.schema))
             group.locations.append(file.location)
-    refuse_missing_text({g.locations[0]: g.schema.to_arrow_schema().names for g in groups}, text)
+    schemas = {group.locations[0]: group.schema.to_arrow_schema() for group in groups}
+    refuse_missing_text({name: schema.names for name, schema in schemas.items()}, text)
+    local = for_spark(listing.root).startswith("file:")
+    for group in groups if local and by_folder else ():
+        group.locations = _whole_folders(group.locations)
     frames = [_read_alike(spark, group, listing.root) for group in groups]
     if len(frames) > 1:
         frames = _with_common_types(frames, text)
     union = functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
-    return union, row_groups
+    kinds = {
+        plain_type(f.type) for s in schemas.values() for f in s if f.name.lower() == text.lower()
+    }
+    plain = len(kinds) == 1 and kinds <= {pa.string(), pa.list_(pa.string())}
+    return Parquet(union, row_groups, plain and local and largest_page <= _MOST_PAGE_BYTES)
+
+
+def damaged(location: str) -> InputError:
+    return InputError(f"{location} is damaged or is not Parquet; restore it or move it away")
 
 
 def _footer(location: str) -> pq.FileMetaData:
@@ -62,9 +88,17 @@ def _footer(location: str) -> pq.FileMetaData:
         try:
             return pq.read_metadata(file)
         except (pa.ArrowException, OSError) as error:
-            raise InputError(
-                f"{location} is damaged or is not Parquet; restore it or move it away"
-            ) from error
+            raise damaged(location) from error
+
+
+def _whole_folders(files: list[str]) -> list[str]:
+    """A folder in place of its files, if it has no others: Spark takes milliseconds a path."""
+    paths = []
+    for folder, inside in itertools.groupby(files, os.path.dirname):
+        listed = list(inside)
+        present = {f"{folder}/{name}" for name in os.listdir(folder) if not is_hidden(name)}
+        paths += [folder] if len(listed) > 1 and present == set(listed) else listed
+    return paths
 
 
 def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:
@@ -78,7 +112,7 @@ def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:
     fields = list(group.schema.to_arrow_schema())
     # Spark's own inference refuses the whole file for one such column, even an unused one.
     odd = nanos or any(kind["Type"] in ("Time", "UUID", "Null") for kind in leaves.values())
-    if odd or all(_small(each.type) in _PLAIN_TYPES for each in fields):  # it also costs a job
+    if odd or all(plain_type(each.type) in _PLAIN_TYPES for each in fields):  # it also costs a job
         int96 = [leaf.path for leaf in group.schema if leaf.physical_type == "INT96"]
         stated = dict.fromkeys(nanos, T.LongType()) | dict.fromkeys(int96, T.TimestampType())
         reader = reader.schema(_readable(fields, "", stated))
@@ -105,18 +139,18 @@ def _readable(
             struct.add(each.name, T.DecimalType(20) if kind.bit_width == 64 else T.LongType())
         elif not (pa.types.is_null(kind) or pa.types.is_time(kind)):
             try:
-                struct.add(each.name, from_arrow_type(_small(kind), prefer_timestamp_ntz=True))
+                struct.add(each.name, from_arrow_type(plain_type(kind), prefer_timestamp_ntz=True))
             except TypeError:
                 continue
     return struct
 
 
-def _small(kind: pa.DataType) -> pa.DataType:
+def plain_type(kind: pa.DataType) -> pa.DataType:
     """Arrow's large and dictionary types are the same as the plain ones in Parquet."""
     if pa.types.is_dictionary(kind):
-        return _small(kind.value_type)
+        return plain_type(kind.value_type)
     if pa.types.is_large_list(kind) or pa.types.is_list(kind):
-        return pa.list_(_small(kind.value_type))
+        return pa.list_(plain_type(kind.value_type))
     return pa.string() if str(kind) in ("large_string", "string_view") else kind
 
 

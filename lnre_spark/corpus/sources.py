@@ -27,6 +27,7 @@ class Source:
     name: str = "DataFrame"
     listing: Listing | None = None  # None for a table or a caller's DataFrame
     readers: int = 1  # how many should share each file, where one would leave cores idle
+    plain_text: str | None = None  # a column that `ParquetTexts` can read
 
 
 def open_source(spark: SparkSession, location: Location, text: str, encoding: str) -> Source:
@@ -39,27 +40,30 @@ def open_source(spark: SparkSession, location: Location, text: str, encoding: st
             raise
         return Source(_read_unlisted(spark, name), name)
     if listing is not None:
-        return read_listing(spark, listing, text, encoding, name)
+        return read_listing(spark, listing, text, encoding, name, by_folder=True)
     if _TABLE_NAME.fullmatch(name) and _is_table(spark, name):
         return Source(spark.table(name), name)
     raise InputError(f"no file, folder or table is called {name}; check the path")
 
 
 def read_listing(
-    spark: SparkSession, listing: Listing, text: str, encoding: str, name: str
+    spark: SparkSession,
+    listing: Listing,
+    text: str,
+    encoding: str,
+    name: str,
+    by_folder: bool = False,
 ) -> Source:
     if listing.format == "delta":
         return Source(_read_delta(spark, listing.root), name)
     if listing.format == "parquet":
-        frame, parts = read_parquet(spark, listing, text)
+        frame, parts, plain = read_parquet(spark, listing, text, by_folder)
     else:
-        frame, parts = (
-            read_text_format(spark, listing, text, check_encoding(encoding)),
-            len(listing.files),
-        )
+        frame = read_text_format(spark, listing, text, check_encoding(encoding))
+        parts, plain = len(listing.files), False
     large = sum(file.size for file in listing.files) > _WORTH_SPREADING_BYTES
     readers = min(cores(spark) // max(parts, 1), _MOST_READERS) if large else 1
-    return Source(frame, name, listing, max(readers, 1))
+    return Source(frame, name, listing, max(readers, 1), text if plain else None)
 
 
 def _is_table(spark: SparkSession, name: str) -> bool:

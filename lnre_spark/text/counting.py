@@ -1,5 +1,7 @@
 """Token and document frequencies of the words in one task's batches, by slice."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -8,6 +10,7 @@ import pyarrow as pa
 from lnre_spark.text.compiled import kernel
 from lnre_spark.text.encoder import Encoder, pieces
 from lnre_spark.text.lexicon import grown
+from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
 from lnre_spark.text.slices import Slices
@@ -16,10 +19,11 @@ from lnre_spark.text.tokenizer import Tokenizer
 
 WITNESS_BITS = 20
 MEMORY_BOUND = 192 << 20
-_ROWS_OUT = 1 << 16
+ROWS_OUT = 1 << 16
+_NUMBERS = {"tally": np.int8, "tf": np.int64, "df": np.int64, "witness": np.int32}
 
 # A word's running counts. STAMP is its last document's number, then that document's hash.
-_STAMP, _SLICE, _TF, _DF = range(4)
+_STAMP, _SLICE, _TF, _DF, _WORD = range(5)  # the word only where they are set aside
 _WITNESS_MASK = (1 << WITNESS_BITS) - 1
 
 
@@ -44,13 +48,38 @@ def count_words(
     The columns `word`, `tally`, `tf`, `df`, `witness` (the low bits of the hash of one document
     that holds the word) and `by`.
     """
+    for counter in full_counters(batches, tokenizer, by, passage_tokens, memory_bound):
+        words, tallies = counter.tables()
+        yield from (as_rows(rows, counter.slices) for rows in words.slices(ROWS_OUT))
+        yield as_rows(tallies, counter.slices)
+
+
+def full_counters(
+    batches: Iterable[pa.RecordBatch],
+    tokenizer: Tokenizer,
+    by: Sequence[str] = (),
+    passage_tokens: int | None = None,
+    memory_bound: int = MEMORY_BOUND,
+) -> Iterator[WordCounter]:
+    """One counter, each time that it is full and at the end. It then starts afresh."""
     counter = WordCounter(tokenizer, by, passage_tokens)
     for batch in batches:
         for piece in pieces(batch):
             counter.add(piece)
             if counter.nbytes > memory_bound:
-                yield from counter.flush()
-    yield from counter.flush()
+                yield counter
+                counter.clear()
+    if counter.documents:
+        yield counter
+
+
+def as_rows(table: Grams, slices: Slices, escaped: bool = False) -> pa.RecordBatch:
+    """Counts or tallies in the columns of `count_words`. Missing values are 0."""
+    zero = np.zeros(len(table), np.int64)
+    words = table.names(escaped) if table.order else pa.nulls(len(table), pa.string())
+    numbers = [table.values.get(name, zero).astype(kind) for name, kind in _NUMBERS.items()]
+    columns = [words, *numbers, *slices.columns(table.values.get("slice", zero))]
+    return pa.record_batch(columns, ["word", *_NUMBERS, *slices.names])
 
 
 class WordCounter:
@@ -61,40 +90,41 @@ class WordCounter:
         self._tokenizer = tokenizer
         self._by = by
         self._passage_tokens = passage_tokens
-        self._clear()
+        self.clear()
 
-    def _clear(self) -> None:
-        self._slices = Slices(self._by)
+    def clear(self) -> None:
+        self._encoder.reset()
+        self.slices = Slices(self._by)
         self._running = np.zeros((0, 4), np.int64)
-        self._aside = np.zeros((0, 5), np.int64)  # the running counts, then the word
-        self._aside_count = self._combined_count = self._documents = 0
+        self._aside = np.zeros((0, 5), np.int64)
+        self._aside_count = self._combined_count = self.documents = 0
         self._tallies = np.zeros((0, len(Tally)), np.int64)
 
     @property
     def nbytes(self) -> int:
         lexicon = self._encoder.lexicon
-        return lexicon.nbytes + 32 * len(lexicon) + 80 * self._aside_count + 200 * len(self._slices)
+        return lexicon.nbytes + 32 * len(lexicon) + 80 * self._aside_count + 200 * len(self.slices)
 
     def add(self, batch: pa.RecordBatch) -> None:
         texts = batch.column("text")
         self._splits_words = self._tokenizer.name == "words" and not texts.type.num_fields
         tokens = self._encoder.encode(texts)
-        slices = self._slices.ids(batch)
+        slices = self.slices.ids(batch)
         hashes = batch.column("document_hash").to_numpy()
         offsets = tokens.documents
         if self._passage_tokens:
             offsets, hashes, documents = cut_passages(offsets, hashes, self._passage_tokens)
             slices = slices[documents]
 
-        self._tallies = _at_least(self._tallies, len(self._slices))
+        self._tallies = _at_least(self._tallies, len(self.slices))
         kinds = np.where(np.diff(offsets) > 0, Tally.DOCUMENTS, Tally.EMPTY_DOCUMENTS)
         cells = len(Tally) * slices + kinds
         self._tallies.ravel()[:] += np.bincount(cells, minlength=self._tallies.size)
         self._tallies[slices[0], Tally.DROPPED_TOKENS] += tokens.dropped
 
-        numbers = self._documents + 1 + np.arange(len(slices))
+        numbers = self.documents + 1 + np.arange(len(slices))
         stamps = numbers << WITNESS_BITS | hashes & _WITNESS_MASK
-        self._documents += len(slices)
+        self.documents += len(slices)
         self._running = _at_least(self._running, len(self._encoder.lexicon))
         if self._by:
             self._aside = _at_least(self._aside, self._aside_count + len(tokens.ids))
@@ -106,48 +136,31 @@ class WordCounter:
 
     def _combine(self) -> None:
         combined = _combined(
-            self._aside[: self._aside_count], len(self._slices), len(self._encoder.lexicon)
+            self._aside[: self._aside_count], len(self.slices), len(self._encoder.lexicon)
         )
         self._aside[: len(combined)] = combined
         self._aside_count = self._combined_count = len(combined)
 
-    def flush(self) -> Iterator[pa.RecordBatch]:
-        """Hand over all counts and start afresh."""
-        if not self._documents:
-            return
+    def tables(self) -> tuple[Grams, Grams]:
+        """The words with `tf`, `df`, `witness` and `slice`; and `tally`, `tf` and `slice`."""
         words = self._encoder.lexicon.words()
-        rows = np.column_stack([self._running[: len(words)], np.arange(len(words))])
+        rows, ids = self._running[: len(words)], np.arange(len(words), dtype=np.int32)
         if self._aside_count:
-            rows = np.concatenate([self._aside[: self._aside_count], rows])
-            rows = _combined(rows, len(self._slices), len(words))
+            rows = np.concatenate([self._aside[: self._aside_count], np.column_stack([rows, ids])])
+            rows = _combined(rows, len(self.slices), len(words))
+            ids = rows[:, _WORD].astype(np.int32)
+        stamps, slices, tf, df = rows[:, :_WORD].T
         if self._splits_words:
-            excess = unsplit_excess(words)[rows[:, 4]] * rows[:, _TF]
-            self._tallies[:, Tally.UNSPLIT_EXCESS] = np.bincount(
-                rows[:, _SLICE], excess, len(self._tallies)
-            )
-        for start in range(0, len(rows), _ROWS_OUT):
-            stamps, slices, tf, df, ids = rows[start : start + _ROWS_OUT].T
-            spelt = words.take(ids).cast(pa.string())
-            yield self._batch(spelt, np.full(len(tf), Tally.WORD), tf, df, stamps, slices)
-        slices, kinds = np.nonzero(self._tallies)
-        nothing = np.zeros_like(slices)
-        no_words = pa.nulls(len(slices), pa.string())
-        yield self._batch(no_words, kinds, self._tallies[slices, kinds], nothing, nothing, slices)
-        self._encoder.reset()
-        self._clear()
+            excess = unsplit_excess(words)[ids] * tf
+            self._tallies[:, Tally.UNSPLIT_EXCESS] = np.bincount(slices, excess, len(self._tallies))
+        values = {"tf": tf, "df": df, "witness": stamps & _WITNESS_MASK, "slice": slices}
+        return Grams(words, ids[:, None], values), tally_table(self._tallies)
 
-    def _batch(
-        self,
-        words: pa.Array,
-        tally: np.ndarray,
-        tf: np.ndarray,
-        df: np.ndarray,
-        stamps: np.ndarray,
-        slices: np.ndarray,
-    ) -> pa.RecordBatch:
-        witness = (stamps & _WITNESS_MASK).astype(np.int32)
-        columns = [words, tally.astype(np.int8), tf, df, witness, *self._slices.columns(slices)]
-        return pa.record_batch(columns, ["word", "tally", "tf", "df", "witness", *self._by])
+
+def tally_table(totals: np.ndarray) -> Grams:
+    """From a row per slice and a column per `Tally`."""
+    slices, kinds = np.nonzero(totals)
+    return Grams.of_numbers(tally=kinds, tf=totals[slices, kinds], slice=slices)
 
 
 def _at_least(rows: np.ndarray, length: int) -> np.ndarray:
@@ -172,7 +185,7 @@ def _count(
                 if running[word, _TF]:
                     for column in range(4):
                         aside[aside_count, column] = running[word, column]
-                    aside[aside_count, 4] = word
+                    aside[aside_count, _WORD] = word
                     aside_count += 1
                 running[word, _SLICE], running[word, _TF], running[word, _DF] = current, 0, 0
             running[word, _TF] += 1
@@ -199,7 +212,7 @@ def _combined(rows: np.ndarray, slices: int, words: int) -> np.ndarray:
     count = 0
     for place in range(len(order)):
         row = order[place]
-        target = latest[rows[row, 4]] - 1
+        target = latest[rows[row, _WORD]] - 1
         if target >= 0 and combined[target, _SLICE] == rows[row, _SLICE]:
             combined[target, _TF] += rows[row, _TF]
             combined[target, _DF] += rows[row, _DF]
@@ -207,5 +220,5 @@ def _combined(rows: np.ndarray, slices: int, words: int) -> np.ndarray:
             for column in range(5):
                 combined[count, column] = rows[row, column]
             count += 1
-            latest[rows[row, 4]] = count
+            latest[rows[row, _WORD]] = count
     return combined[:count]

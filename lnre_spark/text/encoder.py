@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from lnre_spark.errors import InputError
 from lnre_spark.text.chunks import find_chunks
-from lnre_spark.text.intrinsics import PADDING
 from lnre_spark.text.lexicon import Lexicon
 from lnre_spark.text.lookup import DROPPED, TOKENS, look_up, new_cache
 from lnre_spark.text.sentences import find_sentences
+from lnre_spark.text.strings import check_utf8, offsets_of, padded_bytes, unnest
 from lnre_spark.text.tokenizer import Tokenizer
 from lnre_spark.text.words import MAX_GROWTH
 
@@ -47,10 +47,12 @@ class Encoder:
 
         Work and memory follow the size of `texts`, so cut large batches with `pieces` first.
         """
-        nesting, strings = _unnest(texts)
-        data, offsets = _padded_bytes(strings)
+        nesting, strings = unnest(texts)
+        data, offsets = padded_bytes(strings)
+        check_utf8(strings, data)
         if nesting:
-            edges = np.stack([offsets[:-1], offsets[1:]], axis=1).astype(np.int32).ravel()
+            edges = np.empty(2 * len(strings), np.int32)
+            edges[0::2], edges[1::2] = offsets[:-1], offsets[1:]
             ids, starts, dropped = self._look_up(data, edges, nesting[-1], verbatim=True)
             documents = starts[nesting[0]] if len(nesting) > 1 else starts
         else:
@@ -88,8 +90,8 @@ class Encoder:
 
 def pieces(batch: pa.RecordBatch, column: str = "text") -> Iterator[pa.RecordBatch]:
     """`batch` in runs of whole documents, small enough for the processor's cache."""
-    nesting, strings = _unnest(batch.column(column))
-    ends = _offsets(strings)
+    nesting, strings = unnest(batch.column(column))
+    ends = offsets_of(strings)
     for offsets in reversed(nesting):
         ends = ends[offsets]
     if (largest := np.diff(ends).max(initial=0)) > MAX_DOCUMENT_BYTES:
@@ -100,39 +102,3 @@ def pieces(batch: pa.RecordBatch, column: str = "text") -> Iterator[pa.RecordBat
     firsts = np.flatnonzero(np.diff(ends[:-1] // PIECE_BYTES, prepend=-1))
     for first, last in zip(firsts, [*firsts[1:], len(batch)], strict=False):
         yield batch.slice(first, last - first)
-
-
-def _unnest(texts: pa.Array) -> tuple[list[np.ndarray], pa.Array]:
-    """The offsets of each level of lists, outermost first, and the strings inside."""
-    nesting = []
-    while pa.types.is_list(texts.type) or pa.types.is_large_list(texts.type):
-        lengths = texts.value_lengths().fill_null(0).to_numpy()
-        nesting.append(np.r_[0, np.cumsum(lengths, dtype=np.int64)])
-        texts = texts.flatten()
-    return nesting, texts
-
-
-def _offsets(strings: pa.Array) -> np.ndarray:
-    if len(strings) == 0:
-        return np.zeros(1, np.int64)
-    width = np.int64 if pa.types.is_large_string(strings.type) else np.int32
-    offsets = np.frombuffer(strings.buffers()[1], width, strings.offset + len(strings) + 1)
-    return offsets[strings.offset :].astype(np.int64)
-
-
-def _padded_bytes(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    if strings.null_count:
-        strings = strings.fill_null("")
-    try:
-        strings.validate(full=True)  # the kernels rely on it
-    except pa.ArrowInvalid as error:
-        raise InputError(
-            "the text column holds bytes that are not UTF-8; convert it first, "
-            "as in --text \"decode(cast(text as binary), 'ISO-8859-1')\""
-        ) from error
-    offsets = _offsets(strings)
-    size = offsets[-1] - offsets[0]
-    data = np.empty(size + PADDING, np.uint8)
-    if size:
-        data[:size] = np.frombuffer(strings.buffers()[2], np.uint8, size, offsets[0])
-    return data, offsets - offsets[0]

@@ -11,13 +11,15 @@ from numba.extending import intrinsic
 PADDING = 64
 
 
-def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size: int) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, args[0])
+def _address(
+    context: Any, builder: Any, typed: Any, value: Any, position: Any, kind: Any, size: int
+) -> Any:
+    """A pointer to `size` bytes of an array, as a `kind`."""
+    array = context.make_array(typed)(context, builder, value)
     if numba.config.BOUNDSCHECK:
-        last = builder.add(args[1], args[1].type(size - 1))
+        last = builder.add(position, position.type(size - 1))
         cgutils.do_boundscheck(context, builder, last, array.nitems)
-    address = builder.bitcast(builder.gep(array.data, [args[1]]), kind.as_pointer())
-    return builder.load(address, align=1)
+    return builder.bitcast(builder.gep(array.data, [position]), kind.as_pointer())
 
 
 @intrinsic
@@ -25,7 +27,7 @@ def eight_bytes(_: Any, data: Any, position: Any) -> Any:
     """`data[position : position + 8]` as one little-endian number."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _load(context, builder, signature, args, ir.IntType(64), 8)
+        return builder.load(_address(context, builder, data, *args, ir.IntType(64), 8), align=1)
 
     return types.uint64(data, types.int64), generate
 
@@ -42,7 +44,7 @@ def bytes_between(_: Any, data: Any, position: Any, low: Any, high: Any) -> Any:
             first = builder.insert_element(vector(None), byte, ir.IntType(32)(0))
             return builder.shuffle_vector(first, first, zeros)
 
-        block = _load(context, builder, signature, args, vector, 64)
+        block = builder.load(_address(context, builder, data, *args[:2], vector, 64), align=1)
         above_low = builder.sub(block, repeated(args[2]))
         inside = builder.icmp_unsigned("<=", above_low, repeated(builder.sub(args[3], args[2])))
         return builder.bitcast(inside, ir.IntType(64))
@@ -58,3 +60,44 @@ def lowest_bit(_: Any, mask: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))
 
     return types.int64(types.uint64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the processor's cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        number = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, number(1), number(3), number(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate
+
+
+@intrinsic
+def either(_: Any, condition: Any, one: Any, other: Any) -> Any:
+    """`one if condition else other`, without a jump that the processor could guess wrong."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        choice = builder.select(*args)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return one(types.boolean, one, one), generate
+
+
+@intrinsic
+def copy_bytes(_: Any, source: Any, start: Any, target: Any, position: Any) -> Any:
+    """`target[position : position + 16] = source[start : start + 16]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(8), 16)
+        block = builder.load(_address(context, builder, source, *args[:2], kind, 16), align=1)
+        builder.store(block, _address(context, builder, target, *args[2:], kind, 16), align=1)
+        return context.get_dummy_value()
+
+    return types.void(source, types.int64, target, types.int64), generate

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from lnre_spark.text.compiled import inlined, kernel
-from lnre_spark.text.intrinsics import PADDING, eight_bytes
+from lnre_spark.text.intrinsics import PADDING, copy_bytes, eight_bytes
 
 # What kernels receive: hash slots, where each word starts, the words' bytes, and their number.
 Table = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -36,9 +36,8 @@ class Lexicon:
     def words(self) -> pa.LargeStringArray:
         """The words by id, without a copy."""
         starts = self._starts[: len(self) + 1]
-        return pa.LargeStringArray.from_buffers(
-            len(self), pa.py_buffer(starts), pa.py_buffer(self._bytes[: starts[-1]])
-        )
+        padded = self._bytes[: starts[-1] + PADDING]
+        return pa.LargeStringArray.from_buffers(len(self), *map(pa.py_buffer, (starts, padded)))
 
     def make_room(self, words: int, size: int) -> None:
         """Grow until `has_room(table, words, size)`."""
@@ -74,16 +73,34 @@ def draft(table: Table) -> tuple[np.ndarray, int]:
 
 
 @inlined
+def tag_of(data: np.ndarray, start: int, size: int) -> np.uint64:
+    """A 32-bit hash of a word's bytes, the same in every task."""
+    mixed = np.uint64(size)
+    for offset in range(0, size, 8):
+        mixed = (mixed ^ _block(data, start + offset, size - offset)) * _MIXER
+        mixed ^= mixed >> _HALF
+    return mixed * _MIXER >> _HALF
+
+
+@inlined
+def copy_word(source: np.ndarray, start: int, size: int, target: np.ndarray, position: int) -> None:
+    """Overwrites up to 15 bytes after the word."""
+    for offset in range(0, size, 16):
+        copy_bytes(source, start + offset, target, position + offset)
+
+
+@inlined
 def intern_draft(table: Table, end: int) -> int:
     """The id of the word spelt up to `end`, which is kept if it is new."""
+    store, start = draft(table)
+    return intern_tagged(table, end, tag_of(store, start, end - start))
+
+
+@inlined
+def intern_tagged(table: Table, end: int, tag: np.uint64) -> int:
     slots, starts, store, count = table
     start = starts[count[0]]
     size = end - start
-    mixed = np.uint64(size)
-    for offset in range(0, size, 8):
-        mixed = (mixed ^ _block(store, start + offset, size - offset)) * _MIXER
-        mixed ^= mixed >> _HALF
-    tag = mixed * _MIXER >> _HALF
     slot = np.int64(tag) & len(slots) - 1
     word = -1
     while word < 0:

@@ -4,7 +4,7 @@ import numpy as np
 
 from lnre_spark.text.compiled import inlined, lean_kernel
 from lnre_spark.text.intrinsics import eight_bytes
-from lnre_spark.text.lexicon import Table, draft, has_room, intern_draft
+from lnre_spark.text.lexicon import Table, copy_word, draft, has_room, intern_draft
 from lnre_spark.text.words import MAX_GROWTH, split_words
 
 # An entry is a chunk's bytes and length in three numbers, then its word's id.
@@ -125,8 +125,7 @@ def look_up(
             )
         elif size:
             store, position = draft(table)
-            for offset in range(size):
-                store[position + offset] = data[start + offset]
+            copy_word(data, start, size, store, position)
             ids[count] = intern_draft(table, position + size)
             count += 1
         progress[DROPPED] += dropped

@@ -122,9 +122,9 @@ def token_counts(split: Split, sizes: pd.DataFrame | None) -> tuple[int, int]:
     """Of the training and the test text; estimates, where nothing has been counted yet."""
     test = 0
     if split.is_separate:
-        test = estimated_tokens(split.test_corpus.origin, split.test_documents())
+        test = estimated_tokens(split.test_corpus.origin, split.test_documents)
     if sizes is None:
-        return estimated_tokens(split.corpus.origin, split.training_documents()), test
+        return estimated_tokens(split.corpus.origin, split.training_documents), test
     held_out = int(sizes["tokens"][split.holds_out(sizes)].sum())
     return int(sizes["tokens"].sum()) - held_out, test + held_out
 

@@ -1,76 +1,98 @@
 """Tables of n-grams as the compact binary blocks that Spark shuffles.
 
-A block spells the words that it uses, so no task needs ids that hold for the whole corpus.
+A block spells the words that it uses, so no task needs ids that hold for the whole corpus. It is a
+line of JSON, with the name, type and length of some arrays, and then those arrays.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from lnre_spark.text.ngrams.grams import ONLY_MARKERS, Grams
+from lnre_spark.text.ngrams.grams import ONLY_MARKERS, RUNS, Grams, Runs
 
-Parts = dict[str, pa.Array]
+Parts = dict[str, np.ndarray]
 
-
-def to_block(grams: Grams) -> pa.Buffer:
-    parts = {"shape": np.array(grams.ids.shape)}
-    if grams.order:
-        from lnre_spark.text.ngrams.packing import pack_ids, pack_values
-
-        used, parts["ids"], parts["large ids"] = pack_ids(grams.ids.ravel(), len(grams.words))
-        parts["words"] = grams.words.take(used).cast(pa.string())
-        for name, values in grams.values.items():
-            parts[f"marks {name}"], parts[f"small {name}"], parts[f"value {name}"] = pack_values(
-                np.ascontiguousarray(values, values.dtype if values.dtype.kind == "f" else np.int64)
-            )
-    else:  # summaries stay plain, as the driver reads them
-        parts |= {f"value {name}": values for name, values in grams.values.items()}
-    row = [pa.ListArray.from_arrays([0, len(part)], part) for part in parts.values()]
-    batch = pa.record_batch(row, list(parts))
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema) as writer:
-        writer.write_batch(batch)
-    return sink.getvalue()
+_ALIGNMENT = 8
+_PACKED = ("marks", "small", "value")
 
 
-def from_blocks(blocks: Mapping[str, Sequence[pa.Buffer]]) -> dict[str, Grams]:
-    """One table per name, all with the same dictionary."""
+def to_block(grams: Grams) -> bytes:
+    # Summaries stay plain, as the driver reads them.
+    parts = _packed(grams) if grams.order else {f"value {n}": v for n, v in grams.values.items()}
+    header = json.dumps([(name, part.dtype.str, part.size) for name, part in parts.items()])
+    pieces = [len(header).to_bytes(_ALIGNMENT, "little"), header.encode()]
+    pieces += [np.ascontiguousarray(part).view(np.uint8).data for part in parts.values()]
+    return b"".join(each for piece in pieces for each in (piece, bytes(-len(piece) % _ALIGNMENT)))
+
+
+def from_blocks(blocks: Mapping[str, Sequence[bytes | pa.Buffer]]) -> dict[str, Grams]:
+    """One table per name, all with the same dictionary, which starts with the markers."""
     opened = {name: [_open(block) for block in each] for name, each in blocks.items() if each}
-    spelt = [parts["words"] for each in opened.values() for parts in each if "words" in parts]
-    encoded = pa.concat_arrays([ONLY_MARKERS, *(w.cast(ONLY_MARKERS.type) for w in spelt)])
-    encoded = encoded.dictionary_encode()
-    names = encoded.indices.to_numpy()[len(ONLY_MARKERS) :]
+    words, names = ONLY_MARKERS, np.zeros(0, np.int32)
+    if spelt := [parts["words"] for each in opened.values() for parts in each if "words" in parts]:
+        from lnre_spark.text.ngrams.spellings import dictionary_of
+
+        words, names = dictionary_of(spelt)
 
     tables = {}
     for name, each in opened.items():
         columns = [key.removeprefix("value ") for key in each[0] if key.startswith("value ")]
         if "words" in each[0]:
-            tables[name] = _unpacked(each, columns, encoded.dictionary, names)
-            names = names[sum(len(parts["words"]) for parts in each) :]
+            tables[name] = _unpacked(each, columns, words, names)
+            names = names[sum(parts["shape"][2] for parts in each) :]
         else:
             values = {c: np.concatenate([parts[f"value {c}"] for parts in each]) for c in columns}
             tables[name] = Grams.of_numbers(**values)
     return tables
 
 
-def _open(block: pa.Buffer) -> Parts:
-    batch = pa.ipc.open_stream(block).read_next_batch()
-    return {name: part.values for name, part in zip(batch.schema.names, batch.columns, strict=True)}
+def _open(block: bytes | pa.Buffer) -> Parts:
+    data = memoryview(block).toreadonly()
+    end = _ALIGNMENT + int.from_bytes(data[:_ALIGNMENT], "little")
+    parts = {}
+    for name, kind, size in json.loads(bytes(data[_ALIGNMENT:end])):
+        end += -end % _ALIGNMENT
+        parts[name] = np.frombuffer(data, kind, size, end)
+        end += parts[name].nbytes
+    return parts
+
+
+def _packed(grams: Grams) -> Parts:
+    from lnre_spark.text.ngrams.packing import pack_ids, pack_values
+    from lnre_spark.text.ngrams.spellings import spell, spelling
+
+    used, small, large = pack_ids(grams.ids.ravel(), len(grams.words))
+    parts = {"shape": np.array([*grams.ids.shape, len(used)]), "ids": small, "large ids": large}
+    parts["words"] = spell(*spelling(grams.words), used)
+    if grams.runs:
+        parts |= {"keyed": np.array(grams.runs[:2]), "runs": grams.runs.starts.ravel()}
+    for name, values in grams.values.items():
+        values = np.ascontiguousarray(values, np.int32 if values.dtype == bool else None)
+        parts |= zip((f"{kind} {name}" for kind in _PACKED), pack_values(values), strict=True)
+    return parts
 
 
 def _unpacked(blocks: list[Parts], columns: list[str], words: pa.Array, names: np.ndarray) -> Grams:
     """`names` has the id in `words` of each block's words, block after block."""
     from lnre_spark.text.ngrams.packing import unpack_ids, unpack_values
 
-    ends = np.cumsum([parts["shape"][0].as_py() for parts in blocks])
-    ids = np.empty((ends[-1], blocks[0]["shape"][1].as_py()), np.int32)
-    values = {c: np.empty(ends[-1], blocks[0][f"value {c}"].to_numpy().dtype) for c in columns}
-    for parts, start, end in zip(blocks, [0, *ends], ends, strict=False):
-        packed = parts["ids"].to_numpy(), parts["large ids"].to_numpy()
-        unpack_ids(*packed, names, ids[start:end].ravel())
-        names = names[len(parts["words"]) :]
+    edges = np.cumsum([0, *(parts["shape"][0] for parts in blocks)])
+    ids = np.empty((edges[-1], blocks[0]["shape"][1]), np.int32)
+    kinds = {c: np.result_type(*{parts[f"value {c}"].dtype for parts in blocks}) for c in columns}
+    values = {name: np.empty(edges[-1], kind) for name, kind in kinds.items()}
+    for parts, start, end in zip(blocks, edges, edges[1:], strict=False):
+        unpack_ids(parts["ids"], parts["large ids"], names, ids[start:end].ravel())
+        names = names[parts["shape"][2] :]
         for name, column in values.items():
-            pieces = (parts[f"{kind} {name}"].to_numpy() for kind in ("marks", "small", "value"))
-            unpack_values(*pieces, column[start:end])
-    return Grams(words, ids, values)
+            unpack_values(*(parts[f"{kind} {name}"] for kind in _PACKED), column[start:end])
+    return Grams(words, ids, values, _runs(blocks, edges))
+
+
+def _runs(blocks: list[Parts], edges: np.ndarray) -> Runs | None:
+    keyed = {tuple(parts["keyed"].tolist()) if "keyed" in parts else () for parts in blocks}
+    if len(keyed) > 1 or not (columns := keyed.pop()):
+        return None
+    starts = [parts["runs"] + edge for parts, edge in zip(blocks, edges, strict=False)]
+    return Runs(columns[0], columns[1], np.concatenate(starts).reshape(-1, RUNS + 1))

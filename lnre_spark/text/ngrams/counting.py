@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lnre_spark.text.counting import tally_table
 from lnre_spark.text.encoder import Encoder, pieces
-from lnre_spark.text.ngrams.grams import Grams, spelling, sum_by
+from lnre_spark.text.ngrams.grams import Grams, Runs, bucket_runs, sum_by
 from lnre_spark.text.ngrams.markers import MARKERS, RESERVED, UNKNOWN_ID
-from lnre_spark.text.ngrams.rows import number_rows, rename
+from lnre_spark.text.ngrams.rows import rename
 from lnre_spark.text.ngrams.rules import Rules
-from lnre_spark.text.ngrams.windows import deal_windows, hash_words, share_documents, tally
+from lnre_spark.text.ngrams.spellings import hash_words, spelling
+from lnre_spark.text.ngrams.windows import deal_windows, share_documents, tally
 from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
 from lnre_spark.text.slices import Slices
@@ -88,29 +90,32 @@ class Stretch:
         rules, words = self._rules, self._encoder.lexicon.words()
         ids, sentences, documents, hashes, counted, slices = self._joined()
         if (names := self._names(words)) is not None:
-            ids, written = np.empty_like(ids), ids
-            rename(written, names, ids)
+            rename(ids := ids.copy(), names)
         text = ids, np.r_[0, sentences], np.r_[0, documents], hash_words(*spelling(words))
-        order, lags = rules.order, tuple(reversed(range(rules.order)))
-        windows, starts = deal_windows(*text, rules.padded, lags, buckets)
+        order = rules.order
+        windows, starts = deal_windows(*text, rules.padded, order, buckets)
 
         witnesses = (hashes & (1 << rules.witness_bits) - 1).astype(np.int32)
-        for bucket in np.flatnonzero(np.diff(starts)):
-            keys = windows[starts[bucket] : starts[bucket + 1]]
-            owners = keys[:, order].copy()
+        for bucket, edges in bucket_runs(starts):
+            keys = windows[edges[0] : edges[-1]]
+            owners = keys[:, order]
             if self._by:
+                owners = owners.copy()
                 keys[:, order] = slices.take(owners)
-            distinct, rows = number_rows(keys, 0, order + bool(self._by))
-            tf, df, last, test = tally(rows, owners, counted, len(distinct)).T
-            values = {"tf": tf, "df": df, "witness": witnesses.take(last) * (tf > 0)}
+            keyed = Grams(words, keys, {}, Runs.by_pair(order, edges))
+            distinct, rows = keyed.summed(last=order + bool(self._by))
+            tf, df, latest, test = tally(rows, owners, counted, len(distinct))
+            rename(latest, witnesses)
+            values = {"tf": tf, "df": df, "witness": latest}
             if rules.padded:
-                values["test"] = test
+                values |= {"witness": latest * (tf > 0), "test": test}
                 for shorter in range(2, order):
-                    _, suffixes = number_rows(distinct, order - shorter, order)
+                    _, suffixes = distinct.summed(order - shorter, order)
                     values[f"df{shorter}"] = share_documents(rows, owners, counted, suffixes)
             if self._by:
-                distinct, values["slice"] = distinct[:, :-1].copy(), distinct[:, -1]
-            yield int(bucket), Grams(words, distinct, values)
+                values["slice"] = distinct.ids[:, -1]
+                distinct = Grams(words, distinct.ids[:, :-1].copy(), {})
+            yield bucket, distinct.with_values(**values)
 
     def tallies(self) -> Grams:
         """`tally`, `tf` and `slice` of the documents that are not test text."""
@@ -124,8 +129,7 @@ class Stretch:
             excess = unsplit_excess(self._encoder.lexicon.words())[len(MARKERS) :]
             tokens = sum_by(ids, np.ones(len(ids), bool), len(excess) + len(MARKERS))
             totals[0, Tally.UNSPLIT_EXCESS] = excess @ tokens[len(MARKERS) :]
-        where, kinds = np.nonzero(totals)
-        return Grams.of_numbers(tally=kinds, tf=totals[where, kinds], slice=where)
+        return tally_table(totals)
 
     def _joined(self) -> tuple[np.ndarray, ...]:
         if len(self._pieces) > 1:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,20 +13,40 @@ import pyarrow.compute as pc
 from lnre_spark.text.ngrams.markers import MARKERS
 
 ONLY_MARKERS = pa.array(MARKERS, pa.large_string())
+RUNS = 64  # in a bucket
+
+
+class Runs(NamedTuple):
+    """Rows are grouped by a hash of the words in columns `first:last`; see `rows`."""
+
+    first: int
+    last: int
+    starts: np.ndarray
+
+    @classmethod
+    def by_pair(cls, last: int, starts: np.ndarray) -> Runs:
+        """By the two columns before `last`, or the one."""
+        return cls(max(last - 2, 0), last, (starts - starts[0])[None])
 
 
 @dataclass(frozen=True)
 class Grams:
-    """Row i is the n-gram `words.take(ids[i])`. Every dictionary starts with the markers."""
+    """Row i is the n-gram `words.take(ids[i])`. `runs` change no result, only its speed."""
 
     words: pa.LargeStringArray
     ids: np.ndarray  # int32, a column per word
     values: dict[str, np.ndarray]
+    runs: Runs | None = None
 
     @classmethod
     def of_numbers(cls, **values: np.ndarray) -> Grams:
         """Columns of numbers that belong to no n-gram."""
         return cls(ONLY_MARKERS, np.zeros((len(next(iter(values.values()))), 0), np.int32), values)
+
+    @classmethod
+    def of_words(cls, words: pa.LargeStringArray, **values: np.ndarray) -> Grams:
+        """A row per word."""
+        return cls(words, np.arange(len(words), dtype=np.int32)[:, None], values)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -39,44 +60,66 @@ class Grams:
 
     def with_values(self, **values: np.ndarray) -> Grams:
         """The same n-grams with these values only."""
-        return Grams(self.words, self.ids, values)
+        return replace(self, values=values)
 
     def take(self, rows: np.ndarray) -> Grams:
-        """The rows with these numbers, or under this mask."""
+        """The rows with these numbers."""
         from lnre_spark.text.ngrams.rows import take_rows
 
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         values = {name: column.take(rows) for name, column in self.values.items()}
-        return Grams(self.words, take_rows(self.ids, rows), values)
+        return Grams(self.words, take_rows(self.ids, rows.astype(np.int64, copy=False)), values)
+
+    def where(self, mask: np.ndarray) -> Grams:
+        if mask.all():
+            return self.with_values(**self.values)
+        rows = np.flatnonzero(mask)
+        runs = self.runs and self.runs._replace(starts=np.searchsorted(rows, self.runs.starts))
+        return replace(self.take(rows), runs=runs)
+
+    def slices(self, rows: int) -> Iterator[Grams]:
+        for start in range(0, len(self), rows):
+            values = {name: column[start : start + rows] for name, column in self.values.items()}
+            yield Grams(self.words, self.ids[start : start + rows], values)
 
     def summed(self, first: int = 0, last: int | None = None) -> tuple[Grams, np.ndarray]:
         """The distinct n-grams in columns `first:last` with their sums, and which each row is."""
         from lnre_spark.text.ngrams.rows import number_rows
 
-        ids, groups = number_rows(self.ids, first, self.order if last is None else last)
+        last = self.order if last is None else last
+        runs = self._runs_within(first, last)
+        ids, groups, starts = number_rows(self.ids, tuple(range(first, last)), self._starts(runs))
         sums = {name: sum_by(groups, column, len(ids)) for name, column in self.values.items()}
-        return Grams(self.words, ids, sums), groups
+        return Grams(self.words, ids, sums, runs and runs._replace(starts=starts)), groups
 
-    def find(self, ids: np.ndarray) -> np.ndarray:
-        """The row that holds each of `ids`, or one past the last. Rows must be distinct."""
-        from lnre_spark.text.ngrams.rows import number_rows
+    def find(self, other: Grams) -> np.ndarray:
+        """The row that holds the last words of each of `other`, or one past the last row."""
+        from lnre_spark.text.ngrams.rows import find_rows
 
-        _, groups = number_rows(np.concatenate([self.ids, ids]), 0, self.order)
-        return np.minimum(groups[len(self) :], len(self))
+        columns = tuple(range(other.order - self.order, other.order))
+        ours, theirs = self.runs, other._runs_within(columns[0], other.order)
+        if not (ours and theirs and ours[:2] == theirs[:2]):
+            ours = theirs = None
+        sought = other.ids, columns, other._starts(theirs)
+        return find_rows(self.ids, self._starts(ours), *sought, tuple(range(self.order)))
 
-    def buckets(self, count: int, *, of_context: bool = False) -> np.ndarray:
-        """Each row's bucket, by its last two words, or by those of its context."""
-        from lnre_spark.text.ngrams.windows import buckets_of, hash_words
+    def deal(self, buckets: int, *, by_context: bool = False) -> Iterator[tuple[int, Grams]]:
+        """Each bucket's rows, by their last two words or by those of their context."""
+        from lnre_spark.text.ngrams.rows import order_by
+        from lnre_spark.text.ngrams.spellings import hash_words, spelling
+        from lnre_spark.text.ngrams.windows import cells_of
 
-        hashes = hash_words(*spelling(self.words))
-        return buckets_of(hashes, self.ids, self.order - 1 - of_context, count)
+        last = self.order - by_context
+        cells = cells_of(hash_words(*spelling(self.words)), self.ids, last - 1, buckets)
+        order, starts = order_by(cells, buckets * RUNS)
+        for bucket, runs in bucket_runs(starts):
+            rows = self.take(order[runs[0] : runs[-1]])
+            yield bucket, replace(rows, runs=Runs.by_pair(last, runs))
 
     def split(self, buckets: np.ndarray) -> Iterator[tuple[int, Grams]]:
-        """Each bucket that has rows, with its rows."""
-        from lnre_spark.text.ngrams.rows import order_by_bucket
+        """Each bucket's rows, given the bucket of each row."""
+        from lnre_spark.text.ngrams.rows import order_by
 
-        starts = np.r_[0, np.cumsum(np.bincount(buckets))]
-        order = order_by_bucket(buckets, starts)
+        order, starts = order_by(buckets.astype(np.int32), int(buckets.max(initial=0)) + 1)
         for bucket in np.flatnonzero(np.diff(starts)):
             yield int(bucket), self.take(order[starts[bucket] : starts[bucket + 1]])
 
@@ -86,12 +129,28 @@ class Grams:
         With `escaped`, a word that holds a space or ends in a backslash gets a backslash before
         each of those, so that different n-grams never have the same name.
         """
-        words = self.words
-        if escaped and self.order > 1:
-            awkward = pc.or_(pc.match_substring(words, " "), pc.ends_with(words, "\\"))
-            words = pc.if_else(awkward, pc.replace_substring_regex(words, r"[ \\]", r"\\\0"), words)
-        columns = [words.take(np.ascontiguousarray(column)) for column in self.ids.T]
-        return pc.binary_join_element_wise(*columns, pa.scalar(" ", words.type)).cast(pa.string())
+        columns = [self.words.take(np.ascontiguousarray(column)) for column in self.ids.T]
+        if self.order == 1:
+            return columns[0].cast(pa.string())
+        if escaped:
+            columns = list(map(_escaped, columns))
+        space = pa.scalar(" ", self.words.type)
+        return pc.binary_join_element_wise(*columns, space).cast(pa.string())
+
+    def _runs_within(self, first: int, last: int) -> Runs | None:
+        """The runs as `ids[:, first:last]` would have them, if its equal rows share one."""
+        if self.runs is None or self.runs.first < first or self.runs.last > last:
+            return None
+        return Runs(self.runs.first - first, self.runs.last - first, self.runs.starts)
+
+    def _starts(self, runs: Runs | None) -> np.ndarray:
+        return np.array([[0, len(self)]]) if runs is None else runs.starts
+
+
+def bucket_runs(starts: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """From the starts of all cells: each bucket that has rows, and the edges of its runs."""
+    for bucket in np.flatnonzero(np.diff(starts[::RUNS])).tolist():
+        yield bucket, starts[bucket * RUNS : (bucket + 1) * RUNS + 1]
 
 
 def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
@@ -103,8 +162,8 @@ def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     return totals
 
 
-def spelling(words: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each word starts, and the bytes."""
-    _, starts, data = words.buffers()
-    offsets = np.frombuffer(starts, np.int64, len(words) + 1, 8 * words.offset)
-    return offsets.copy(), np.frombuffer(data, np.uint8).copy()
+def _escaped(words: pa.Array) -> pa.Array:
+    awkward = pc.or_(pc.match_substring(words, " "), pc.ends_with(words, "\\"))
+    if not awkward.true_count:
+        return words
+    return pc.if_else(awkward, pc.replace_substring_regex(words, r"[ \\]", r"\\\0"), words)

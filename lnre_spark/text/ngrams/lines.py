@@ -3,6 +3,7 @@
 import numpy as np
 
 from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.lexicon import copy_word
 
 NO_NUMBER = np.iinfo(np.int64).min
 _NUMBER_BYTES = 24
@@ -52,9 +53,8 @@ def write_lines(
             end += 1
         for column in range(ids.shape[1]):
             word = ids[row, column]
-            for position in range(starts[word], starts[word + 1]):
-                text[np.uint64(end)] = data[np.uint64(position)]
-                end += 1
+            copy_word(data, starts[word], starts[word + 1] - starts[word], text, end)
+            end += starts[word + 1] - starts[word]
             text[end] = _SPACE
             end += 1
         if after[row] != NO_NUMBER:

@@ -6,7 +6,7 @@ The largest small number says that the next of the large ones is meant.
 import numpy as np
 
 from lnre_spark.text.compiled import kernel
-from lnre_spark.text.intrinsics import lowest_bit
+from lnre_spark.text.intrinsics import PADDING, bytes_between, lowest_bit
 
 _LARGE_ID, _LARGE_VALUE = 0xFFFF, 0xFF
 _ONE = np.uint64(1)
@@ -16,14 +16,17 @@ _SAMPLE = 256
 @kernel
 def pack_ids(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The words in use, and each id's place among them: small, and large."""
-    places = np.zeros(words, np.int32)
+    seen = np.zeros(words + PADDING, np.uint8)
     for word in ids:
-        places[np.uint32(word)] = 1
-    used, count = np.empty(words + 1, np.int32), 0
-    for word in range(words):
-        used[count], is_used = word, places[word]
-        places[word] = count
-        count += is_used
+        seen[np.uint32(word)] = 1
+    places, used, count = np.empty(words, np.int32), np.empty(min(words, len(ids)), np.int32), 0
+    for block in range(0, words, 64):
+        mask = bytes_between(seen, block, 1, 1)
+        while mask:
+            word = used[np.uint64(count)] = block + lowest_bit(mask)
+            mask &= mask - _ONE
+            places[np.uint64(word)] = count
+            count += 1
     small, large, larges = np.empty(len(ids), np.uint16), np.empty(len(ids) + 1, np.int32), 0
     for position in range(len(ids)):
         place = large[np.uint64(larges)] = places[np.uint32(ids[position])]

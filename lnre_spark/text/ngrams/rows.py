@@ -1,85 +1,109 @@
-"""Kernels on tables of word ids. Rows are compared whole, so no vocabulary is too large."""
+"""Kernels on tables of word ids. Rows are compared whole, so no vocabulary is too large.
 
-from typing import Any
+`runs[part, run]` is where a run starts within a part of a table. Equal rows share a run, so a hash
+table needs to hold only one run at a time, and stays in the processor's cache.
+
+`columns` are tuples, whose length is known when compiling: loops over them are unrolled.
+"""
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from lnre_spark.text.compiled import kernel
+from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.intrinsics import either
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
-_AHEAD = 16
+_HALF, _ONE = np.uint64(32), np.uint64(1)
+_SLOTS_PER_ROW = 3
 
 
-def _typed_prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]` into the processor's cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        number = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, number(1), number(3), number(1)])
-        return context.get_dummy_value()
-
-    return types.void(array, index), generate
+@inlined
+def _slot(ids: np.ndarray, row: np.uint64, columns: tuple[int, ...], slots: np.uint64) -> np.uint64:
+    mixed = np.uint64(0)
+    for column in range(len(columns)):
+        mixed = (mixed + np.uint64(ids[row, np.uint64(columns[0] + column)])) * _MIXER
+        mixed ^= mixed >> _HALF
+    return (mixed * _MIXER >> _HALF) * slots >> _HALF
 
 
-_prefetch: Any = intrinsic(_typed_prefetch)
-
-
-def number_rows(ids: np.ndarray, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows of `ids[:, first:last]` in order of first sight, and which each row is."""
-    # A tuple's length is known when compiling, so the loops over columns are unrolled.
-    return _number_rows(ids, tuple(range(first, last)))
+@inlined
+def _differ(
+    table: np.ndarray, place: np.uint64, ids: np.ndarray, row: np.uint64, columns: tuple[int, ...]
+) -> bool:
+    differences = 0
+    for column in range(len(columns)):
+        differences |= table[place, column] ^ ids[row, np.uint64(columns[0] + column)]
+    return differences != 0
 
 
 @kernel
-def _number_rows(ids: np.ndarray, columns: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    size, width, first = len(ids), len(columns), columns[0]
-    tags = np.zeros(size + _AHEAD, np.uint32)
-    for row in range(size):
-        mixed = np.uint64(0)
-        for column in range(width):
-            mixed = (mixed + np.uint64(ids[row, np.uint64(first + column)])) * _MIXER
-            mixed ^= mixed >> _HALF
-        tags[row] = mixed * _MIXER >> _HALF
+def _capacities(runs: np.ndarray) -> np.ndarray:
+    capacities = np.ones(runs.shape[1] - 1, np.uint64)
+    for part in range(len(runs)):
+        for run in range(len(capacities)):
+            capacities[run] += _SLOTS_PER_ROW * (runs[part, run + 1] - runs[part, run])
+    return capacities
 
-    capacity = np.uint64(size + size // 2 + 1)
-    slots = np.zeros(capacity, np.uint64)  # a tag, then the row's number plus one
-    distinct = np.empty((size, width), np.int32)
-    numbers = np.empty(size, np.int32)
-    count = 0
-    for row in range(size):
-        _prefetch(slots, np.uint64(tags[row + _AHEAD]) * capacity >> _HALF)
-        tag = np.uint64(tags[row])
-        slot = tag * capacity >> _HALF
-        while True:
-            entry = slots[slot]
-            if entry == 0:
-                for column in range(width):
-                    distinct[np.uint64(count), column] = ids[row, np.uint64(first + column)]
-                numbers[row] = count
-                count += 1
-                slots[slot] = tag << _HALF | np.uint64(count)
-                break
-            if entry >> _HALF == tag:
-                number = np.uint64(np.uint32(entry)) - np.uint64(1)
-                differences = 0
-                for column in range(width):
-                    differences |= distinct[number, column] ^ ids[row, np.uint64(first + column)]
-                if differences == 0:
-                    numbers[row] = number
-                    break
-            slot += np.uint64(1)
-            if slot == capacity:
-                slot = np.uint64(0)
-    return distinct[:count], numbers
+
+@kernel
+def number_rows(
+    ids: np.ndarray, columns: tuple[int, ...], runs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct rows of `ids[:, columns]`, which of them each row is, and their runs."""
+    capacities = _capacities(runs)
+    slots = np.zeros(capacities.max(), np.uint32)  # a row's number plus one
+    distinct = np.empty((len(ids), len(columns)), np.int32)
+    numbers, starts = np.empty(len(ids), np.int32), np.zeros((1, runs.shape[1]), np.int64)
+    count = np.uint64(0)
+    for run in range(len(capacities)):
+        capacity, earlier = capacities[run], count  # slots that earlier runs filled are free
+        for part in range(len(runs)):
+            for row in range(np.uint64(runs[part, run]), np.uint64(runs[part, run + 1])):
+                # Whether a row is new cannot be guessed, so a free slot finds the row's own copy.
+                for column in range(len(columns)):
+                    distinct[count, column] = ids[row, np.uint64(columns[0] + column)]
+                slot = _slot(ids, row, columns, capacity)
+                while True:
+                    entry = np.uint64(slots[slot])
+                    number = either(entry > earlier, entry - _ONE, count)
+                    if not _differ(distinct, number, ids, row, columns):
+                        break
+                    slot = either(slot + _ONE < capacity, slot + _ONE, np.uint64(0))
+                slots[slot], numbers[row] = number + _ONE, number
+                count += np.uint64(entry <= earlier)
+        starts[0, run + 1] = count
+    return distinct[:count], numbers, starts
+
+
+@kernel
+def find_rows(
+    table: np.ndarray,
+    table_runs: np.ndarray,
+    ids: np.ndarray,
+    columns: tuple[int, ...],
+    runs: np.ndarray,
+    own_columns: tuple[int, ...],
+) -> np.ndarray:
+    """For each of `ids[:, columns]`, the row of `table` that holds it, or one past the last."""
+    capacities, found = _capacities(table_runs), np.empty(len(ids), np.int32)
+    slots, free = np.empty(capacities.max(), np.uint32), np.uint64(len(table))
+    for run in range(len(capacities)):
+        capacity = capacities[run]
+        slots[:capacity] = free
+        for part in range(len(table_runs)):
+            for row in range(
+                np.uint64(table_runs[part, run]), np.uint64(table_runs[part, run + 1])
+            ):
+                slot = _slot(table, row, own_columns, capacity)
+                while slots[slot] != free:
+                    slot = either(slot + _ONE < capacity, slot + _ONE, np.uint64(0))
+                slots[slot] = row
+        for part in range(len(runs)):
+            for row in range(np.uint64(runs[part, run]), np.uint64(runs[part, run + 1])):
+                slot = _slot(ids, row, columns, capacity)
+                while slots[slot] != free and _differ(table, slots[slot], ids, row, columns):
+                    slot = either(slot + _ONE < capacity, slot + _ONE, np.uint64(0))
+                found[row] = slots[slot]
+    return found
 
 
 @kernel
@@ -89,10 +113,10 @@ def sum_by(groups: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
 
 
 @kernel
-def rename(ids: np.ndarray, names: np.ndarray, out: np.ndarray) -> None:
-    """`out[:] = names[ids]`, without widening the ids first."""
+def rename(ids: np.ndarray, names: np.ndarray) -> None:
+    """`ids[:] = names[ids]`, without a copy."""
     for position in range(len(ids)):
-        out[position] = names[np.uint32(ids[position])]
+        ids[position] = names[np.uint32(ids[position])]
 
 
 @kernel
@@ -105,11 +129,15 @@ def take_rows(ids: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def order_by_bucket(buckets: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """A counting sort, given where each bucket starts."""
-    places = starts.copy()
-    order = np.empty(len(buckets), np.int64)
-    for row in range(len(buckets)):
-        order[places[buckets[row]]] = row
-        places[buckets[row]] += 1
-    return order
+def order_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort of `keys` below `size`, and where each key starts."""
+    starts = np.zeros(size + 1, np.int64)
+    for key in keys:
+        starts[np.uint32(key) + _ONE] += 1
+    starts = np.cumsum(starts)
+    places, order = starts.copy(), np.empty(len(keys), np.int64)
+    for row in range(len(keys)):
+        key = np.uint32(keys[row])
+        order[np.uint64(places[key])] = row
+        places[key] += 1
+    return order, starts

@@ -1,87 +1,108 @@
-"""Cut sentences into n-grams, and deal them into buckets by the spelling of their words."""
+"""Cut sentences into n-grams, and deal them into cells by the spelling of their last two words.
+
+A cell is a run of a bucket. Buckets are ranges of one hash, so neighbours can be joined.
+"""
 
 import numpy as np
 
-from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.compiled import inlined, kernel, lean_kernel
+from lnre_spark.text.ngrams.grams import RUNS
 from lnre_spark.text.ngrams.markers import END_ID, START_ID
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
-
-
-@kernel
-def hash_words(starts: np.ndarray, data: np.ndarray) -> np.ndarray:
-    """A hash of each word's bytes, the same in every task. It only ever chooses a bucket."""
-    hashes = np.empty(len(starts) - 1, np.uint32)
-    for word in range(len(hashes)):
-        mixed = _MIXER
-        for position in range(starts[word], starts[word + 1]):
-            mixed = (mixed ^ np.uint64(data[position])) * _MIXER
-            mixed ^= mixed >> _HALF
-        hashes[word] = mixed
-    return hashes
+_HALF, _ONE, _RUNS = np.uint64(32), np.uint64(1), np.uint64(RUNS)
 
 
 @inlined
-def _bucket(hashes: np.ndarray, before: int, last: int, buckets: int) -> np.uint64:
-    pair = np.uint64(hashes[np.uint32(before)]) << _HALF | np.uint64(hashes[np.uint32(last)])
-    return (pair * _MIXER >> _HALF) * np.uint64(buckets) >> _HALF
+def _cell(before: np.uint32, last: np.uint32, buckets: int) -> np.uint64:
+    mixed = (np.uint64(before) << _HALF | np.uint64(last)) * _MIXER >> _HALF
+    return (mixed * np.uint64(buckets) >> _HALF) * _RUNS + mixed % _RUNS
 
 
 @kernel
-def buckets_of(hashes: np.ndarray, ids: np.ndarray, last: int, buckets: int) -> np.ndarray:
-    """The bucket of each row, by its word in column `last` and the one before, if any."""
-    result = np.empty(len(ids), np.int32)
-    before = max(last - 1, 0)
+def cells_of(hashes: np.ndarray, ids: np.ndarray, last: int, buckets: int) -> np.ndarray:
+    """The cell of each row, by its word in column `last` and the one before, if any."""
+    cells = np.empty(len(ids), np.int32)
+    one, other = np.uint64(max(last - 1, 0)), np.uint64(last)
     for row in range(len(ids)):
-        result[row] = _bucket(hashes, ids[row, before], ids[row, last], buckets)
-    return result
+        words = np.uint32(ids[row, one]), np.uint32(ids[row, other])
+        cells[row] = _cell(hashes[words[0]], hashes[words[1]], buckets)
+    return cells
 
 
-@kernel
 def deal_windows(
     ids: np.ndarray,
     sentences: np.ndarray,
     documents: np.ndarray,
     hashes: np.ndarray,
     padded: bool,
-    lags: tuple[int, ...],
+    order: int,
     buckets: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A row per n-gram, with its words and then its document; and where each bucket starts.
+    """A row per n-gram, with its words and then its document; and where each cell starts.
 
-    `lags` are the words' distances from the last one. With `padded`, start markers fill the window
-    before a sentence, and an end marker follows it.
+    With `padded`, start markers fill the window before a sentence, and an end marker follows it.
     """
-    order, skipped = len(lags), 0 if padded else len(lags) - 1
-    chosen, count = np.empty(len(ids) + len(sentences), np.uint32), 0
-    starts = np.zeros(buckets + 1, np.int64)
-    for sentence in range(len(sentences) - 1):
-        start, end = sentences[sentence], sentences[sentence + 1]
-        for position in range(start + skipped, end + padded):
-            last = _word(ids, position, start, end)
-            before = _word(ids, position - 1, start, end) if order > 1 else last
-            bucket = chosen[np.uint64(count)] = _bucket(hashes, before, last, buckets)
-            starts[bucket + np.uint64(1)] += 1
-            count += 1
-    for bucket in range(buckets):
-        starts[bucket + 1] += starts[bucket]
-
-    windows, places = np.empty((count, order + 1), np.int32), starts.copy()
-    count = document = 0
-    for sentence in range(len(sentences) - 1):
-        start, end = sentences[sentence], sentences[sentence + 1]
-        for position in range(start + skipped, end + padded):
-            while documents[np.uint64(document + 1)] <= min(position, end - 1):
-                document += 1
-            bucket = chosen[np.uint64(count)]
-            place = np.uint64(places[bucket])
-            places[bucket] += 1
-            count += 1
-            for column in range(order):
-                windows[place, column] = _word(ids, position - order + 1 + column, start, end)
-            windows[place, order] = document
+    # numpy asks for huge pages, which numba's own arrays would not get.
+    cells = np.empty(len(ids) + len(sentences), np.uint32)
+    sizes = np.zeros(buckets * RUNS + 1, np.int64)
+    _choose_cells(ids, sentences, hashes, padded, order, cells, sizes[1:])
+    starts = np.cumsum(sizes)
+    windows = np.empty((starts[-1], order + 1), np.int32)
+    _fill(ids, sentences, documents, padded, tuple(range(order)), cells, starts.copy(), windows)
     return windows, starts
+
+
+@lean_kernel
+def _choose_cells(
+    ids: np.ndarray,
+    sentences: np.ndarray,
+    hashes: np.ndarray,
+    padded: bool,
+    order: int,
+    cells: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    count, buckets = np.uint64(0), len(sizes) // RUNS
+    for sentence in range(len(sentences) - 1):
+        start, end = sentences[sentence], sentences[sentence + 1]
+        first = start if padded else min(start + order - 1, end)
+        before = hashes[_word(ids, first - 1, start, end)]
+        for position in range(first, end + padded):
+            last = hashes[np.uint32(_word(ids, position, start, end))]
+            cell = cells[count] = _cell(before if order > 1 else last, last, buckets)
+            sizes[cell] += 1
+            count, before = count + _ONE, last
+
+
+@lean_kernel
+def _fill(
+    ids: np.ndarray,
+    sentences: np.ndarray,
+    documents: np.ndarray,
+    padded: bool,
+    columns: tuple[int, ...],
+    cells: np.ndarray,
+    places: np.ndarray,
+    windows: np.ndarray,
+) -> None:
+    order, count, document = len(columns), np.uint64(0), np.uint64(0)
+    for sentence in range(len(sentences) - 1):
+        start, end = sentences[sentence], sentences[sentence + 1]
+        for position in range(start if padded else start + order - 1, end + padded):
+            while documents[document + _ONE] <= min(position, end - 1):
+                document += _ONE
+            place = np.uint64(places[cells[count]])
+            places[cells[count]] += 1
+            count += _ONE
+            first = position - order + 1
+            if first >= start and position < end:
+                for column in range(order):
+                    windows[place, column] = ids[np.uint64(first + column)]
+            else:
+                for column in range(order):
+                    windows[place, column] = _word(ids, first + column, start, end)
+            windows[place, order] = document
 
 
 @inlined
@@ -95,15 +116,16 @@ def tally(rows: np.ndarray, owners: np.ndarray, counted: np.ndarray, size: int) 
 
     Tokens come in the order of their documents. Other tokens are in documents not `counted`.
     """
-    totals = np.zeros((size, 4), np.int32)
+    totals = np.zeros((4, size), np.int32)
+    tokens, documents, latest, others = totals[0], totals[1], totals[2], totals[3]
     for token in range(len(rows)):
         row, document = np.uint32(rows[token]), owners[token]
         if counted[np.uint32(document)]:
-            totals[row, 1] += (totals[row, 2] != document) | (totals[row, 0] == 0)
-            totals[row, 0] += 1
-            totals[row, 2] = document
+            documents[row] += (latest[row] != document) | (tokens[row] == 0)
+            tokens[row] += 1
+            latest[row] = document
         else:
-            totals[row, 3] += 1
+            others[row] += 1
     return totals
 
 

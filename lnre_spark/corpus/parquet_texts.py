@@ -1,0 +1,95 @@
+"""The text column of local Parquet files, read by the Python workers that count it.
+
+The JVM would only hand it on, which for arrays and for small files costs more than the counting.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
+
+from lnre_spark.corpus.frames import cores
+from lnre_spark.corpus.listing import SourceFile
+from lnre_spark.corpus.parquet import PAGE_ROWS, damaged, plain_type
+
+Batches = Iterable[pa.RecordBatch]
+Share = tuple[str, float, float]  # a file, and from where to where in it, as fractions
+
+_TASK_BYTES, _BATCH_BYTES, _WORTH_A_TASK = 128 << 20, 1 << 20, 1 << 20
+
+
+@dataclass(frozen=True)
+class ParquetTexts:
+    """Stands in for a DataFrame of `text` and `document_hash`."""
+
+    spark: SparkSession
+    files: Sequence[SourceFile]
+    column: str
+
+    def mapInArrow(self, work: Callable[[Batches], Batches], schema: StructType | str) -> DataFrame:
+        tasks, column = _shares(self.files, cores(self.spark)), self.column
+
+        def run(numbers: Batches) -> Batches:
+            shares = [s for batch in numbers for n in batch.column(0).to_pylist() for s in tasks[n]]
+            return work(_documents(text for share in shares for text in _read(*share, column)))
+
+        return self.spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(run, schema)
+
+
+def _shares(files: Sequence[SourceFile], cores: int) -> list[list[Share]]:
+    """Equally many bytes for each task, and equally many tasks for each core."""
+    total = sum(file.size for file in files)
+    count = min(-(-total // (_TASK_BYTES * cores)) * cores, -(-total // _WORTH_A_TASK))
+    size, start = -(-total // count), 0
+    tasks: list[list[Share]] = [[] for _ in range(count)]
+    for file in files:
+        for task in range(start // size, (start + file.size - 1) // size + 1):
+            first, last = ((edge * size - start) / file.size for edge in (task, task + 1))
+            tasks[task].append((file.location, max(first, 0), min(last, 1)))
+        start += file.size
+    return tasks
+
+
+def _read(path: str, first: float, last: float, column: str) -> Iterator[pa.Array]:
+    try:
+        with pq.ParquetFile(pa.OSFile(path), buffer_size=_BATCH_BYTES, pre_buffer=False) as file:
+            footer = file.metadata
+            groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+            starts = np.cumsum([0, *(group.num_rows for group in groups)])
+            wanted = range(int(first * footer.num_rows), int(last * footer.num_rows))
+            if not wanted:
+                return
+            (name,) = (each for each in file.schema_arrow.names if each.lower() == column.lower())
+            for number, (group, row) in enumerate(zip(groups, starts, strict=False)):
+                if max(row, wanted.start) >= min(row + group.num_rows, wanted.stop):
+                    continue
+                rows = min(_BATCH_BYTES * group.num_rows // group.total_byte_size + 1, PAGE_ROWS)
+                for batch in file.iter_batches(rows, [number], [name], use_threads=False):
+                    texts = batch.column(name)[max(wanted.start - row, 0) : wanted.stop - row]
+                    yield texts.cast(plain_type(texts.type))
+                    if (row := row + len(batch)) >= wanted.stop:
+                        return
+    except (pa.ArrowException, OSError) as error:
+        raise damaged(path) from error
+
+
+def _documents(texts: Iterable[pa.Array]) -> Iterator[pa.RecordBatch]:
+    from lnre_spark.text.document_hash import document_hashes
+
+    for joined in _joined(texts):
+        yield pa.record_batch([joined, document_hashes(joined)], ["text", "document_hash"])
+
+
+def _joined(texts: Iterable[pa.Array]) -> Iterator[pa.Array]:
+    waiting, size = [], 0
+    for each in texts:
+        waiting.append(each)
+        if (size := size + each.nbytes) >= _BATCH_BYTES // 2:
+            yield pa.concat_arrays(waiting) if len(waiting) > 1 else each
+            waiting, size = [], 0
+    if waiting:
+        yield pa.concat_arrays(waiting)

@@ -1,0 +1,36 @@
+"""Kernels that sort complete counts into the classes that spectra are made of."""
+
+import numpy as np
+
+from lnre_spark.text.chunks import first_bits
+from lnre_spark.text.compiled import kernel
+from lnre_spark.text.intrinsics import bytes_between, either
+
+
+@kernel
+def count_rare(
+    tf: np.ndarray, df: np.ndarray, witness: np.ndarray, cells: np.ndarray
+) -> np.ndarray:
+    """Count the rows whose tf has a row in `cells`, and return the numbers of the others.
+
+    The column is df or, where that is 1, the witness's in the second half.
+    """
+    others, count, half = np.empty(len(tf), np.int64), 0, cells.shape[1] // 2
+    for row in range(len(tf)):
+        if tf[row] < len(cells):
+            column = either(df[row] == 1, half + witness[row], min(df[row], half))
+            cells[np.uint64(tf[row]), np.uint64(column)] += 1
+        else:
+            others[count] = row
+            count += 1
+    return others[:count]
+
+
+@kernel
+def with_digits(starts: np.ndarray, data: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(starts) - 1, np.bool_)
+    for word in range(len(found)):
+        for block in range(starts[word], starts[word + 1], 64):
+            digits = bytes_between(data, block, 0x30, 0x39) & first_bits(starts[word + 1] - block)
+            found[word] |= digits != 0
+    return found

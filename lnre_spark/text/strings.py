@@ -1,0 +1,49 @@
+"""Arrow's strings, and lists of them, as the arrays that kernels take."""
+
+import numpy as np
+import pyarrow as pa
+
+from lnre_spark.errors import InputError
+from lnre_spark.text.intrinsics import PADDING
+
+
+def unnest(texts: pa.Array) -> tuple[list[np.ndarray], pa.Array]:
+    """The offsets of each level of lists, outermost first, and the strings inside."""
+    nesting = []
+    while pa.types.is_list(texts.type) or pa.types.is_large_list(texts.type):
+        lengths = texts.value_lengths().fill_null(0).to_numpy()
+        nesting.append(np.r_[0, np.cumsum(lengths, dtype=np.int64)])
+        texts = texts.flatten()
+    return nesting, texts
+
+
+def offsets_of(strings: pa.Array) -> np.ndarray:
+    if len(strings) == 0:
+        return np.zeros(1, np.int64)
+    width = np.int64 if pa.types.is_large_string(strings.type) else np.int32
+    offsets = np.frombuffer(strings.buffers()[1], width, strings.offset + len(strings) + 1)
+    return offsets[strings.offset :].astype(np.int64)
+
+
+def padded_bytes(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes and their offsets. Nulls are empty."""
+    if strings.null_count:
+        strings = strings.fill_null("")
+    offsets = offsets_of(strings)
+    size = offsets[-1] - offsets[0]
+    data = np.empty(size + PADDING, np.uint8)
+    if size:
+        data[:size] = np.frombuffer(strings.buffers()[2], np.uint8, size, offsets[0])
+    return data, offsets - offsets[0]
+
+
+def check_utf8(strings: pa.Array, data: np.ndarray) -> None:
+    """The kernels rely on it. `data` is from `padded_bytes`."""
+    try:
+        if data[:-PADDING].max(initial=0) >= 0x80:
+            strings.validate(full=True)
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            "the text column holds bytes that are not UTF-8; convert it first, "
+            "as in --text \"decode(cast(text as binary), 'ISO-8859-1')\""
+        ) from error
