@@ -15,6 +15,11 @@ _STRFTIME = {
     "Y": "yyyy", "y": "yy", "m": "M", "d": "d", "b": "MMM", "B": "MMMM",
     "H": "H", "I": "h", "p": "a", "M": "mm", "S": "ss", "f": "SSSSSS", "z": "[XXX][XX]",
 }  # fmt: skip
+_COUNTS_OF_TIME = {
+    r"^\d{5}$": "a spreadsheet's days, use --date \"date'1899-12-30' + int(COLUMN)\"",
+    r"^-?\d{9,10}$": "Unix seconds, use --date 'timestamp_seconds(bigint(COLUMN))'",
+    r"^-?\d{11,13}$": "Unix milliseconds, use --date 'timestamp_millis(bigint(COLUMN))'",
+}
 
 
 def floor_divide(value: Column, divisor: int) -> Column:
@@ -40,10 +45,11 @@ def as_date(value: Column, kind: T.DataType, date_format: str | None) -> Column:
         value = F.when(~F.isnan(value), value.cast("decimal(38, 0)"))
     text = F.trim(value.cast("string"))
     if date_format:
-        date, step = _formatted(text, date_format), f"it does not match --date-format {date_format}"
+        date = _formatted(text, date_format)
+        advice = F.lit(f"it does not match --date-format {date_format}")
     else:
-        date, step = _iso(text), "give its spelling, as in --date-format d/M/yyyy or M/d/yyyy"
-    unreadable = refusal("cannot read the date '", F.substring(text, 1, 40), f"'; {step}")
+        date, advice = _iso(text), _advice(text)
+    unreadable = refusal("cannot read the date '", F.substring(text, 1, 40), "'; ", advice)
     return F.when(text != "", F.coalesce(date, unreadable))
 
 
@@ -57,6 +63,11 @@ def from_parts(year: Column, month: Column | None, day: Column | None) -> Column
     ]
     joined = F.concat_ws("-", *(F.coalesce(part, F.lit("")) for part in parts))
     return F.regexp_replace(joined, "^-.*|--.*|-$", "")  # up to the first gap
+
+
+def _advice(text: Column) -> Column:
+    counts = (F.when(text.rlike(form), f"if it is {how}") for form, how in _COUNTS_OF_TIME.items())
+    return F.coalesce(*counts, F.lit("give its spelling, as in --date-format d/M/yyyy or M/d/yyyy"))
 
 
 def _iso(text: Column) -> Column:

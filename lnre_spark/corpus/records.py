@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import itertools
 import json
 import posixpath
 import re
@@ -12,11 +13,13 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.text import check_encoding as check_encoding
 from lnre_spark.files.text import open_text, refuse_nul
 
-# The form of a JSON value: None (only nulls seen), "text", [a shape] or {name: a shape}.
-Shape = Any
+# Of a text file, a line or a CSV field. More could not be one document, so reading stops there.
+MOST_CHARACTERS = 256 << 20
 
-_LONGEST_FIELD = 2**31 - 1
 _LONE_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_EXCEL_SEPARATOR = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
+_QUOTED_FOR_ITS_QUOTES = re.compile(r'"(?:[^"]*"")+[^"]*"')
+_TITLE_LINES = 20
 
 
 def read_records(location: str, kind: str, encoding: str) -> Iterator[dict[str, Any]]:
@@ -25,16 +28,53 @@ def read_records(location: str, kind: str, encoding: str) -> Iterator[dict[str, 
         yield from read(file, location)
 
 
+def refuse_title(location: str, encoding: str, column: str) -> None:
+    """Refuse a CSV file that names `column` only on a later line, which could also be data."""
+    field = re.compile(rf'(^|[,;|\t])[ "]*{re.escape(column)}[ "]*([,;|\t]|$)', re.IGNORECASE)
+    with open_text(location, encoding) as file:
+        lines = enumerate(_lines(file, location), 1)
+        _, header, _ = _header(lines)
+        if field.search(header):
+            return
+        for number, line in itertools.islice(lines, _TITLE_LINES):
+            if field.search(line):
+                raise InputError(
+                    f"{location} has {column!r} on line {number}, not in its header "
+                    f"{header.strip()[:60]!r}; delete the lines above the column names, "
+                    "or choose another column with --text"
+                )
+
+
 def _whole_text(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
-    text = file.read()
-    refuse_nul(text, location)
-    yield {"text": text}
+    # One call would set aside memory for the limit, however short the file.
+    pieces, size = [], 0
+    while piece := file.read(1 << 20):
+        refuse_nul(piece, location)
+        pieces.append(piece)
+        if (size := size + len(piece)) > MOST_CHARACTERS:
+            raise InputError(
+                f"{location} is one document, and above the limit of {MOST_CHARACTERS >> 20} MiB; "
+                "cut it into a folder of files, as with: split -C 1M --additional-suffix=.txt"
+            )
+    yield {"text": "".join(pieces)}
+
+
+def _lines(file: IO[str], location: str) -> Iterator[str]:
+    for number, line in enumerate(iter(functools.partial(file.readline, MOST_CHARACTERS), ""), 1):
+        if number == 1:
+            refuse_nul(line, location)
+        if len(line) == MOST_CHARACTERS:
+            raise InputError(
+                f"line {number} of {location} is above the limit of {MOST_CHARACTERS >> 20} MiB; "
+                "write one document a line, and split a longer one"
+            )
+        yield line
 
 
 def _json_lines(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
     # Numbers keep their spelling, so that a long id is not rounded.
     decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
-    for number, line in enumerate(file, 1):
+    for number, line in enumerate(_lines(file, location), 1):
         if line.isspace():
             continue
         try:
@@ -42,9 +82,10 @@ def _json_lines(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
+            step = ", as jq -c '.[]' does with an array" * line.lstrip().startswith("[")
             raise InputError(
-                f"line {number} of {location} is not a whole JSON object; "
-                "write one object a line (JSON Lines)"
+                f"line {number} of {location} is not a whole JSON object: {line.strip()[:40]!r}; "
+                f"write one object a line (JSON Lines){step}"
             )
         if _LONE_SURROGATE.search(line):  # half an emoji, as left by cutting a tweet short
             spelt = json.dumps(record, ensure_ascii=False).encode("utf-16", "surrogatepass")
@@ -52,50 +93,53 @@ def _json_lines(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
         yield record
 
 
+def _header(lines: Iterator[tuple[int, str]]) -> tuple[int, str, str | None]:
+    """The number and text of the line of names, and the separator that a line above it states."""
+    filled = ((number, line) for number, line in lines if line.strip(",; \t\r\n"))
+    number, line = next(filled, (0, ""))
+    if stated := _EXCEL_SEPARATOR.fullmatch(line):
+        return *next(filled, (0, "")), stated[1]
+    return number, line, None
+
+
 def _csv_rows(file: IO[str], location: str) -> Iterator[dict[str, Any]]:
-    csv.field_size_limit(_LONGEST_FIELD)
-    skipped, header = next(((n, line) for n, line in enumerate(file) if line.strip()), (0, ""))
+    csv.field_size_limit(MOST_CHARACTERS)
+    lines = _lines(file, location)
+    start, header, stated = _header(enumerate(lines, 1))
     is_tsv = ".tsv" in posixpath.basename(location).lower()
-    delimiter = "\t" if is_tsv else max(",;\t", key=header.count)
-    names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter), [])]
-    named = [name.lower() for name in names if name]
-    if repeated := [name for name in named if named.count(name) > 1]:
-        raise InputError(f"{location} has two columns called {repeated[0]!r}; rename one")
-    if is_tsv and '"' not in header:
-        rows = csv.reader(file, delimiter=delimiter, quoting=csv.QUOTE_NONE)
-        step = "if its text is quoted, name the file .csv"
-    else:
-        rows = csv.reader(file, delimiter=delimiter, strict=True)
-        step = f'quote text that holds {delimiter!r} or "'
+    delimiter = stated or ("\t" if is_tsv else max(",;\t", key=header.count))
+    # Raw TSV has stray quotes, which would swallow the rows that follow.
+    raw = is_tsv and '"' not in header
+    rows = csv.reader(
+        itertools.chain([header], lines),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL,
+        skipinitialspace=f"{delimiter} " in header,
+        strict=True,
+    )
     try:
+        names = [name.strip() for name in next(rows, [])]
+        named = [name.lower() for name in names if name]
+        if repeated := [name for name in named if named.count(name) > 1]:
+            raise InputError(f"{location} has two columns called {repeated[0]!r}; rename one")
         for row in rows:
             if len(row) != len(names) and any(map(str.strip, row)):
                 raise csv.Error(f"{len(row)} fields where the header has {len(names)}")
             if len(row) == len(names) and (any(row) or len(row) == 1):
-                yield {name: value for name, value in zip(names, row, strict=True) if name}
+                values = map(_unquoted, row) if raw else row
+                yield {name: value for name, value in zip(names, values, strict=True) if name}
     except csv.Error as error:
+        step = (
+            "if its text is quoted, name the file .csv"
+            if raw
+            else f'quote text that holds {delimiter!r} or "'
+        )
         raise InputError(
-            f"line {skipped + 1 + rows.line_num} of {location} is not valid CSV ({error}); "
+            f"line {start - 1 + rows.line_num} of {location} is not valid CSV ({error}); "
             f"name the columns on the first line, and {step}"
         ) from None
 
 
-def shape_of(value: Any) -> Shape:
-    if isinstance(value, dict):
-        return {name: shape_of(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        if {*map(type, value)} == {str}:
-            return ["text"]
-        return [functools.reduce(merged, map(shape_of, value), None)]
-    return None if value is None else "text"
-
-
-def merged(one: Shape, other: Shape) -> Shape:
-    """A shape that holds both; where they clash, text holds anything, as JSON."""
-    if one is None or other is None:
-        return other if one is None else one
-    if isinstance(one, dict) and isinstance(other, dict):
-        return {name: merged(one.get(name), other.get(name)) for name in one | other}
-    if isinstance(one, list) and isinstance(other, list):
-        return [merged(one[0], other[0])]
-    return "text"
+def _unquoted(value: str) -> str:
+    """Spreadsheets and pandas quote a TSV field that holds a quote, and double that one."""
+    return value[1:-1].replace('""', '"') if _QUOTED_FOR_ITS_QUOTES.fullmatch(value) else value

@@ -19,7 +19,8 @@ from pyspark.sql.types import StructType
 from lnre_spark.corpus.columns import refuse_missing_text
 from lnre_spark.corpus.frames import cores, from_driver, to_driver
 from lnre_spark.corpus.listing import Listing
-from lnre_spark.corpus.records import Shape, merged, read_records, shape_of
+from lnre_spark.corpus.records import MOST_CHARACTERS, read_records, refuse_title
+from lnre_spark.corpus.shapes import Shape, arrow_type, conformed, merged, shape_of
 from lnre_spark.errors import InputError
 
 _BATCH_CHARACTERS = 4 << 20
@@ -34,15 +35,20 @@ def read_text_format(spark: SparkSession, listing: Listing, text: str, encoding:
         scan = functools.partial(_shapes, records)
         found = to_driver(_file_names(spark, listing).mapInArrow(scan, "shape string"))
         shapes = dict(sorted(map(json.loads, found.column(0).to_pylist())))
-    else:
-        opened = listing.files if listing.format == "csv" else listing.files[:1]
-        shapes = {file.location: shape_of(next(records(file.location), {})) for file in opened}
+    elif listing.format == "csv":
+        shapes = {}
+        for file in listing.files:
+            refuse_title(file.location, encoding, text)
+            shapes[file.location] = shape_of(next(records(file.location), {}))
+    else:  # any file will do, but one that is too long should fail before the others are counted
+        file = max(listing.files, key=lambda each: each.size > MOST_CHARACTERS)
+        shapes = {file.location: shape_of(next(records(file.location)))}
     refuse_missing_text({name: shape for name, shape in shapes.items() if shape}, text)
     folders = (shape_of(_partitions(listing.root, file.location)) for file in listing.files)
     shape: Shape = functools.reduce(merged, [*shapes.values(), *folders], {})
     if not shape:
         raise InputError(f"{listing.files[0].location} holds no rows; check the path")
-    schema = from_arrow_schema(pa.schema(list(_arrow_type(shape))))
+    schema = from_arrow_schema(pa.schema(list(arrow_type(shape))))
     return read_rows(spark, listing, encoding, schema)
 
 
@@ -65,7 +71,11 @@ def read_rows(
 
 
 def _file_names(spark: SparkSession, listing: Listing) -> DataFrame:
-    names = from_driver(spark, pa.table({"location": [file.location for file in listing.files]}))
+    try:
+        locations = pa.array([file.location for file in listing.files])
+    except UnicodeEncodeError as error:
+        raise InputError(f"the file name {error.object!a} is not UTF-8; rename it") from None
+    names = from_driver(spark, pa.table({"location": locations}))
     tasks = max(cores(spark), sum(file.size for file in listing.files) // _TASK_BYTES)
     return names.repartition(min(tasks, len(listing.files)))
 
@@ -121,22 +131,6 @@ def _batch(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatch:
     for field in schema:
         values = [row.get(field.name) for row in rows]
         if field.type != pa.string() or not {*map(type, values)} <= {str, type(None)}:
-            values = [_conformed(value, field.type) for value in values]
+            values = [conformed(value, field.type) for value in values]
         columns.append(pa.array(values, field.type))
     return pa.record_batch(columns, schema=schema)
-
-
-def _conformed(value: Any, kind: pa.DataType) -> Any:
-    if value is None:
-        return None
-    if pa.types.is_struct(kind):
-        return {field.name: _conformed(value.get(field.name), field.type) for field in kind}
-    if pa.types.is_list(kind):
-        return [_conformed(item, kind.value_type) for item in value]
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _arrow_type(shape: Shape) -> pa.DataType:
-    if isinstance(shape, dict) and shape:
-        return pa.struct([(name, _arrow_type(inner)) for name, inner in shape.items()])
-    return pa.list_(_arrow_type(shape[0])) if isinstance(shape, list) else pa.string()

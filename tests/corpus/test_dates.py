@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pyarrow as pa
@@ -57,6 +58,14 @@ def test_year_month_and_day_columns_may_have_gaps(spark):
 def test_dates_are_never_guessed(spark, value):
     with pytest.raises(InputError, match=f"^cannot read the date '{value}'; .*M/d/yyyy$"):
         dates(spark, [value])
+
+
+@pytest.mark.parametrize("value", ["45322", "1706745599", "1706745599000"])
+def test_a_count_of_days_or_seconds_gets_advice_that_works(spark, value):
+    with pytest.raises(InputError) as caught:
+        dates(spark, [value])
+    advice = re.search("--date .(.*).$", str(caught.value))[1].replace("COLUMN", "date")
+    assert dates(spark, [value], date=advice) == [date(2024, 1, 31)]
 
 
 def test_a_job_that_needs_no_dates_ignores_bad_ones(spark, tmp_path):

@@ -3,6 +3,7 @@ import gzip
 import os
 from datetime import date
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -108,6 +109,8 @@ def test_a_table(spark):
         ({"a.csv": "text,Text\na,b"}, "", "two columns"),
         ({"a.txt": "a", "b.txt": b"caf\xe9"}, "", "b.txt is not valid utf-8; .*--encoding"),
         ({"a.csv": "text\nfine\none, two\n"}, "", "line 3 of .*a.csv .*2 fields"),
+        ({"a.csv": "text\na", "b.csv": "Title\ntext\nb"}, "", "b.csv has 'text' on line 2"),
+        ({"caf\udce9.txt": "a"}, "", r"name .*caf\\udce9.txt' is not UTF-8"),
         ({"a.csv": "text\n"}, "", "holds no rows"),
         ({"a.json": '[\n{"text": "a"}]'}, "", "line 1 of .*a.json"),
     ],
@@ -166,3 +169,29 @@ def test_a_glob_skips_our_own_output(spark, tmp_path):
 def test_a_stray_quote_in_a_tsv_file_is_text(spark, tmp_path):
     write(tmp_path / "a.tsv", 'n\ttext\n1\t"We go.\n2\tGood night."\n')
     assert read(spark, tmp_path) == ['"We go.', 'Good night."']
+
+
+def test_a_source_is_the_same_with_spaces_around_it(spark, tmp_path):
+    write(tmp_path / "a.csv", "text,source\na, Wire \nb,Wire\nc, \n")
+    assert read(spark, tmp_path, "source") == [("a", "Wire"), ("b", "Wire"), ("c", None)]
+
+
+def test_file_names_stay_text(spark, tmp_path):
+    name = "it's `a` $b {c} 100%/[d] *é;--.txt"
+    write(tmp_path / name, "a")
+    assert read(spark, tmp_path, "source", source="file") == [("a", name)]
+
+
+def test_parquet_as_other_programs_write_it(spark, tmp_path):
+    frame = pd.DataFrame({"text": ["a"], "date": pd.to_datetime(["2024-01-31 23:59"])})
+    frame = frame.assign(source=pd.Categorical(["s"]), tags=[[1]])
+    frame.set_axis(["row"]).to_parquet(tmp_path / "pandas.parquet")
+    pytest.importorskip("polars").from_pandas(frame).write_parquet(tmp_path / "polars.parquet")
+    pytest.importorskip("duckdb").from_df(frame).write_parquet(str(tmp_path / "duckdb.parquet"))
+    spark.sql(
+        "select 'a' text, timestamp'2024-01-31 23:59:00Z' date, 's' source, array(1) tags"
+    ).write.parquet(str(tmp_path / "spark"))
+    row = ("a", date(2024, 1, 31), "s")
+    for path in tmp_path.iterdir():
+        assert read(spark, path, "date", "source") == [row], path
+    assert read(spark, tmp_path, "date", "source") == [row] * 4
