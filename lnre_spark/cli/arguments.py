@@ -1,13 +1,13 @@
-"""The command line's grammar, and settings files."""
+"""The command line's grammar."""
 
 import argparse
-import difflib
 import importlib
 from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, NoReturn
 
 from lnre_spark import __version__
+from lnre_spark.cli.settings import Flags, read_settings, unknown_name
 from lnre_spark.errors import InputError
 
 JOBS = ("profile", "counts", "fit", "evaluate", "productivity", "vocab", "oov", "ngrams", "refresh")
@@ -36,7 +36,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, dict[str, Any]]:
     parser = _job_parser(job)
     options = _parse(parser, arguments[1:])
     if "config" in options:
-        options = _read_settings(parser, options.pop("config")) | options
+        options = _settings(parser, options.pop("config")) | options
     if not hasattr(command(job), "run"):
         for name in ("corpus", "out", *getattr(command(job), "REQUIRED", ())):
             if name not in options:
@@ -100,67 +100,22 @@ def _parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> dict[st
     options, unknown = parser.parse_known_args(arguments)
     for word in unknown:
         if word.startswith("-"):
-            parser.error(_unknown("option", word.partition("=")[0], list(_flags(parser))))
+            parser.error(unknown_name("option", word.partition("=")[0], list(_flags(parser))))
     if unknown:
         parser.error(f"unexpected argument {unknown[0]!r} (put a glob or a condition in quotes)")
     return vars(options)
 
 
-def _read_settings(parser: argparse.ArgumentParser, location: str) -> dict[str, Any]:
-    import tomllib
-
-    from lnre_spark.files.paths import open_file
-
+def _settings(parser: argparse.ArgumentParser, location: str) -> dict[str, Any]:
     try:
-        with open_file(location, "rt", encoding="utf-8-sig") as file:
-            settings = tomllib.loads(file.read())
-    except UnicodeError:
-        raise InputError(f"{location} is not UTF-8; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        step = "write name = 'value', with text in straight single quotes"
-        raise InputError(f"{location} is not valid TOML: {error}; {step}") from None
-
-    flags = _flags(parser)
-    arguments = []
-    for name, value in settings.items():
-        flag = "--" + name.lower().replace("_", "-")
-        if flag == "--corpus":
-            arguments.append(str(value))
-        elif flag not in flags or flag in ("--config", "--help"):
-            known = ["corpus", *(each[2:] for each in flags if each.startswith("--"))]
-            raise InputError(f"{location}: {_unknown('setting', name, known)}")
-        else:
-            arguments += _as_arguments(flag, flags, value, location)
-    try:
-        return _parse(parser, arguments)
+        return _parse(parser, read_settings(location, _flags(parser)))
     except UsageError as error:
         raise InputError(f"{location}: {error}") from None
 
 
-def _as_arguments(
-    flag: str, flags: dict[str, argparse.Action], value: Any, location: str
-) -> list[str]:
-    if flags[flag].nargs == 0:
-        if not isinstance(value, bool):
-            raise InputError(f"{location}: {flag[2:]} is {value!r}; write true or false, unquoted")
-        negation = f"--no-{flag[2:]}"
-        return [flag] if value else [negation] * (negation in flags)
-    if isinstance(value, dict):
-        value = [f"{name}={inner}" for name, inner in value.items()]
-    values = list(map(str, value)) if isinstance(value, list) else [str(value)]
-    repeats = isinstance(flags[flag], argparse._AppendAction)
-    return [f"{flag}={each}" for each in (values if repeats else [",".join(values)])]
-
-
-def _flags(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
+def _flags(parser: argparse.ArgumentParser) -> Flags:
     return parser._option_string_actions
 
 
 def _flag(parser: argparse.ArgumentParser, name: str) -> str:
     return next(flag for flag, action in _flags(parser).items() if action.dest == name)
-
-
-def _unknown(kind: str, name: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(name.lower().replace("_", "-"), known, 1)
-    step = f"did you mean {close[0]}?" if close else f"use one of {', '.join(known)}"
-    return f"unknown {kind} {name}: {step}"

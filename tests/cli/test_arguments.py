@@ -34,6 +34,10 @@ def test_flags_win_over_a_settings_file_saved_on_windows(tmp_path):
         ("dedup = 'yes'", "true or false"),
         ("text = “body”", "not valid TOML.*line 1"),
         ("text = 'é'".encode("cp1252"), "save it as UTF-8"),
+        ("text = 'a'".encode("utf-16"), "save it as UTF-8"),
+        ("text =\xa0'a'", "line 1.*plain spaces"),
+        ('out = "C:\\Users"', "line 1.*single quotes"),
+        ("[profile]\ntext = 'a'", r"delete the line \[profile\]"),
         ("tokenizer = 'bpe'", "job.toml: .*invalid choice"),
     ],
 )
