@@ -1,1 +1,1 @@
-"""Paths and URIs, output folders and scratch space."""
+"""Paths and URIs, text files and output folders."""

@@ -43,7 +43,8 @@ class OutputFolder(Folder):
         try:
             with self._plain_errors():
                 self._make(_WORK, name)
-                self._system.pipe_file(self._inside(_WORK, name, ".writable"), b"")
+                # A full disk would still take an empty file.
+                self._system.pipe_file(self._inside(_WORK, name, ".writable"), b"yes")
             yield join(self.location, _WORK, name)
         finally:
             self._remove(_WORK, name)

@@ -9,18 +9,22 @@ from lnre_spark.files.paths import Location, open_file
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
 
 
 def write_csv(frame: pd.DataFrame, location: Location) -> None:
     """Write `frame` without its index. Text that would run as a formula gets a leading `'`."""
     safe = frame.rename(columns=_as_text)
     for name in safe.columns:
-        if safe[name].dtype.kind == "O":
+        if safe[name].dtype.kind in "OU":  # U is Arrow's string
             safe[name] = safe[name].map(_as_text)
     with open_file(location, "wt", encoding="utf-8", newline="") as file:
         safe.to_csv(file, index=False)
 
 
 def _as_text(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    if not isinstance(value, str):
+        return value
+    # Older Pythons leave a lone carriage return unquoted, and it would start a new row.
+    text = value.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

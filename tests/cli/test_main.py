@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -88,3 +89,35 @@ def test_an_interrupted_job_leaves_nothing_behind(news, tmp_path, whole_group):
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     assert sorted(os.listdir(tmp_path)) == [".lnre-output", "summary.json"]
     assert (tmp_path / "summary.json").read_text() == "earlier"
+
+
+# In a mount namespace of its own, which ends with it: $1 is a small disk, and $2 what it holds.
+ON_A_SMALL_DISK = """
+disk=$1 kept=$2; mount -t tmpfs -o size=$3 tmpfs "$disk" || exit 99
+shift 3; cp -a "$kept/." "$disk"; "$@"; code=$?
+rm -r "$kept"; cp -a "$disk" "$kept"; exit $code
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("unshare"), reason="needs unshare on PATH")
+@pytest.mark.parametrize("size", ["8k", "64k"], ids=["full-at-once", "full-on-the-way"])
+def test_a_full_disk_leaves_earlier_output_whole(news, tmp_path, size):
+    disk, kept = tmp_path / "disk", tmp_path / "kept"
+    disk.mkdir()
+    kept.mkdir()
+    earlier = {".lnre-output": "profile\tsummary.json\n", "summary.json": "earlier"}
+    for name, text in earlier.items():
+        (kept / name).write_text(text)
+    command = ["unshare", "-rm", "sh", "-c", ON_A_SMALL_DISK, "sh", disk, kept, size, *LNRE]
+    done = lnre("profile", news, "--out", disk, command=command, LNRE_TEST_RUN=str(tmp_path))
+    if done.returncode == 99 or done.stderr.startswith("unshare:"):
+        pytest.skip("cannot mount a file system here")
+    said = [line for line in done.stderr.splitlines() if not line.endswith("...")]
+    assert done.returncode == 1 and len(said) == 1 and "space" in said[0], done.stderr
+    assert "LNRE_DEBUG" not in said[0]
+    assert {path.name: path.read_text() for path in kept.iterdir()} == earlier
+    running = psutil.process_iter(["environ"])
+    ours = [p for p in running if (p.info["environ"] or {}).get("LNRE_TEST_RUN") == str(tmp_path)]
+    _, alive = psutil.wait_procs(ours, timeout=15)
+    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
