@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lnre_spark.display.style import COLOURS, LINES, compact_ticks, literal, new_axes
+from lnre_spark.display.style import COLOURS, LINES, compact_ticks, literal, new_axes, percent_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_ROW_INCHES = 0.22
 
 
 def plot_oov_curves(
@@ -49,7 +47,7 @@ def plot_rates(
         ax.plot(*point, "D", markersize=8, color=COLOURS[1], label="best")
         ax.legend(frameon=False)
     ax.set(xlabel=xlabel, ylabel="OOV rate")
-    _percent_ticks(ax, "y")
+    percent_ticks(ax)
     return ax
 
 
@@ -62,32 +60,8 @@ def plot_rates_by_size(tokens: ArrayLike, rates: ArrayLike, *, ax: Axes | None =
     return ax
 
 
-def plot_named_rates(
-    names: Sequence[str],
-    rates: ArrayLike,
-    band: tuple[ArrayLike, ArrayLike],
-    *,
-    ax: Axes | None = None,
-) -> Axes:
-    """A row per name, so that long names stay readable."""
-    ax = new_axes(0.9 + _ROW_INCHES * len(names)) if ax is None else ax
-    rows = np.arange(len(names))
-    ax.hlines(rows, *band, color=COLOURS[0], alpha=0.4, linewidth=2)
-    ax.plot(rates, rows, "o", markersize=4, color=COLOURS[0])
-    ax.set_yticks(rows, [literal(name, 32) for name in names])
-    ax.set(xlabel="OOV rate", ylim=(len(names) - 0.5, -0.5))
-    _percent_ticks(ax, "x")
-    return ax
-
-
 def _rate_axis(ax: Axes, lowest: float, highest: float) -> None:
     if lowest > 0 and highest > 3 * lowest:
         ax.set_yscale("log")
     compact_ticks(ax)
-    _percent_ticks(ax, "y")
-
-
-def _percent_ticks(ax: Axes, name: str) -> None:
-    from matplotlib.ticker import FuncFormatter
-
-    getattr(ax, f"{name}axis").set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:.4g}%"))
+    percent_ticks(ax)

@@ -6,7 +6,7 @@ makes a figure of its own. `style` goes to matplotlib's `plot`.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -109,6 +109,25 @@ def plot_density(
     ax.semilogx(p, density, label=_label(label), **style)
     compact_ticks(ax, "y")
     return _finish(ax, "probability of a type", quantity)
+
+
+def plot_intervals(
+    names: Sequence[str],
+    values: ArrayLike,
+    band: tuple[ArrayLike, ArrayLike],
+    quantity: str,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """A row per name, so that long names stay readable."""
+    ax = ax or new_axes(0.9 + 0.23 * len(names))
+    rows = np.arange(len(names))
+    ax.hlines(rows, *band, color=COLOURS[0], alpha=0.4, linewidth=2)
+    ax.plot(values, rows, "o", markersize=4, color=COLOURS[0], clip_on=False)
+    ax.set_yticks(rows, [literal(name, 32) for name in names])
+    ax.set(xlabel=quantity, ylim=(len(names) - 0.5, -0.5))
+    compact_ticks(ax, "x")
+    return ax
 
 
 def _label(text: str | None) -> str | None:

@@ -45,6 +45,11 @@ def compact(number: float) -> str:
     return f"{rounded:g}"
 
 
+def percent_ticks(ax: Axes, axis: Literal["x", "y"] = "y") -> None:
+    """Label the ticks of shares as percentages. Call it after `compact_ticks`."""
+    getattr(ax, f"{axis}axis").set_major_formatter(lambda value, _: f"{100 * value:.4g}%")
+
+
 def compact_ticks(ax: Axes, axes: Literal["x", "y", "xy"] = "xy") -> None:
     """Label ticks as 10k and 1M. Call it after setting the scale."""
     from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter

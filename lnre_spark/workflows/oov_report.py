@@ -8,13 +8,9 @@ import numpy as np
 import pandas as pd
 
 from lnre_spark.display import page
-from lnre_spark.display.oov_plots import (
-    plot_named_rates,
-    plot_oov_curves,
-    plot_rates,
-    plot_rates_by_size,
-)
-from lnre_spark.display.style import compact, compact_ticks
+from lnre_spark.display.oov_plots import plot_oov_curves, plot_rates, plot_rates_by_size
+from lnre_spark.display.plots import plot_intervals
+from lnre_spark.display.style import compact, compact_ticks, percent_ticks
 from lnre_spark.vocabulary.studies.amount import best_point
 from lnre_spark.vocabulary.studies.design import Study
 from lnre_spark.vocabulary.units import percent
@@ -166,7 +162,8 @@ def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
         ax = plot_rates_by_size(study.table["tokens"], study.table["oov_rate"])
         caption = f"Lists of up to {size:,} words, a dot per source."
     else:
-        ax = plot_named_rates(shown["list"].tolist(), rates, band)
+        ax = plot_intervals(shown["list"].tolist(), rates, band, "OOV rate")
+        percent_ticks(ax, "x")
     return page.figure(ax, caption)
 
 

@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from lnre_spark.display import page, plots
-from lnre_spark.display.style import COLOURS, GREY, compact_ticks, literal, new_axes
+from lnre_spark.display.style import COLOURS, new_axes, percent_ticks
+from lnre_spark.vocabulary.units import percent
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from lnre_spark.workflows.productivity import Productivity
 
 _MOST_LINES, _MOST_ROWS, _MOST_CURVES = 12, 30, 6
@@ -127,24 +130,20 @@ def _plots(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
         plots.plot_growth(n, curve["types"], band=band, color=colour, linestyle=":", ax=ax)
         plots.plot_growth(n[seen], curve["types"][seen], label=label, color=colour, ax=ax)
     plots.mark_size(comparison.size, "size compared", ax=ax)
+    percent_ticks(rates := _intervals(shown, "hapax_rate", "hapax rate"), "x")
     return [
         page.heading("Growth"),
         page.figure(ax, "Types against tokens, with 95% bands. Dotted curves are forecasts."),
         page.heading("At equal size"),
-        page.figure(_intervals(shown, "types_at_size", 1, "types"), "Types, with 95% intervals."),
-        page.figure(
-            _intervals(shown, "hapax_rate", 100, "hapax rate (%)"), "New types per 100 tokens."
-        ),
+        page.figure(_intervals(shown, "types_at_size", "types"), "Types, with 95% intervals."),
+        page.figure(rates, "The share of tokens that are new types, with 95% intervals."),
     ]
 
 
-def _intervals(rows: pd.DataFrame, name: str, scale: float, label: str) -> Any:
-    ax, y = new_axes(0.9 + 0.24 * len(rows)), np.arange(len(rows))
-    ax.hlines(y, scale * rows[f"{name}_low"], scale * rows[f"{name}_high"], color=GREY)
-    ax.plot(scale * rows[name], y, "o", clip_on=False)
-    ax.set_yticks(y, [literal(each, 30) for each in rows.index])
-    ax.set(xlabel=label, xlim=(0, None), ylim=(len(rows) - 0.5, -0.5))
-    compact_ticks(ax, "x")
+def _intervals(rows: pd.DataFrame, name: str, quantity: str) -> Axes:
+    band = rows[f"{name}_low"], rows[f"{name}_high"]
+    ax = plots.plot_intervals(rows.index.tolist(), rows[name], band, quantity)
+    ax.set_xlim(left=0)
     return ax
 
 
@@ -177,4 +176,4 @@ def _models(result: Productivity, shown: pd.DataFrame) -> pd.DataFrame:
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.3g}%" if share >= 1e-6 else "0%"
+    return percent(share if share >= 1e-6 else 0)

@@ -10,6 +10,7 @@ import pandas as pd
 from lnre_spark.display import page, plots
 from lnre_spark.display.style import COLOURS, compact
 from lnre_spark.models.forecast import forecast
+from lnre_spark.vocabulary.units import percent
 
 if TYPE_CHECKING:
     from lnre_spark.workflows.profile import Profile
@@ -30,7 +31,7 @@ def lines(profile: Profile) -> list[str]:
     ]
     notes = []
     if (ahead := profile.forecast) is not None:
-        rows.append(("OOV rate of the next text", _percent(ahead["oov_rate"].iloc[0]), ""))
+        rows.append(("OOV rate of the next text", percent(ahead["oov_rate"].iloc[0]), ""))
         for row in ahead.iloc[1:].itertuples():
             name = f"Types at {_multiple(row.tokens, token.N)} ({compact(row.tokens)} tokens)"
             rows.append((name, _rounded(row.types), f" (95%: {_interval(row)})"))
@@ -77,7 +78,7 @@ def _finding(profile: Profile) -> str:
     rate = ahead["oov_rate"].iloc[0]
     if rate > 0:
         text += (
-            f" In more text of the same kind, expect {_percent(rate)} of the tokens to be new "
+            f" In more text of the same kind, expect {percent(rate)} of the tokens to be new "
             f"words: one in {_rounded(1 / rate)}."
         )
     sizes = [
@@ -100,7 +101,7 @@ def _growth(profile: Profile) -> list[page.Html]:
         "Hapaxes": ahead["hapaxes"],
         "OOV rate after it": ahead["oov_rate"],
     }
-    formats: dict[str, page.Format] = {"Tokens": compact, "OOV rate after it": _percent}
+    formats: dict[str, page.Format] = {"Tokens": compact, "OOV rate after it": percent}
     formats |= {"Types": _rounded, "Hapaxes": _rounded}
 
     below = forecast(profile.spectra, np.geomspace(max(token.N / 100, 1), token.N, 30))
@@ -240,11 +241,7 @@ def _left_out(profile: Profile) -> list[str]:
 
 
 def _share(part: float, whole: float) -> str:
-    return _percent(part / whole if whole else 0)
-
-
-def _percent(share: float) -> str:
-    return np.format_float_positional(100 * share, 3, fractional=False, trim="-") + "%"
+    return percent(part / whole if whole else 0)
 
 
 def _multiple(tokens: float, corpus_tokens: float) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from lnre_spark.display import page
-from lnre_spark.display.style import COLOURS, GREY, new_axes
+from lnre_spark.display.style import COLOURS, GREY, new_axes, percent_ticks
 from lnre_spark.vocabulary.units import percent
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ def _growth_figure(runs: pd.DataFrame) -> page.Html:
 
 
 def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
+    from matplotlib.ticker import MaxNLocator
 
     ax = new_axes(3)
     marker = "o" if len(runs) <= _MARKED_RUNS else ""
@@ -155,7 +155,7 @@ def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
         ax.legend(frameon=False)
     ax.set(xlabel="run", ylabel="OOV rate", ylim=(0, 1.15 * ax.get_ylim()[1]))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    percent_ticks(ax)
     return page.figure(ax, "The share of each run's new text that the word list in use missed.")
 
 
