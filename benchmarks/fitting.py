@@ -10,12 +10,12 @@ import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
 
 from benchmarks.harness import LNRE, command_seconds, verdict
+from benchmarks.inputs import SHARED, shared
 from lnre_spark.evaluation.productivity import Comparison
 from lnre_spark.evaluation.productivity_classes import Sample
 from lnre_spark.frequency.spectra import Spectra
@@ -29,7 +29,6 @@ from lnre_spark.models.lognormal import Lognormal
 from lnre_spark.models.population_size import population_size
 from lnre_spark.models.zipf_mandelbrot import FZM, ZM
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 POPULATIONS = (ZM(0.5, 0.01), FZM(0.6, 2e-6, 0.01), GIGP(-0.6, 0.03, 0.01), Lognormal(-7, 2.5))
 TRIALS, TOKENS = 100, 50_000
 REPLICATES = 39  # the fewest whose range is a 95% interval
@@ -98,7 +97,7 @@ def classes() -> None:
     """Whether productivity's intervals, from 500 real documents, hold the counts in others."""
     rng, hits = np.random.default_rng(1), defaultdict(list)
     for corpus in "beige_book", "un_debates", "au_pm_transcripts":
-        texts = pq.read_table(SHARED / f"corpora/{corpus}.parquet", columns=["text"])["text"]
+        texts = pq.read_table(shared(corpus), columns=["text"])["text"]
         for order in rng.permutation(len(texts))[:5600].reshape(2, -1):
             drawn = texts.take(order).to_pylist()
             documents = [Counter(re.findall("[a-z]+", text.lower())) for text in drawn]

@@ -13,14 +13,13 @@ from numpy.typing import ArrayLike
 
 from lnre_spark.errors import InputError
 from lnre_spark.evaluation.productivity_classes import Sample
-from lnre_spark.frequency.arrays import normal_reach
 from lnre_spark.frequency.spectra import Spectra
 from lnre_spark.frequency.spectrum import Spectrum
 from lnre_spark.models.fitting import Fit, NothingToFit, fit
 from lnre_spark.models.forecast import forecast
+from lnre_spark.models.forecast.sample import FEWEST_DOCUMENTS
 from lnre_spark.models.population_size import population_size
 
-FEWEST_DOCUMENTS = 4
 SMALL_GROUP = 10  # a group this many times below the median does not set the size
 MOST_POPULATIONS = 30  # each takes a tenth of a second
 
@@ -73,8 +72,7 @@ class Comparison:
         ahead = forecast(spectra if self.echo_adjusted else spectra.token, sizes)
         hapaxes = "document_hapaxes" if self.echo_adjusted else "hapaxes"
         rates = {f"hapax_rate{end}": ahead[hapaxes + end] / ahead["tokens"] for end in _ENDS}
-        curve = ahead[["tokens", *(f"types{end}" for end in _ENDS)]].assign(**rates)
-        return _with_counting_noise(curve, self.spectrum(name))
+        return ahead[["tokens", *(f"types{end}" for end in _ENDS)]].assign(**rates)
 
     def table(self, model: str) -> tuple[pd.DataFrame, dict[Sample, Fit]]:
         """A row per sample, indexed by its name, and the fits."""
@@ -111,27 +109,6 @@ def _least_group(samples: list[Spectra]) -> float:
     usual = median_low(each.token.N for each in samples)
     documents = FEWEST_DOCUMENTS * median_high(each.token.N / each.documents for each in samples)
     return max(usual / SMALL_GROUP, documents if documents <= usual else 0)
-
-
-def _with_counting_noise(curve: pd.DataFrame, sample: Spectrum) -> pd.DataFrame:
-    """Widen forecasts to at least the Poisson noise of the counts behind them.
-
-    The forecast's intervals are calibrated on whole corpora. A class may have only dozens of
-    hapaxes, whose chance variation, and that of the trend 1 - 2 V2 / V1, is carried forward.
-    """
-    V1, V2 = sample.Vm([1, 2]) + 1
-    u = np.log(curve["tokens"] / sample.N)
-    new, hapaxes = curve["types"] - sample.V, curve["hapax_rate"] * curve["tokens"] + 1
-    trend = (2 * V2 / V1 * u) ** 2 * (1 / V1 + 1 / V2)
-    relative_variances = {
-        "types": ((V1 + new) ** 2 / V1 + trend * new**2 / 4 + hapaxes) / curve["types"] ** 2,
-        "hapax_rate": 1 / V1 + trend + 1 / hapaxes,
-    }
-    for name, variance in relative_variances.items():
-        factor = np.exp(normal_reach(0.95) * np.sqrt(variance.where(u > 0)).clip(upper=3))
-        curve[f"{name}_low"] = np.fmin(curve[f"{name}_low"], curve[name] / factor)
-        curve[f"{name}_high"] = np.fmax(curve[f"{name}_high"], curve[name] * factor)
-    return curve
 
 
 def _fitted(result: Fit, with_population: bool) -> dict[str, Any]:

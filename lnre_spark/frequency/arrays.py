@@ -15,6 +15,7 @@ Array = NDArray[Any]
 Values = Any  # a number where numbers were given, else an array of the arguments' shape
 
 LARGEST_COUNT = 2**62
+Z95 = NormalDist().inv_cdf(0.975)
 
 
 def checked(values: ArrayLike, name: str, *, least: int = 0, whole: bool = False) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from lnre_spark.errors import InputError
 from lnre_spark.frequency.arrays import Array
 from lnre_spark.models.forecast.constants import constants_for
-from lnre_spark.models.forecast.intervals import log_margin
+from lnre_spark.models.forecast.intervals import least_margins, log_margin
 from lnre_spark.models.forecast.sample import Sample
 from lnre_spark.models.forecast.thinning import CLASSES, Counts, thin
 from lnre_spark.models.forecast.trend import Growth, extrapolate, signs_of
@@ -35,20 +35,24 @@ class Curve:
 
     def columns(self, sizes: Array) -> dict[str, Array]:
         """The forecast's columns, with the ends of their intervals."""
+        sizes = np.append(sizes, self.sample.tokens)
         counts, columns = self.counts(sizes), {}
         u = np.log(sizes / self.sample.tokens)
+        of_types, of_hapaxes = least_margins(self.sample, counts, u)
         for name, value in counts.quantities().items():
             spread = self._constants.spreads[name]
             margin = log_margin(spread, self._noise, self.sample.units, u)
             if name == "types":  # an error in the hapaxes moves V by their share of it
                 margin = margin * np.minimum(counts.document_hapaxes / counts.types, 1)
+            least = of_types if name == "types" else of_hapaxes
+            below, above = np.maximum([margin, margin * spread.skew], least)
             most = 1 if name == "oov_rate" else sizes
-            columns[name], columns[f"{name}_low"] = value, value * np.exp(-margin)
-            columns[f"{name}_high"] = np.minimum(value * np.exp(margin * spread.skew), most)
-        if (u > 0).any():  # more text never has fewer words
-            least = self.columns(np.array([self.sample.tokens]))["types_low"]
-            columns["types_low"] = np.maximum(columns["types_low"], least * (u > 0))
-        return columns | {f"V{m}": counts.spectrum[:, m - 1] for m in CLASSES[1:]}
+            columns[name], columns[f"{name}_low"] = value, value * np.exp(-below)
+            columns[f"{name}_high"] = np.minimum(value * np.exp(above), most)
+        lows = columns["types_low"]
+        lows[u > 0] = np.maximum(lows[u > 0], lows[-1])  # more text never has fewer words
+        columns |= {f"V{m}": counts.spectrum[:, m - 1] for m in CLASSES[1:]}
+        return {name: values[:-1] for name, values in columns.items()}
 
     def size_where(self, column: str, value: float) -> float:
         """The size nearest the sample's at which a column is `value`; infinite if there is none."""

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from lnre_spark.errors import InputError
 from lnre_spark.frequency.spectrum import Spectrum
 from lnre_spark.models.forecast import forecast, text_needed
+from lnre_spark.models.zipf_mandelbrot import ZM
 
 QUANTITIES = ("types", "hapaxes", "document_hapaxes", "oov_rate")
 
@@ -68,6 +69,16 @@ def test_intervals_widen_with_distance_and_few_documents(count, documents, spect
     assert len(forecast(spectra, sizes[:3]).attrs["notes"]) == 1
     assert "validated up to 100" in forecast(spectra, sizes).attrs["notes"][1]
     assert "only 5 documents" in forecast(few, sizes[:1]).attrs["notes"][1]
+
+
+def test_intervals_from_dozens_of_hapaxes_hold():
+    model, held = ZM(0.3, 0.05), Counter()
+    for seed in range(50):
+        row = forecast(model.sample(3000, seed=seed), 15_000).iloc[0]
+        fresh = model.sample(15_000, seed=1000 + seed)
+        for name, value in ("types", fresh.V), ("hapaxes", fresh.Vm(1)):
+            held[name] += int(row[f"{name}_low"] <= value <= row[f"{name}_high"])
+    assert min(held.values()) >= 45  # true 95% intervals do so 96 times in 100
 
 
 def test_one_document_is_forecast_from_its_passages(count, documents, spectra):
