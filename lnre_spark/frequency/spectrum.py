@@ -204,10 +204,10 @@ class Spectrum(ComparedByValue):
 
 
 def token_sequence(tokens: Iterable[Hashable]) -> Iterator[Any]:
-    """The tokens one by one. A bare string is refused: it would be counted by letter."""
-    if isinstance(tokens, str):
+    """The tokens one by one, without the missing values of a pandas Series."""
+    if isinstance(tokens, str):  # it would be counted by letter
         raise InputError(f"{tokens[:20]!r} is one string; split it into a list of tokens first")
-    return iter(tokens)
+    return iter(tokens.dropna() if hasattr(tokens, "dropna") else tokens)
 
 
 def _totals(m: Array, counts: Array) -> tuple[Any, Any]:

@@ -100,8 +100,8 @@ def fit_file(
         spectrum = FrequencyList.read(file, encoding=encoding).spectrum()
     else:
         spectrum = Spectrum.read(file, encoding=encoding)
-    at = [at] if isinstance(at, str | int | float) else at
-    sample = os.fspath(file), spectrum, tuple(parse_size(size).tokens(spectrum.N) for size in at)
+    sizes = (parse_size(size).tokens(spectrum.N) for size in np.array(at, object, ndmin=1))
+    sample = os.fspath(file), spectrum, tuple(sizes)
     try:
         fits = [fit(spectrum, name, cost=cost, m_max=m_max, **held) for name in names]
     except NothingToFit as reason:

@@ -19,6 +19,11 @@ def test_ranks_by_frequency_then_code_point():
     assert WORDS.to_pandas().iloc[0].tolist() == [1, 3, "d"]
 
 
+def test_the_gaps_in_a_series_are_no_tokens():
+    tokens = pd.Series(["d c b", "", "d a d"]).str.split().explode()
+    assert FrequencyList.from_tokens(tokens) == WORDS
+
+
 def test_a_part_keeps_the_totals():
     assert WORDS.top(1) == WORDS.cut(f_min=2) == FrequencyList([3], ["d"], N=6, V=4)
     with pytest.raises(InputError, match="3 of 4 types"):
