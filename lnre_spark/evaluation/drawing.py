@@ -13,6 +13,14 @@ from lnre_spark.corpus.sizes import day_column
 from lnre_spark.evaluation.pool import NUMBERS, Pool, encode_blocks, pool_of
 
 _STEPS = 1 << 40
+_MOST_TOKENS_PER_BYTE = 10  # twenty times what compressed text holds
+
+
+def is_far_below(corpus: Corpus, tokens: float) -> bool:
+    """Whether the size of its files shows, without a count, that a corpus has fewer `tokens`."""
+    listing = corpus.origin.listing
+    size = sum(file.size for file in listing.files) if listing else 0
+    return 0 < size * _MOST_TOKENS_PER_BYTE < tokens
 
 
 def draw_pool(corpus: Corpus, share: float, *, seed: int, order: int) -> Pool:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from lnre_spark.errors import InputError
-from lnre_spark.evaluation.methods import Z95, Method, Training
+from lnre_spark.evaluation.methods import Method, Training
 from lnre_spark.evaluation.splits import Design, Split, scrambled
 from lnre_spark.evaluation.tally import Tally
+from lnre_spark.frequency.arrays import Z95
 from lnre_spark.frequency.growth_curve import GrowthCurve
 
 KEYS = ["text", "quantity", "method", "factor"]
@@ -77,22 +78,22 @@ def score(errors: pd.DataFrame) -> pd.DataFrame:
     `mean_low` to `mean_high`; `coverage` of the method's own intervals; mean `X2`; and
     `X2_correlation`, over the samples, with the size of the error.
     """
-    rows = []
-    for keys, group in errors.dropna(subset="error").groupby(KEYS, sort=False):
-        error, x2, ranged = group["error"], group["X2"], group.dropna(subset="low")
-        margin = Z95 * error.std() / np.sqrt(len(group))
-        varies = min(x2.nunique(), error.abs().nunique()) > 2
-        rows.append(
-            {
-                **dict(zip(KEYS, keys, strict=True)),
-                "samples": len(group),
-                "rmse": np.sqrt((error**2).mean()),
-                "mean_error": error.mean(),
-                "mean_low": error.mean() - margin,
-                "mean_high": error.mean() + margin,
-                "coverage": ranged["observed"].between(ranged["low"], ranged["high"]).mean(),
-                "X2": x2.mean(),
-                "X2_correlation": x2.corr(error.abs()) if varies else np.nan,
-            }
-        )
-    return pd.DataFrame(rows)
+    rows = errors.dropna(subset="error")
+    held = rows["observed"].between(rows["low"], rows["high"]).astype(float)
+    groups = rows.assign(
+        square=rows["error"] ** 2, distance=rows["error"].abs(), held=held.mask(rows["low"].isna())
+    ).groupby(KEYS, sort=False)
+    error, pairs = groups["error"], groups[["X2", "distance"]]
+    margin = Z95 * error.sem()
+    correlation = pairs.corr()["X2"].xs("distance", level=-1)
+    scores = {
+        "samples": error.size(),
+        "rmse": np.sqrt(groups["square"].mean()),
+        "mean_error": error.mean(),
+        "mean_low": error.mean() - margin,
+        "mean_high": error.mean() + margin,
+        "coverage": groups["held"].mean(),
+        "X2": groups["X2"].mean(),
+        "X2_correlation": correlation.where(pairs.nunique().min(axis=1) > 2),
+    }
+    return pd.DataFrame(scores, index=margin.index).reset_index()

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lnre_spark.evaluation.tally import QUANTITIES
+from lnre_spark.frequency.arrays import Z95
 from lnre_spark.frequency.growth_curve import GrowthCurve
 from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.models.families import FAMILIES
 from lnre_spark.models.fitting import fit
 from lnre_spark.models.forecast import forecast
 from lnre_spark.models.partition import fit_partition
 
-MODELS = {"zm": "ZM", "fzm": "fZM", "gigp": "GIGP", "lognormal": "lognormal"}
-Z95 = 1.959964
+MODELS = {name: family.title for name, family in FAMILIES.items()}
+_fit = functools.lru_cache(maxsize=2 * len(MODELS))(fit)  # methods may share a fit
 
 
 class Training(NamedTuple):
@@ -41,17 +43,17 @@ Method = Callable[[Training, np.ndarray], Prediction]
 
 def lnre_model(training: Training, sizes: np.ndarray, *, name: str, echo: bool) -> Prediction:
     """A model of the token spectrum or, echo-adjusted, of the document spectrum."""
-    result = fit(training.spectra.document if echo else training.spectra.token, name)
+    result = _fit(training.spectra.document if echo else training.spectra.token, name)
     model, hapaxes = result.model, "document_hapaxes" if echo else "hapaxes"
     values = {"types": model.EV(sizes), hapaxes: model.EVm(1, sizes)}
     variances = {"types": model.VV(sizes), hapaxes: model.VVm(1, sizes)}
-    margins = {key: Z95 * np.sqrt(np.maximum(each, 0)) for key, each in variances.items()}
+    margins = {key: Z95 * np.sqrt(each) for key, each in variances.items()}
     intervals = {key: (values[key] - each, values[key] + each) for key, each in margins.items()}
     return Prediction(values, intervals, result.goodness_of_fit.X2)
 
 
 def partition_gigp(training: Training, sizes: np.ndarray) -> Prediction:
-    model = fit_partition(fit(training.spectra.token, "gigp"), training.curve)
+    model = fit_partition(_fit(training.spectra.token, "gigp"), training.curve)
     return Prediction({"types": model.EV(sizes), "hapaxes": model.EVm(1, sizes)})
 
 

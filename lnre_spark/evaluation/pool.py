@@ -64,20 +64,20 @@ def _block(encoder: Encoder, parts: list[tuple[np.ndarray, ...]]) -> pa.RecordBa
 
 def pool_of(blocks: pa.Table, order: int = 1) -> Pool:
     """Join blocks under common ids, which stand for n-grams if `order` is above 1."""
-    ids, lengths, sentences, hashes, days = (
-        np.concatenate(
-            [np.zeros(0, dtype), *(np.frombuffer(v.as_buffer(), dtype) for v in blocks[name])]
-        )
+    id_runs, *others = (
+        [np.frombuffer(block.as_buffer(), dtype) for block in blocks[name]] or [np.zeros(0, dtype)]
         for name, dtype in NUMBERS.items()
     )
-    words = blocks["words"].combine_chunks()
-    common = words.flatten().dictionary_encode()
-    new_ids, types, start = common.indices.to_numpy(), len(common.dictionary), 0
-    for first_word, block in zip(words.offsets.to_numpy(), blocks["ids"], strict=False):
-        run = ids[start : (start := start + block.as_buffer().size // ids.itemsize)]
-        run[:] = new_ids[first_word:][run]
+    lengths, sentences, hashes, days = map(np.concatenate, others)
+    first_words = np.cumsum([0, *map(len, blocks["words"])])
+    common = blocks["words"].combine_chunks().flatten().dictionary_encode()
+    del blocks, others  # so that each block is freed once its ids are copied
 
-    offsets = np.r_[0, np.cumsum(lengths, dtype=np.int64)]
+    offsets, types = np.r_[0, np.cumsum(lengths, dtype=np.int64)], len(common.dictionary)
+    ids, new_ids, end = np.empty(offsets[-1], np.int32), common.indices.to_numpy(), 0
+    for first_word in first_words[:-1]:
+        run = new_ids[first_word:][id_runs.pop(0)]
+        ids[end : (end := end + len(run))] = run
     codes = np.flatnonzero(pc.match_substring_regex(common.dictionary, CODE))
     if order > 1:
         ids, offsets, types = _ngrams(ids, offsets, np.cumsum(sentences), types, order)

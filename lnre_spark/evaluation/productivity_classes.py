@@ -63,24 +63,28 @@ def count_samples(
     slices, others = named_slices(by, has_dates=corpus.has_dates, has_sources=corpus.has_sources)
     groups = {f"group_{index}": value for index, value in enumerate(slices.values())}
     tests = [_membership(corpus, each, f"listed_{index}") for index, each in enumerate(classes)]
-    counts = corpus.scratch.park(add_up(corpus.partial_counts(groups, others=others), list(groups)))
-    totals = _totals(counts)
-    if (found := totals.pop("groups") * max(len(classes), 1)) > MOST_SAMPLES:
-        raise InputError(
-            f"there are {found:,} samples to compare, and the limit is {MOST_SAMPLES:,}; "
-            "choose a coarser --by, or some groups with --where"
-        )
+    counts, types = add_up(corpus.partial_counts(groups, others=others), list(groups)), None
+    if groups:
+        counts = corpus.scratch.park(counts)
+        types = _types_across_groups(counts, max(len(classes), 1))
     for _, words in tests:
         counts = counts if words is None else counts.join(words, "word", "left")
-    # The rows that count documents belong to every class.
+    # The rows that count documents belong to every class. The last class holds all words.
     members = [F.when(~is_word() | test, index) for index, (test, _) in enumerate(tests)]
-    indexes = F.filter(F.array(*members or [F.lit(0)]), lambda index: index.isNotNull())
+    indexes = F.filter(F.array(*members, F.lit(len(classes))), lambda index: index.isNotNull())
     spectra = spectra_by(counts.withColumn("class", F.explode(indexes)), ["class", *groups])
     names = [each.name for each in classes] or [""]
     samples = {}
     for key in sorted(spectra, key=lambda key: [(value is None, value) for value in key]):
-        group = ", ".join("(none)" if v is None else str(v) or "(empty)" for v in key[1:])
-        samples[Sample(names[key[0]], group)] = spectra[key]
+        if key[0] < len(names):
+            group = ", ".join("(none)" if v is None else str(v) or "(empty)" for v in key[1:])
+            samples[Sample(names[key[0]], group)] = spectra[key]
+    whole = [each for key, each in spectra.items() if key[0] == len(classes)]
+    totals = {
+        "documents": sum(each.documents for each in whole),
+        "tokens": sum(each.token.N for each in whole),
+        "types": types or sum(each.token.V for each in whole),
+    }
     return Counted(samples, totals)
 
 
@@ -97,7 +101,7 @@ def _membership(
 def _checked_pattern(corpus: Corpus, word_class: Matching) -> str:
     pattern = "(?U)" + word_class.pattern  # or \w and \b would know only ASCII
     try:
-        corpus.spark.range(1).select(F.lit("").rlike(pattern)).collect()
+        corpus.spark.sql("VALUES (1)").select(F.lit("").rlike(pattern)).collect()  # runs no job
     except Exception as error:
         if "pattern" not in str(error).lower():
             raise
@@ -123,12 +127,15 @@ def _as_counted(corpus: Corpus, word_class: Listed) -> DataFrame:
     return partial_counts(documents, corpus.tokenizer).where(is_word()).select("word").distinct()
 
 
-def _totals(counts: DataFrame) -> dict[str, int]:
-    counts_documents = F.col("tally") == Tally.DOCUMENTS.value
-    totals = counts.agg(
-        F.sum(F.when(counts_documents, F.col("tf"))).alias("documents"),
-        F.sum(F.when(is_word(), F.col("tf"))).alias("tokens"),
-        F.count_distinct(F.when(is_word(), F.col("word"))).alias("types"),
-        F.count(F.when(counts_documents, 1)).alias("groups"),
-    )
-    return {name: value or 0 for name, value in totals.collect()[0].asDict().items()}
+def _types_across_groups(counts: DataFrame, classes: int) -> int:
+    """Too many groups are refused here, before their spectra reach the driver."""
+    types, groups = counts.agg(
+        F.count_distinct(F.when(is_word(), F.col("word"))),
+        F.count(F.when(F.col("tally") == Tally.DOCUMENTS.value, 1)),
+    ).collect()[0]
+    if groups * classes > MOST_SAMPLES:
+        raise InputError(
+            f"there are {groups * classes:,} samples to compare, and the limit is "
+            f"{MOST_SAMPLES:,}; choose a coarser --by, or some groups with --where"
+        )
+    return types

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.sizes import NO_DAY
 from lnre_spark.display import page
 from lnre_spark.errors import InputError
-from lnre_spark.evaluation.drawing import draw_pool
+from lnre_spark.evaluation.drawing import draw_pool, is_far_below
 from lnre_spark.evaluation.experiment import run_experiment, score
 from lnre_spark.evaluation.findings import check_findings
 from lnre_spark.evaluation.methods import METHODS, Method
@@ -132,14 +133,17 @@ def evaluate(
                 f"{POOL_TOKENS / _SPARE:,.0f}; lower --training or --factors"
             )
 
-    progress.info("Counting words")
-    spectra = corpus.spectra()
-    if (tokens := spectra.token.N) == 0:
-        raise InputError(f"{corpus.name} holds no words; check --text and --where")
-    progress.info("Drawing documents")
     # Sentences have fewer n-grams than words.
-    wanted = samples * (training or PAPERS_TRAINING) * room * _SPARE**order
-    pool = draw_pool(corpus, min(wanted, POOL_TOKENS) / tokens, seed=seed, order=order)
+    wanted = min(samples * (training or PAPERS_TRAINING) * room * _SPARE**order, POOL_TOKENS)
+    spectra, share = None, 1.0
+    if not is_far_below(corpus, wanted):
+        progress.info("Counting words")
+        spectra = corpus.spectra()
+        share = wanted / max(spectra.token.N, 1)
+    progress.info("Drawing documents")
+    pool = draw_pool(corpus, share, seed=seed, order=order)
+    if order == 1 and share >= 1 and len(pool.ids) == 0:
+        raise InputError(f"{corpus.name} holds no words; check --text and --where")
     if chronological and (pool.days == NO_DAY).all():
         raise InputError("--chronological needs dates, and no document has one; check --date")
     training = training or min(PAPERS_TRAINING, int(len(pool.ids) / room))
@@ -153,7 +157,10 @@ def evaluate(
     progress.info("Fitting and predicting")
     design = Design(samples, training, multiples, chronological, seed)
     splits, overlapping = choose_splits(pool, design)
-    errors = run_experiment(splits, design, chosen, control=control)
+    with ThreadPoolExecutor() as background:  # Spark counts a small corpus while the driver fits
+        counted = background.submit(lambda: spectra or corpus.spectra())
+        errors = run_experiment(splits, design, chosen, control=control)
+    spectra = counted.result()
     if errors.loc[errors["text"] == "original", "error"].isna().all():
         raise InputError(f"no method could predict: {errors['failure'].iloc[0]}")
     scores = score(errors)

@@ -7,7 +7,7 @@ import pytest
 from lnre_spark.cli.arguments import parse
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.errors import InputError
-from lnre_spark.evaluation.drawing import draw_pool
+from lnre_spark.evaluation.drawing import draw_pool, is_far_below
 from lnre_spark.evaluation.methods import METHODS
 from lnre_spark.evaluation.tally import Tally
 from lnre_spark.workflows.evaluate import evaluate
@@ -33,6 +33,14 @@ def test_the_whole_experiment_and_its_files(corpus, tmp_path):
     report = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert all(f"Figure {number}" in report for number in range(1, 6))
     assert "repeated splits" in repr(result)
+
+
+def test_a_small_file_gives_what_its_rows_give(spark, corpus, news):
+    rows, options = Corpus(spark.read.parquet(news)), QUICK | {"order": 2}
+    assert is_far_below(corpus, 10**7) and not is_far_below(rows, 10**7)
+    drawn_first, counted_first = (evaluate(each, **options) for each in (corpus, rows))
+    pd.testing.assert_frame_equal(drawn_first.errors, counted_first.errors)
+    assert drawn_first.spectra.token == counted_first.spectra.token
 
 
 def test_a_drawn_pool_does_not_depend_on_partitions(spark, news):

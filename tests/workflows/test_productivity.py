@@ -57,6 +57,7 @@ def test_lists_are_spelt_as_the_corpus_is_and_groups_stay_text(tiny, tmp_path):
         "re": {"=A": 1, "<b>": 1, "(none)": 1},
         "typos": {"=A": 0, "<b>": 1, "(none)": 0},
     }
+    assert result.totals == {"documents": 3, "tokens": 9, "types": 5}
     result.save(tmp_path / "out")
     assert "'=A" in (tmp_path / "out/productivity.csv").read_text()
     assert "<b>" not in (tmp_path / "out/report.html").read_text()
