@@ -88,11 +88,10 @@ def split_cells(
     lines: Sequence[str], path: Location, separator: str = ",", *, quoted: bool = True
 ) -> dict[int, list[str]]:
     """The cells of each row, by the number of the line on which it starts."""
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
         (line + "\n" for line in lines),
         delimiter=separator,
-        quoting=quoting,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=quoted,
     )
     rows, number = {}, 1
