@@ -49,7 +49,7 @@ def sizes_of_change(totals: DataFrame, vocabulary: pa.Array | None) -> Sizes:
             totals.sparkSession, pa.table({"listed": vocabulary.cast(pa.string())})
         )
         known = (F.col("tf_new") > 0) & (F.col("word") == F.col("listed"))
-        words = words.join(F.broadcast(listed), known, "left")
+        words = words.join(listed, known, "left")
         sums["oov_tokens"] = "sum(if(listed is null, tf_new, 0))"
     found = words.selectExpr(*(f"ifnull({sql}, 0) {name}" for name, sql in sums.items()))
     return Sizes(**found.collect()[0].asDict())

@@ -19,7 +19,8 @@ from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import live_cells
 from lnre_spark.store.units import read_units
-from lnre_spark.text.tokenizer import Tokenizer
+
+_TOKENIZER_OPTIONS = ("tokenizer", "keep_case", "keep_numbers")
 
 
 def open_store(
@@ -64,14 +65,12 @@ class StoredCorpus(Corpus):
         assert manifest.totals is not None
         self.folder, self.manifest = folder, manifest
         self.totals = folder.read(spark, totals.SCHEMA, manifest.totals)
-        self.origin = Source(self.totals, folder.location)
-        self.options = given = manifest.options
-        self.scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
-        self.tokenizer = Tokenizer(given.tokenizer, given.keep_case, given.keep_numbers)
-
-    @property
-    def spark(self) -> SparkSession:
-        return self.totals.sparkSession
+        rules = {name: manifest.settings[name] for name in _TOKENIZER_OPTIONS}
+        # The other options name columns of the text, which the totals do not have.
+        super().__init__(
+            Source(self.totals, folder.location), scratch=scratch, text="word", **rules
+        )
+        self.options = manifest.options
 
     @property
     def has_dates(self) -> bool:

@@ -39,8 +39,9 @@ def by_key(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, list[Arrays
         yield key, [arrays for _, arrays in rows]
 
 
-def joined(blocks: list[Arrays], name: str) -> np.ndarray:
-    return np.concatenate([block[name] for block in blocks])
+def joined(blocks: list[Arrays], name: str) -> Any:
+    parts = [block[name] for block in blocks]
+    return pa.concat_arrays(parts) if isinstance(parts[0], pa.Array) else np.concatenate(parts)
 
 
 def narrow(counts: np.ndarray) -> np.ndarray:

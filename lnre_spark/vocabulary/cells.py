@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import Column
-from pyspark.sql import functions as F
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lnre_spark.corpus.documents import BUCKETS
+from lnre_spark.corpus.sizes import NO_DAY
 from lnre_spark.vocabulary.timeline import Timeline
 
-MAX_SOURCES = 500
+TRAINING = -1  # in place of a held-out period
 _MONTHS = 13  # 0 for none
 
 
@@ -41,47 +42,30 @@ class Grid:
     def target_period(self) -> int:
         return len(self.timeline) + 1
 
-    def training_code(self) -> Column:
-        """A document's cell, as an expression that `Corpus.partial_counts` takes."""
-        period = _last_not_above(self.timeline.first, self.timeline.clock.column())
-        source = F.lit(len(self.sources))
-        if self.sources:
-            # Before Spark 4, `F.array_position` takes no column to look for.
-            names = _literal(list(self.sources), "string")
-            place = F.call_function("array_position", names, F.col("source"))
-            source = F.when(place > 0, place - 1).otherwise(source)
-        group = F.col("document_bucket") % self.groups
-        return self._code(period, source, F.when(period >= self.grouped_from, group).otherwise(0))
-
-    def held_out_code(self, period: int) -> Column:
-        return self._code(F.lit(period), F.lit(len(self.sources)), F.col("document_bucket"))
-
-    def _code(self, period: Column, source: Column, group: Column) -> Column:
-        month = F.coalesce(F.month("date"), F.lit(0)) if self.months else F.lit(0)
-        code = period.cast("long") * (len(self.sources) + 1) + source
-        return (code * _MONTHS + month) * BUCKETS + group
+    def codes(self, rows: pa.RecordBatch) -> np.ndarray:
+        """Each row's cell, from its `time`, `day`, `bucket`, `source` and `held_out` period."""
+        day, bucket, held_out = (rows[name].to_numpy() for name in ("day", "bucket", "held_out"))
+        period = np.searchsorted(self.timeline.first, rows["time"].to_numpy(), "right") - 1
+        source = pc.index_in(rows["source"], pa.array(self.sources, rows["source"].type))
+        month = np.zeros_like(day)
+        if self.months:
+            since_1970 = day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+            month = np.where(day == NO_DAY, 0, since_1970 % 12 + 1)
+        group = np.where(period >= self.grouped_from, bucket % self.groups, 0)
+        others = len(self.sources)
+        training = period, source.fill_null(others).to_numpy(), month, group
+        fields = zip(training, (held_out, others, month, bucket), strict=True)
+        is_training = held_out == TRAINING
+        return np.ravel_multi_index([np.where(is_training, *each) for each in fields], self._shape)
 
     def first_code(self, period: int) -> int:
         """Codes ascend with the period."""
-        return period * (len(self.sources) + 1) * _MONTHS * BUCKETS
+        return period * math.prod(self._shape[1:])
 
     def decode(self, codes: np.ndarray) -> pd.DataFrame:
-        shape = self.target_period + 1, len(self.sources) + 1, _MONTHS, BUCKETS
         names = "period", "source", "month", "group"
-        return pd.DataFrame(dict(zip(names, np.unravel_index(codes, shape), strict=True)))
+        return pd.DataFrame(dict(zip(names, np.unravel_index(codes, self._shape), strict=True)))
 
-
-def _literal(values: list, kind: str) -> Column:
-    # One string, which Spark parses once; a list would take a call to the JVM per value.
-    return F.from_json(F.lit(json.dumps(values)), f"array<{kind}>")
-
-
-def _last_not_above(ascending: np.ndarray, value: Column) -> Column:
-    """A binary search, as a store asks it of every stored count."""
-    bounds = _literal(ascending.tolist(), "int")
-    steps = [1 << bit for bit in reversed(range(len(ascending).bit_length()))]
-    return F.aggregate(
-        _literal(steps, "int"),
-        F.lit(0),
-        lambda at, step: F.when(F.get(bounds, at + step) <= value, at + step).otherwise(at),
-    )
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return self.target_period + 1, len(self.sources) + 1, _MONTHS, BUCKETS

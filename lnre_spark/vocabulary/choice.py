@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lnre_spark.corpus.sizes import to_date
 from lnre_spark.errors import InputError
 from lnre_spark.vocabulary.coverage import Question, groups_of, measure
 from lnre_spark.vocabulary.folds import Fold, training_folds
@@ -15,6 +16,7 @@ from lnre_spark.vocabulary.mixture import fit_mixtures
 from lnre_spark.vocabulary.recipes import Frequency, Ranking, candidates, together
 from lnre_spark.vocabulary.regression import fit_regressions
 from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.timeline import Timeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,16 @@ class Plan:
         if not half.any():
             return cls(tuning, None)
         return cls(tuning, Fold(end, half), [Fold(end, target & ~half)])
+
+    def trial_text(self, timeline: Timeline) -> str:
+        """What the trial is, unless it is a test text."""
+        if self.trial is None:
+            return "no text"
+        if self.trial.origin == len(timeline):
+            return "half of the target's documents"
+        if timeline.dated:
+            return f"the text from {to_date(timeline.first[self.trial.origin])} on"
+        return "documents drawn at random"
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from scipy import sparse
 from lnre_spark.vocabulary.blocks import Arrays, joined
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 from lnre_spark.vocabulary.lists import Lists
-from lnre_spark.vocabulary.shards import Shard, summed
+from lnre_spark.vocabulary.shards import Shard, places, summed
 from lnre_spark.vocabulary.table import WordTable, collect, for_each_key
 
 _WORDS_PER_PARCEL = 4_000_000
@@ -43,16 +43,32 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
-    """`missed` tokens by list, size and group; each group's `tokens`; each list's `lengths`."""
+    """
+    Attributes
+    ----------
+    missed, tokens
+        Test tokens: those missed, by list, size and group; and all, by group.
+    lengths
+        The words that each list has.
+    last_scores, last_words
+        Where each list ends at each size, list after list.
+    """
 
     sizes: np.ndarray
     missed: np.ndarray
     tokens: np.ndarray
     lengths: np.ndarray
+    last_scores: np.ndarray
+    last_words: pa.Array
 
     def at(self, size: int) -> np.ndarray:
         """Missed tokens by list and group, at one of the `sizes`."""
         return self.missed[:, self.sizes.tolist().index(size)]
+
+    def end(self, number: int, size: int) -> tuple[float, str]:
+        """The score and the spelling of a list's last word."""
+        at = number * len(self.sizes) + self.sizes.tolist().index(size)
+        return self.last_scores[at], self.last_words[at].as_py()
 
     def rates(self) -> np.ndarray:
         """OOV rates by list and size."""
@@ -92,7 +108,9 @@ def measure(table: WordTable, questions: Sequence[Question]) -> list[Coverage]:
         held = question.groups >= 0
         tokens = np.bincount(question.groups[held], table.cells["tokens"].to_numpy()[held])
         covered = joined(own, "covered").reshape(len(question.lists), len(question.sizes), -1)
-        results.append(Coverage(question.sizes, tokens - covered, tokens, joined(own, "lengths")))
+        ends = joined(own, "last_scores"), joined(own, "last_words")
+        lengths = joined(own, "lengths")
+        results.append(Coverage(question.sizes, tokens - covered, tokens, lengths, *ends))
     return results
 
 
@@ -120,11 +138,11 @@ def _parcels(question: Question, step: int, shard: Shard, shard_count: int) -> I
     for _ in range(0, len(question.lists), step):
         rows, values, lengths = [], [], []
         used = np.zeros(len(shard), bool)
-        for each in itertools.islice(all_scores, step):
-            scores = each * shard.listable
-            rows.append(best := best_rows(scores, depth))
+        for scores in itertools.islice(all_scores, step):
+            listed = np.flatnonzero((scores > 0) & shard.listable)
+            rows.append(best := listed[best_rows(scores[listed], depth)])
             values.append(scores[best])
-            lengths.append(np.count_nonzero(scores))
+            lengths.append(len(listed))
             used[best] = True
         tested = held_out[used]
         yield {
@@ -141,9 +159,9 @@ def _parcels(question: Question, step: int, shard: Shard, shard_count: int) -> I
 
 def _covered(parcels: list[Arrays], sizes: np.ndarray, groups: int) -> Arrays:
     """Covered test tokens by list, size and group, from each shard's parcel of the same lists."""
-    words = pa.concat_arrays([parcel["words"] for parcel in parcels])
-    alphabet = np.argsort(pc.sort_indices(words).to_numpy())
-    firsts = np.cumsum([0, *(len(parcel["words"]) for parcel in parcels[:-1])])
+    words = joined(parcels, "words")
+    alphabet = places(pc.sort_indices(words).to_numpy())
+    firsts = np.cumsum([0, *(len(parcel["words"]) for parcel in parcels[:-1])], dtype=np.int32)
     held_out = sparse.vstack(
         [
             sparse.csr_matrix(
@@ -155,14 +173,22 @@ def _covered(parcels: list[Arrays], sizes: np.ndarray, groups: int) -> Arrays:
         "csr",
     )
     lengths = np.sum([parcel["lengths"] for parcel in parcels], axis=0)
-    covered = []
+    covered, last_scores, last_rows = [], [], []
     for number in range(len(lengths)):
         spans = [(each, slice(*each["starts"][number : number + 2])) for each in parcels]
         scores = np.concatenate([each["scores"][span] for each, span in spans])
         own_rows = [each["rows"][span] for each, span in spans]
         rows = np.concatenate(own_rows) + np.repeat(firsts, list(map(len, own_rows)))
-        ranked = rows[np.lexsort((alphabet[rows], -scores))][: sizes[-1]]
+        order = np.lexsort((alphabet[rows], -scores))[: sizes[-1]]
+        ranked = rows[order]
         cuts = np.minimum(np.r_[0, sizes], len(ranked))
         bands = sparse.csr_matrix((np.ones(len(ranked)), ranked, cuts), (len(sizes), len(words)))
         covered.append((bands @ held_out).toarray().cumsum(axis=0))
-    return {"covered": np.ravel(covered), "lengths": lengths}
+        # A list without words ends before all of them.
+        last = order[cuts[1:] - 1] if len(order) else None
+        last_scores.append(np.full(len(sizes), np.inf) if last is None else scores[last])
+        last_rows.append(np.full(len(sizes), -1) if last is None else rows[last])
+    lasts = np.ravel(last_rows)
+    last_words = words.take(pa.array(lasts, mask=lasts < 0))
+    ends = {"last_scores": np.ravel(last_scores), "last_words": last_words}
+    return {"covered": np.ravel(covered), "lengths": lengths, **ends}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counting import is_word
@@ -77,5 +78,5 @@ def score_list(words: pa.Array, split: Split) -> ListScore:
     rates = (tokens.sum() - covered) / tokens.sum()
     curve = pd.DataFrame({"size": np.arange(1, len(words) + 1), "oov_rate": rates})
     lowers = text.tokenizer.name == "words" and not text.tokenizer.keep_case
-    capitals = sum(word != word.lower() for word in words.to_pylist()) if lowers else 0
+    capitals = pc.not_equal(words, pc.utf8_lower(words)).true_count if lowers else 0
     return ListScore(curve, missed, tokens, capitals, str(split))

@@ -11,6 +11,7 @@ _RIDGE, _NEWTON_STEPS = 10.0, 7
 _NETWORKS, _HIDDEN = 3, 32
 _STEPS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 400, 512, 0.02, 0.002
 _LARGEST_LOG = 30
+_CACHED_ROWS = 512  # so that the hidden layer stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,11 @@ class CountModel:
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         z = (features - self.centre) / self.scale
-        hidden = np.maximum(z @ self.inner + self.bias, 0)
-        return _exp(self.constant + z @ self.slopes + hidden @ self.outer)
+        corrections = [
+            np.maximum(rows @ self.inner + self.bias, 0) @ self.outer
+            for rows in np.split(z, range(_CACHED_ROWS, len(z), _CACHED_ROWS))
+        ]
+        return _exp(self.constant + z @ self.slopes + np.concatenate(corrections))
 
 
 def fit_counts(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from dataclasses import dataclass
-from numbers import Real
 
 from lnre_spark.errors import InputError
 from lnre_spark.vocabulary.cells import Grid
@@ -14,16 +13,7 @@ from lnre_spark.vocabulary.survey import Survey
 from lnre_spark.vocabulary.units import Time, parse_days, parse_rate
 
 RANKINGS = ("auto", "frequency", "window", "decay", "mixture", "regression")
-MAX_SIZE = 10_000_000
 _GROUPS = 20
-
-
-def checked_size(size: float | None) -> int | None:
-    if size is None:
-        return None
-    if not (isinstance(size, Real) and 1 <= size <= MAX_SIZE and size == int(size)):
-        raise InputError(f"--size {size} is not a whole number from 1 to {MAX_SIZE:,}")
-    return int(size)
 
 
 @dataclass(frozen=True)

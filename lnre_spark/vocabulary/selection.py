@@ -6,15 +6,29 @@ import numpy as np
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.frames import to_driver
-from lnre_spark.vocabulary.lists import Lists, first_scores
+from lnre_spark.vocabulary.choice import Plan, choose
+from lnre_spark.vocabulary.folds import training_folds
+from lnre_spark.vocabulary.lists import first_scores
+from lnre_spark.vocabulary.recipes import Ranking
+from lnre_spark.vocabulary.request import Request
 from lnre_spark.vocabulary.shards import Shard
+from lnre_spark.vocabulary.survey import survey
 from lnre_spark.vocabulary.table import WordTable
 
 
-def scored_words(table: WordTable, lists: Lists) -> DataFrame:
+def default_list(corpus: Corpus, size: int) -> list[str]:
+    """The list of the `vocab` job, without its trial. It is shorter if the words run out."""
+    found, request = survey(corpus, None, None, needs_test=False), Request("auto")
+    table = found.count(request.grid(found))
+    choice = choose(table, Plan(training_folds(table), None), request.kind, size)
+    return best_words(scored_words(table, choice.final), size)
+
+
+def scored_words(table: WordTable, ranking: Ranking) -> DataFrame:
     """`word`, `score`, `tf` and `df`, for every word of the training text."""
-    training = table.is_training.astype(float)
+    lists, training = ranking.lists(table, table.grid.test_period), table.is_training.astype(float)
 
     def columns(shard: Shard) -> dict[str, np.ndarray]:
         tf, df = ((counts @ training).astype(np.int64) for counts in (shard.tf, shard.df))

@@ -18,6 +18,7 @@ from lnre_spark.vocabulary.blocks import Arrays, joined, narrow
 
 TALLIES, SPECTRA = -1, -2  # the keys of the blocks that go to the driver
 _ROWS_AT_ONCE = 1 << 20
+_NO_LINE = r"^$|^[ \x{feff}]| $|[\t\n\r\x00]"  # ready tokens can be anything
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +48,20 @@ class Shard:
 
     @cached_property
     def listable(self) -> np.ndarray:
-        """False for the markers of language models, which no vocabulary holds."""
+        """False for the markers of language models, and for words that no line can hold."""
         return _listable(self.words)
 
 
 def _listable(words: pa.Array) -> np.ndarray:
-    return ~pc.is_in(words, pa.array(RESERVED, words.type)).to_numpy(zero_copy_only=False)
+    markers = pc.is_in(words, pa.array(RESERVED, words.type))
+    return ~pc.or_(markers, pc.match_substring_regex(words, _NO_LINE)).to_numpy(False)
+
+
+def places(order: np.ndarray) -> np.ndarray:
+    """Where each row stands in `order`: its `argsort`, without sorting."""
+    found = np.empty(len(order), np.int32)
+    found[order] = np.arange(len(order), dtype=np.int32)
+    return found
 
 
 def summed(
@@ -80,22 +89,20 @@ def dealt(batches: Iterable[pa.RecordBatch], shards: int) -> Iterator[tuple[int,
 def _dealt(rows: pa.Table, shards: int) -> Iterator[tuple[int, Arrays]]:
     yield TALLIES, _tallies(rows)
     words = rows["word"].cast(pa.large_string()).combine_chunks().dictionary_encode()
-    cells = rows["cell"].combine_chunks().dictionary_encode()
     homes = pd.util.hash_array(words.dictionary.to_numpy(False), categorize=False) % shards
     homes = narrow(np.r_[homes.astype(np.int64), shards])  # the last is for rows without a word
     members = _rows_by(homes, shards)
-    places = np.zeros(len(homes), np.int32)
+    numbers = np.zeros(len(homes), np.int32)
     for each in members:
-        places[each] = np.arange(len(each))
+        numbers[each] = np.arange(len(each))
 
     word = words.indices.fill_null(len(homes) - 1).to_numpy()
-    columns = {"word": places[word], "cell": cells.indices.to_numpy()}
-    columns |= {name: rows[name].to_numpy() for name in ("tf", "df")}
+    columns = {name: rows[name].to_numpy() for name in ("cell", "tf", "df")}
+    columns["word"] = numbers[word]
     for shard, chosen in enumerate(_rows_by(homes[word], shards)):
         if len(chosen):
             block = {name: narrow(values[chosen]) for name, values in columns.items()}
-            spelt = words.dictionary.take(members[shard])
-            yield shard, {"words": spelt, "cells": cells.dictionary, **block}
+            yield shard, {"words": words.dictionary.take(members[shard]), **block}
 
 
 def _rows_by(homes: np.ndarray, shards: int) -> list[np.ndarray]:
@@ -113,24 +120,19 @@ def merged(key: int, blocks: list[Arrays]) -> Arrays:
     """All that `dealt` gave for one key, added up."""
     if key == TALLIES:
         return _tallies(pa.table({name: joined(blocks, name) for name in blocks[0]}))
-    encoded = pa.concat_arrays([block["words"] for block in blocks]).dictionary_encode()
+    encoded = joined(blocks, "words").dictionary_encode()
     order = pc.sort_indices(encoded.dictionary).to_numpy()
-    cells, columns = np.unique(joined(blocks, "cells"), return_inverse=True)
-    rows = np.argsort(order)[encoded.indices.to_numpy()]
-    places = _renamed(blocks, "word", rows), _renamed(blocks, "cell", columns)
+    ends = np.cumsum([len(block["words"]) for block in blocks])
+    own_rows = np.split(places(order)[encoded.indices.to_numpy()], ends[:-1])
+    rows = np.concatenate([own[each["word"]] for own, each in zip(own_rows, blocks, strict=True)])
+    columns, cells = pd.factorize(joined(blocks, "cell").astype(np.int64), sort=True)
+    shape = len(order), len(cells)
     tf, df = (
-        sparse.csr_matrix((joined(blocks, name).astype(np.int64), places), (len(order), len(cells)))
+        sparse.csr_matrix((joined(blocks, name).astype(np.int64), (rows, columns)), shape)
         for name in ("tf", "df")
     )
     counts = {"cell": narrow(tf.indices), "tf": narrow(tf.data), "df": narrow(df.data)}
     return {"words": encoded.dictionary.take(order), "cells": cells, "starts": tf.indptr, **counts}
-
-
-def _renamed(blocks: list[Arrays], name: str, names: np.ndarray) -> np.ndarray:
-    """Numbers that each block gave in its own dictionary, in the common one."""
-    ends = np.cumsum([len(block[f"{name}s"]) for block in blocks])
-    own = np.split(names.astype(np.int32), ends[:-1])
-    return np.concatenate([each[block[name]] for each, block in zip(own, blocks, strict=True)])
 
 
 def spectrum(block: Arrays, training_end: int, corpus_end: int) -> Arrays:

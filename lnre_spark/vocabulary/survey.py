@@ -6,18 +6,26 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
+from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.documents import is_blank
 from lnre_spark.corpus.frames import to_driver
-from lnre_spark.corpus.sizes import NO_DAY, add_up_sizes, size_rows
+from lnre_spark.corpus.sizes import NO_DAY, add_up_sizes, size_rows, sizes_of
 from lnre_spark.corpus.sources import Source
 from lnre_spark.corpus.split import Split, check_options, choose_split
 from lnre_spark.errors import InputError
-from lnre_spark.vocabulary.cells import MAX_SOURCES
+from lnre_spark.vocabulary.cells import Grid
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.timeline import Clock
+
+MAX_DATES = 150_000  # every day of four centuries
+MAX_SOURCES = 500  # the others are counted as one
+TOKENS_PER_SHARD = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +38,7 @@ class Survey:
     sizes
         The `sizes_of` that corpus, with any test text in it.
     sources
-        The largest ones, largest first.
+        The `MAX_SOURCES` largest, largest first.
     clock
         Of the training text.
     """
@@ -39,12 +47,22 @@ class Survey:
     split: Split | None
     sizes: pd.DataFrame
     sources: list[str]
+    has_more_sources: bool
     clock: Clock
     copies: int
 
     @property
     def undated_documents(self) -> int:
         return int(self.sizes.loc[self.sizes["day"] == NO_DAY, "documents"].sum())
+
+    def count(self, grid: Grid, target: Corpus | None = None) -> WordTable:
+        """In shards that depend on sizes alone, so that no result depends on the cores."""
+        training = grid.timeline.tokens.sum()
+        others = [self.split.test_corpus] if self.split and self.split.is_separate else []
+        held_out = self.sizes["tokens"].sum() - training
+        held_out += sum(sizes_of(text)["tokens"].sum() for text in [*others, target] if text)
+        shard_count = int(max(training, held_out)) // TOKENS_PER_SHARD + 1
+        return WordTable.count(self.corpus, grid, shard_count, self.split, target)
 
     def totals(self, table: WordTable) -> dict[str, int]:
         return {
@@ -65,6 +83,8 @@ class Survey:
                 f"Undated documents: {self.undated_documents:,}. They are training text, "
                 "taken to be older than all the rest."
             )
+        if self.has_more_sources:
+            notes.append(f"Only the {MAX_SOURCES} largest sources are told apart.")
         if self.copies:
             notes.append(
                 f"Copies of test documents, which were left out of training: {self.copies:,}."
@@ -80,13 +100,7 @@ def survey(corpus: Corpus, test: Any, test_from: Any, *, needs_test: bool) -> Su
         corpus, copies = _without_copies(corpus, split.test_corpus)
         split = dataclasses.replace(split, corpus=corpus)
 
-    rows, sources = size_rows(corpus), []
-    if corpus.has_sources:
-        rows = corpus.scratch.park(add_up_sizes(rows, "day", "bucket", "source"))
-        named = add_up_sizes(rows, "source").where((F.col("source") != "") & (F.col("tokens") > 0))
-        largest = named.orderBy(F.desc("tokens"), "source").limit(MAX_SOURCES)
-        sources = to_driver(largest)["source"].to_pylist()
-    sizes = to_driver(add_up_sizes(rows, "day", "bucket")).to_pandas()
+    sizes, sources = _sizes_and_sources(corpus)
     if sizes["tokens"].sum() == 0:
         if copies:
             raise InputError(
@@ -98,15 +112,34 @@ def survey(corpus: Corpus, test: Any, test_from: Any, *, needs_test: bool) -> Su
     if split is None and (needs_test or test_from is not None):
         split = choose_split(corpus, None, test_from, sizes)
     training = sizes if split is None else sizes[~split.holds_out(sizes)]
-    return Survey(corpus, split, sizes, sources, Clock.of(training), copies)
+    largest, has_more = sources[:MAX_SOURCES], len(sources) > MAX_SOURCES
+    return Survey(corpus, split, sizes, largest, has_more, Clock.of(training), copies)
+
+
+def _sizes_and_sources(corpus: Corpus) -> tuple[pd.DataFrame, list[str]]:
+    """The `sizes_of` the corpus and its sources, largest first, from one Spark job."""
+    # Each row is added up twice: by its day and bucket, and by its source with -1 for both.
+    kinds = "stack(2, day, bucket, null, -1, -1, source) as (day, bucket, source)"
+    twice = size_rows(corpus).selectExpr("tokens", "documents", kinds)
+    sums = add_up_sizes(twice, "day", "bucket", "source")
+    sums = sums.where("bucket >= 0 or (source != '' and tokens > 0)")
+    rank = F.row_number().over(Window.partitionBy("bucket").orderBy(F.desc("tokens"), "source"))
+    found = to_driver(sums.withColumn("rank", rank).where(F.col("rank") <= MAX_DATES + 2))
+    named = pc.field("source").is_valid()
+    sizes = found.filter(~named).select(["day", "bucket", "tokens", "documents"]).to_pandas()
+    if len(np.setdiff1d(sizes["day"].unique(), NO_DAY)) > MAX_DATES:
+        raise InputError(
+            f"{corpus.name} has over {MAX_DATES:,} different dates; check --date, or give coarser "
+            "ones, as in --date \"trunc(date, 'month')\""
+        )
+    return sizes, found.filter(named).sort_by("rank")["source"].to_pylist()
 
 
 def _without_copies(corpus: Corpus, test: Corpus) -> tuple[Corpus, int]:
     if not (corpus.has_text and test.has_text):
         return corpus, 0
-    prints = (
-        test.documents().where(F.col("text").isNotNull()).select(F.xxhash64("text").alias("print"))
-    )
+    texts = test.documents()
+    prints = texts.where(~is_blank(texts)).select(F.xxhash64("text").alias("print"))
     prints = corpus.scratch.park(prints.distinct())
     documents = corpus.documents().withColumn("print", F.xxhash64("text"))
     if not (copies := documents.join(prints, "print", "left_semi").count()):

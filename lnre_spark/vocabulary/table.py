@@ -14,17 +14,16 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import with_buckets
-from lnre_spark.corpus.frames import to_driver
+from lnre_spark.corpus.frames import evenly, to_driver
+from lnre_spark.corpus.sizes import day_column
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
 from lnre_spark.corpus.split import Split
 from lnre_spark.errors import InputError
 from lnre_spark.text.tally import Tally
 from lnre_spark.vocabulary import blocks, shards
 from lnre_spark.vocabulary.blocks import Arrays
-from lnre_spark.vocabulary.cells import Grid
+from lnre_spark.vocabulary.cells import TRAINING, Grid
 from lnre_spark.vocabulary.shards import Shard
-
-TOKENS_PER_SHARD = 4_000_000
 
 Batches = Iterable[pa.RecordBatch]
 
@@ -51,21 +50,19 @@ class WordTable:
 
     @classmethod
     def count(
-        cls, corpus: Corpus, grid: Grid, split: Split | None = None, target: Corpus | None = None
+        cls, corpus: Corpus, grid: Grid, count: int, split: Split | None, target: Corpus | None
     ) -> WordTable:
-        """Read each text once."""
-        code, test_code = grid.training_code(), grid.held_out_code(grid.test_period)
-        texts = [(corpus, code)]
+        """Read each text once, into `count` shards."""
+        texts = [(corpus, F.lit(TRAINING))]
         if split and split.is_separate:
-            texts.append((split.test_corpus, test_code))
+            texts.append((split.test_corpus, F.lit(grid.test_period)))
         elif split:
-            texts = [(corpus, F.when(split.is_test, test_code).otherwise(code))]
+            texts = [(corpus, F.when(split.is_test, grid.test_period).otherwise(TRAINING))]
         if target:
-            texts.append((target, grid.held_out_code(grid.target_period)))
-        # By size alone, so that no result depends on the number of cores.
-        count = int(grid.timeline.tokens.sum()) // TOKENS_PER_SHARD + 1
-
-        dealt = functools.reduce(lambda a, b: a.union(b), (_dealt(*text, count) for text in texts))
+            texts.append((target, F.lit(grid.target_period)))
+        dealt = functools.reduce(
+            lambda a, b: a.union(b), (_dealt(*text, grid, count) for text in texts)
+        )
         in_corpus = grid.target_period if split and not split.is_separate else grid.test_period
         ends = grid.first_code(grid.test_period), grid.first_code(in_corpus)
 
@@ -153,22 +150,29 @@ class WordTable:
         return self.frame.mapInArrow(run, schema)
 
 
-def _dealt(corpus: Corpus, cell: Column, shard_count: int) -> DataFrame:
-    """The corpus's counts by `cell`, as blocks for each shard."""
+def _dealt(corpus: Corpus, held_out: Column, grid: Grid, shard_count: int) -> DataFrame:
+    """The corpus's counts by cell, as blocks for each shard."""
     tokenizer, has_text = corpus.tokenizer, corpus.has_text
+    kept = ["text", "document_hash"] if has_text else ["word", "tally", "tf", "df"]
 
     def deal(batches: Batches) -> Iterator[pa.RecordBatch]:
+        batches = (
+            pa.record_batch([*batch.columns[: len(kept)], grid.codes(batch)], [*kept, "cell"])
+            for batch in batches
+        )
         if has_text:  # in the same task: sending every count through the JVM takes twice as long
             from lnre_spark.text.counting import count_words
 
             batches = count_words(batches, tokenizer, ["cell"])
         return (blocks.to_row(*keyed) for keyed in shards.dealt(batches, shard_count))
 
+    keys = {"day": day_column(), "bucket": F.col("document_bucket"), "held_out": held_out}
+    keys |= {"time": grid.timeline.clock.column(), "source": F.col("source")}
     if has_text:
-        rows = with_buckets(corpus.documents()).select("text", "document_hash", cell.alias("cell"))
+        rows = with_buckets(corpus.documents()).withColumns(keys)
     else:
-        rows = corpus.partial_counts({"cell": cell}).select("word", "tally", "tf", "df", "cell")
-    return rows.mapInArrow(deal, blocks.SCHEMA)
+        rows = corpus.partial_counts(keys)
+    return rows.select(*kept, *keys).mapInArrow(deal, blocks.SCHEMA)
 
 
 def for_each_key(
@@ -180,7 +184,7 @@ def for_each_key(
         for key, each in blocks.by_key(batches):
             yield from (blocks.to_row(*keyed) for keyed in work(key, each))
 
-    shuffled = rows.repartition(tasks, "key").sortWithinPartitions("key", "shard")
+    shuffled = evenly(rows, tasks, "abs(key)").sortWithinPartitions("key", "shard")
     return shuffled.mapInArrow(run, blocks.SCHEMA)
 
 

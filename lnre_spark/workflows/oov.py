@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.failures import plain_errors
-from lnre_spark.corpus.ngrams import Vocabulary, as_vocabulary
+from lnre_spark.corpus.ngrams import Vocabulary
 from lnre_spark.corpus.split import name_of
 from lnre_spark.display import page
 from lnre_spark.files.paths import Location, join
@@ -20,15 +20,14 @@ from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.vocabulary.coverage import Question, groups_of, measure
 from lnre_spark.vocabulary.given import ListScore, score_list
 from lnre_spark.vocabulary.intervals import Estimate, change
+from lnre_spark.vocabulary.list_size import checked_list, checked_size
 from lnre_spark.vocabulary.lists import Sums
-from lnre_spark.vocabulary.request import checked_size
 from lnre_spark.vocabulary.studies import setup
 from lnre_spark.vocabulary.studies.amount import best_point
 from lnre_spark.vocabulary.studies.design import Study
 from lnre_spark.vocabulary.studies.edge import Edge, tokens_per_year
 from lnre_spark.vocabulary.studies.remaining import Remaining, remaining_words
 from lnre_spark.vocabulary.survey import survey
-from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.workflows import oov_report
 from lnre_spark.workflows.result import JobResult, progress, settings_of, short_name
 
@@ -136,14 +135,14 @@ def oov(
     test, test_from
         Another text, or the date from which on this one is test text. By default, the newest 5%.
     """
-    asked, words = checked_size(size), as_vocabulary(vocab, corpus.list_encoding)
+    asked, words = checked_size(size), checked_list(vocab, "--vocab", corpus.list_encoding)
     progress.info("Measuring the text")
     found = survey(corpus, test, test_from, needs_test=True)
     assert found.split is not None
     progress.info("Counting words")
-    table = WordTable.count(found.corpus, setup.grid(found), found.split)
+    table = found.count(setup.grid(found))
+    table.check_size(asked or 1)
     size = asked or setup.default_size(table)
-    table.check_size(size)
 
     progress.info("Scoring the lists")
     designs, left_out = setup.designs(table)
@@ -151,15 +150,15 @@ def oov(
     plain_sizes = np.union1d(sizes, [size if words is None else len(words)])
     questions = [Question(best, plain_sizes, groups_of(table, table.is_test))]
     questions += [Question(each.lists, sizes, each.groups) for each in designs.values()]
-    plain, *coverages = measure(table, questions)
-    studies = {
-        name: design.conclude(coverage, size)
-        for (name, design), coverage in zip(designs.items(), coverages, strict=True)
-    }
+    plain, *others = measure(table, questions)
+    coverages = dict(zip(designs, others, strict=True))
+    studies = {name: design.conclude(coverages[name], size) for name, design in designs.items()}
 
     progress.info("Looking at the missed words")
+    end = plain.end(0, size)
     if name := next((name for name in ("backwards", "amount") if name in studies), None):
-        best = designs[name].lists.only(best_point(studies[name].table["oov_rate"].to_numpy()))
+        number = best_point(studies[name].table["oov_rate"].to_numpy())
+        best, end = designs[name].lists.only(number), coverages[name].end(number, size)
     given = None if words is None else score_list(words, found.split)
     training_tokens = table.total("tokens", table.is_training)
     drift = studies["recency"].effect if "recency" in studies else None
@@ -169,7 +168,7 @@ def oov(
         plain_curve=pd.DataFrame({"size": plain_sizes, "oov_rate": plain.rates()[0]}),
         studies=studies,
         left_out=left_out,
-        remaining=remaining_words(table, best, size, corpus.scratch),
+        remaining=remaining_words(table, best, end),
         edge=Edge(size, table.count_at(size), training_tokens, tokens_per_year(found.clock), drift),
         given=given,
         given_change=change(given.missed, plain.at(given.size)[0]) if given else None,

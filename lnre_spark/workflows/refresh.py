@@ -3,44 +3,37 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.failures import plain_errors
-from lnre_spark.corpus.ngrams import Vocabulary, as_vocabulary
-from lnre_spark.corpus.options import Options
+from lnre_spark.corpus.ngrams import Vocabulary
 from lnre_spark.corpus.scratch import Scratch
-from lnre_spark.corpus.sources import Source
 from lnre_spark.corpus.split import name_of
 from lnre_spark.display import page
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, join
 from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.frequency.word_lists import write_vocabulary
-from lnre_spark.models.forecast import forecast
-from lnre_spark.store import history
-from lnre_spark.store.changes import Sizes, changed_words, sizes_of_change
+from lnre_spark.store.changes import changed_words
 from lnre_spark.store.folder import StoreFolder
-from lnre_spark.store.inputs import open_input
-from lnre_spark.store.manifest import Manifest
+from lnre_spark.store.history import read_history
 from lnre_spark.store.publishing import check_table, publish
-from lnre_spark.store.stored import StoredCorpus, is_store
-from lnre_spark.store.transaction import transact
-from lnre_spark.store.update import Work, empty_corpus, update
-from lnre_spark.vocabulary.request import checked_size
+from lnre_spark.store.stored import StoredCorpus
+from lnre_spark.store.update import Work
+from lnre_spark.vocabulary.list_size import checked_list, checked_size
+from lnre_spark.vocabulary.selection import default_list
 from lnre_spark.vocabulary.units import parse_rate, percent
 from lnre_spark.workflows import refresh_report
-from lnre_spark.workflows.profile import Profile, profile
+from lnre_spark.workflows.profile import Profile
+from lnre_spark.workflows.refresh_commit import Reading, commit
 from lnre_spark.workflows.result import JobResult, progress, short_name
 from lnre_spark.workflows.sizes import Size, parse_size
-from lnre_spark.workflows.vocab import vocab as choose_vocabulary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,36 +142,42 @@ def refresh(
     at
         The sizes to forecast; see `profile`.
     """
-    reading = _reading(corpus, spark, scratch, options)
+    reading = Reading.of(corpus, spark, scratch, options)
     at = [at] if isinstance(at, str | int | float) else list(at)
     for each in at:  # before the long work
         parse_size(each)
-    size, max_oov, listed = checked_size(size), _limit(max_oov, vocab), as_vocabulary(vocab)
+    size, max_oov = checked_size(size), _limit(max_oov, vocab)
+    listed = checked_list(vocab, "--vocab", "utf-8")  # as --size writes it
     if out_table:
         check_table(reading.spark, out_table)
     folder = StoreFolder(store)
-    folder.claim()
-
-    prepare = functools.partial(_prepare, reading, folder, listed, at)
-    manifest, (work, sizes, result) = transact(folder, reading.options, prepare)
-    stored = StoredCorpus(reading.spark, folder, manifest, reading.scratch)
+    stored, work, sizes, result = commit(reading, folder, listed, at)
 
     progress.info("Comparing with the earlier text")
     changes = changed_words(stored.totals, sizes)
-    past = history.read_history(folder, manifest).to_pandas()
+    past = read_history(folder, stored.manifest).to_pandas()
     notes = list(work.notes)
     if out_table:
         notes += publish(result.words, out_table, folder)
-    fresh = choose_vocabulary(stored, size=min(size, sizes.types)).words if size else None
-    if size and size > sizes.types:
-        notes.append(f"vocab.txt has all {sizes.types:,} words so far, fewer than --size {size:,}.")
+    fresh = None
+    if size:
+        progress.info("Choosing a fresh list")
+        fresh = tuple(default_list(stored, size))
+        if len(fresh) < size:
+            notes.append(
+                f"vocab.txt has all {len(fresh):,} words so far, fewer than --size {size:,}."
+            )
     oov_rate, recorded = sizes.oov_rate, past["oov_rate"].iloc[-1]
     renewed = fresh and listed is not None and set(listed.to_pylist()) == set(fresh)
     if renewed and not work and pd.notna(recorded):
         oov_rate = float(recorded)  # a retry, after the first try's list replaced the one in use
 
-    given: dict[str, Any] = {"corpus": manifest.corpus, "store": folder.location, "size": size}
-    given |= {"vocab": name_of(vocab), "max_oov": max_oov}
+    given: dict[str, Any] = {
+        "corpus": stored.manifest.corpus,
+        "store": folder.location,
+        "size": size,
+    }
+    given |= {"vocab": name_of(vocab), "max_oov": max_oov, "out_table": out_table}
     return Refresh(
         profile=result,
         stored=stored,
@@ -188,57 +187,8 @@ def refresh(
         oov_rate=oov_rate,
         vocabulary=fresh,
         notes=notes,
-        settings=result.settings | given | {"out_table": out_table},
+        settings=result.settings | given,
     )
-
-
-class _Reading(NamedTuple):
-    spark: SparkSession
-    corpus: Source | Location
-    options: Options
-    scratch: Scratch
-
-
-def _prepare(
-    reading: _Reading,
-    folder: StoreFolder,
-    listed: pa.Array | None,
-    at: list[Size],
-    base: Manifest,
-    run: str,
-) -> tuple[Manifest, tuple[Work, Sizes, Profile]]:
-    progress.info("Counting what is new")
-    given = open_input(reading.spark, reading.corpus, reading.options)
-    manifest, work = update(reading.spark, given, folder, base, run)
-    stored = StoredCorpus(reading.spark, folder, manifest, reading.scratch)
-    sizes = sizes_of_change(stored.totals, listed)
-    if not sizes.tokens:
-        raise empty_corpus(given)
-    result = profile(stored, at=at)
-    if work:
-        grid = [sizes.tokens * multiple for multiple in history.FORECAST_MULTIPLES]
-        ahead = None if result.forecast is None else forecast(result.spectra, grid)
-        manifest = history.recorded(folder, manifest, sizes, result.spectra.documents, ahead)
-    return manifest, (work, sizes, result)
-
-
-def _reading(
-    corpus: Corpus | Location,
-    spark: SparkSession | None,
-    scratch: Location | Scratch | None,
-    options: dict[str, Any],
-) -> _Reading:
-    if isinstance(corpus, StoredCorpus) or (not isinstance(corpus, Corpus) and is_store(corpus)):
-        raise InputError("the corpus is itself a store; give the text, and the store as --store")
-    if scratch is None and isinstance(corpus, Corpus):
-        scratch = corpus.scratch
-    scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
-    if isinstance(corpus, Corpus):
-        return _Reading(corpus.spark, corpus.origin, corpus.options.changed(**options), scratch)
-    spark = spark or SparkSession.getActiveSession()
-    if spark is None:
-        raise InputError("no Spark session is active; pass one as spark=")
-    return _Reading(spark, corpus, Options().changed(**options), scratch)
 
 
 def _limit(max_oov: str | float | None, vocab: Vocabulary | None) -> float | None:

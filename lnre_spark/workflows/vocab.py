@@ -12,8 +12,7 @@ from pyspark.sql import DataFrame
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.failures import plain_errors
-from lnre_spark.corpus.ngrams import Vocabulary, as_vocabulary
-from lnre_spark.corpus.sizes import to_date
+from lnre_spark.corpus.ngrams import Vocabulary
 from lnre_spark.corpus.split import name_of
 from lnre_spark.display import page
 from lnre_spark.errors import InputError
@@ -23,11 +22,11 @@ from lnre_spark.frequency.word_lists import write_vocabulary
 from lnre_spark.vocabulary import selection
 from lnre_spark.vocabulary.choice import Choice, Plan, choose
 from lnre_spark.vocabulary.intervals import Estimate
+from lnre_spark.vocabulary.list_size import checked_list, checked_size
 from lnre_spark.vocabulary.recipes import Frequency, Ranking
-from lnre_spark.vocabulary.request import Request, checked_size
+from lnre_spark.vocabulary.request import Request
 from lnre_spark.vocabulary.size import Numbers, Slopes, optimal_sizes
-from lnre_spark.vocabulary.survey import Survey, survey
-from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.survey import survey
 from lnre_spark.vocabulary.trial import Trial
 from lnre_spark.vocabulary.units import Time, parse_rate
 from lnre_spark.workflows import vocab_report
@@ -170,7 +169,7 @@ def vocab(
     rate = None if oov_rate is None else parse_rate(oov_rate, "--oov-rate")
     request = Request.of(ranking, window, half_life, leak, target is not None)
     chosen_slopes = Slopes.given(slopes, experiments)
-    listed = as_vocabulary(include, corpus.list_encoding)
+    listed = checked_list(include, "--include", corpus.list_encoding)
     required = [] if listed is None else listed.to_pylist()
     if size is not None and len(required) > size:
         raise InputError(f"--include holds {len(required):,} words; raise --size above {size:,}")
@@ -186,7 +185,7 @@ def vocab(
     progress.info("Measuring the text")
     found = survey(corpus, test, test_from, needs_test=False)
     progress.info("Counting words")
-    table = WordTable.count(found.corpus, request.grid(found), found.split, target_text)
+    table = found.count(request.grid(found), target_text)
     table.check_size(size or 1)
 
     progress.info("Choosing a ranking")
@@ -200,7 +199,7 @@ def vocab(
     ranked_size = size or size_by(trial)
 
     progress.info("Ranking the words")
-    scored = selection.scored_words(table, choice.final.lists(table, table.grid.test_period))
+    scored = selection.scored_words(table, choice.final)
     best = selection.best_words(scored, ranked_size)
     options: dict[str, Any] = {"size": size, "oov_rate": oov_rate, "ranking": ranking, "cmu": cmu}
     options |= {"window": window, "half_life": half_life, "leak": leak}
@@ -211,7 +210,7 @@ def vocab(
         ranked_size=ranked_size,
         included=len(set(required).difference(best)),
         trial=trial,
-        trial_text=_trial_text(found, table, plan),
+        trial_text=str(found.split or plan.trial_text(table.grid.timeline)),
         slopes=chosen_slopes,
         totals=found.totals(table),
         notes=found.notes(),
@@ -224,14 +223,3 @@ def vocab(
             test_from=test_from,
         ),
     )
-
-
-def _trial_text(found: Survey, table: WordTable, plan: Plan) -> str:
-    timeline = table.grid.timeline
-    if found.split or plan.trial is None:
-        return str(found.split or "no text")
-    if plan.trial.origin == len(timeline):
-        return "half of the target's documents"
-    if timeline.dated:
-        return f"the text from {to_date(timeline.first[plan.trial.origin])} on"
-    return "documents drawn at random"

@@ -1,21 +1,20 @@
 import numpy as np
 from scipy import stats
 
-from lnre_spark.vocabulary import coverage, table
+from lnre_spark.vocabulary import coverage, survey
 from lnre_spark.vocabulary.cells import Grid
 from lnre_spark.vocabulary.coverage import Question, depth_in_shard, groups_of, measure
 from lnre_spark.vocabulary.lists import Sums
-from lnre_spark.vocabulary.survey import survey
 from tests.vocabulary import plain
 
 
 def test_curves_are_exact_across_shards_and_parcels(spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "TOKENS_PER_SHARD", 12_000)
+    monkeypatch.setattr(survey, "TOKENS_PER_SHARD", 12_000)
     monkeypatch.setattr(coverage, "_WORDS_PER_PARCEL", 1000)
     rows = plain.planted(500, source=0.2)
     corpus = plain.read(spark, plain.written(rows, tmp_path))
-    found = survey(corpus, None, "2023", needs_test=True)
-    words = table.WordTable.count(corpus, Grid(found.clock.cut([]), found.sources), found.split)
+    found = survey.survey(corpus, None, "2023", needs_test=True)
+    words = found.count(Grid(found.clock.cut([]), found.sources))
     assert words.shard_count == 4
 
     parts = np.where(words.is_training, words.cells["source"], -1)
@@ -33,6 +32,8 @@ def test_curves_are_exact_across_shards_and_parcels(spark, tmp_path, monkeypatch
             expected = [plain.missed(best[:size], rows[len(training) :]) for size in answer.sizes]
             assert answer.missed[number].sum(axis=1).tolist() == expected
             assert answer.lengths[number] == len(best)
+            ends = [answer.end(number, size)[1] for size in answer.sizes]
+            assert ends == [([None, *best[:size]])[-1] for size in answer.sizes]
 
 
 def test_a_shard_almost_never_holds_more_than_it_passes_on():

@@ -107,9 +107,9 @@ def test_saved_files(planted, tmp_path):
 
 
 def test_a_separate_test_text_never_leaks(spark, tmp_path):
-    rows = plain.planted(200)
-    corpus = plain.read(spark, plain.written(rows, tmp_path, leave_out=["date", "source"]))
-    result = oov(corpus, size=SIZE, test=plain.written(rows[:50], tmp_path, "test"))
+    rows, blank = plain.planted(200), [{"text": "", "date": None, "source": None}]
+    corpus = plain.read(spark, plain.written(rows + blank, tmp_path, leave_out=["date", "source"]))
+    result = oov(corpus, size=SIZE, test=plain.written(rows[:50] + blank, tmp_path, "test"))
     assert result.oov_rate.value == plain.rate(best(rows[50:]), rows[:50])
     assert "left out of training: 50" in repr(result)
     assert set(result.studies) == {"amount"}

@@ -8,6 +8,7 @@ from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.errors import InputError
 from lnre_spark.workflows.profile import profile
 from lnre_spark.workflows.refresh import refresh
+from lnre_spark.workflows.vocab import vocab
 from tests import plain
 from tests.store.helpers import make_unreadable, row, write
 
@@ -105,6 +106,19 @@ def test_the_alarm_outlasts_a_retry_that_sees_the_fresh_list(spark, tmp_path):
     published = set(map(tuple, spark.table("refresh_test_words").collect()))
     spark.sql("drop table refresh_test_words")
     assert published == {("a", 3, 2), ("b", 1, 1), ("c", 3, 1)}
+
+
+@pytest.mark.slow
+def test_the_fresh_list_is_that_of_vocab(spark, news, story):
+    result = refresh(story[0] / "corpus", store=story[0] / "store", spark=spark, size=500)
+    assert result.vocabulary == vocab(Corpus.read(spark, news), size=500).words
+
+
+def test_a_fresh_list_may_run_out_of_words(spark, tmp_path):
+    write(tmp_path / "corpus/a.parquet", row("<s> b a b </s>"))
+    options = {"size": 4, "tokenizer": "whitespace"}
+    result = refresh(tmp_path / "corpus", store=tmp_path / "store", spark=spark, **options)
+    assert result.vocabulary == ("b", "a") and "all 2 words so far" in result.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -84,9 +84,9 @@ def test_without_dates_it_loses_nothing_on_unchanging_text(spark, tmp_path):
     assert plain.missed(result.words, fresh) < 1.02 * plain.missed(frequent, fresh)
 
 
-def test_one_document_with_ties_and_markers(spark):
-    frame = spark.createDataFrame([("c b a d d <s> <s> <s>",)], "text string")
-    corpus = Corpus(frame, tokenizer="whitespace")
+def test_one_document_with_ties_markers_and_tokens_that_fit_no_line(spark):
+    tokens = [*"cbadd", *["<s>", "\n", " ", "x\ty"] * 3]
+    corpus = Corpus(spark.createDataFrame([(tokens,)], "text array<string>"))
     result = vocab(corpus, size=2)
     assert result.words == ("d", "a") and "too few documents" in result._repr_html_()
     with pytest.raises(InputError, match="above the 4 different words"):
@@ -98,6 +98,7 @@ def test_one_document_with_ties_and_markers(spark):
     [
         ({"size": 5, "oov_rate": 0.1}, "one of them"),
         ({"size": 2.5}, "whole number"),
+        ({"size": 10_000_001}, "from 1 to 10,000,000"),
         ({"ranking": "best"}, "use one of auto"),
         ({"window": "1y", "leak": "1%"}, "--window and --leak"),
         ({"ranking": "window", "half_life": "1y"}, "different rankings"),

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import functions as F
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from lnre_spark.corpus.frames import to_driver
-from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.vocabulary.blocks import Arrays, joined
+from lnre_spark.vocabulary.coverage import best_rows
 from lnre_spark.vocabulary.lists import Lists, first_scores
 from lnre_spark.vocabulary.shards import Shard
-from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.table import WordTable, collect
 from lnre_spark.vocabulary.units import percent
 
 TOP_WORDS = 20
@@ -65,28 +67,28 @@ class Remaining:
         )
 
 
-def remaining_words(table: WordTable, lists: Lists, size: int, scratch: Scratch) -> Remaining:
+def remaining_words(table: WordTable, lists: Lists, end: tuple[float, str]) -> Remaining:
+    """For the list that stops at `end`: the score and the spelling of its last word."""
     training, test = table.is_training.astype(float), table.is_test.astype(float)
+    last_score, last_word = end
 
-    def columns(shard: Shard) -> dict[str, np.ndarray]:
-        counts = {"tf": shard.tf @ training, "test_tf": shard.tf @ test, "test_df": shard.df @ test}
-        whole = {name: values.astype(np.int64) for name, values in counts.items()}
-        return {"score": first_scores(lists, shard), **whole}
+    def missed(shard: Shard) -> Iterator[tuple[int, Arrays]]:
+        scores, early = first_scores(lists, shard), pc.less_equal(shard.words, last_word)
+        listed = (scores > last_score) | ((scores == last_score) & early.to_numpy(False))
+        shard = shard.take(np.flatnonzero((shard.tf @ test > 0) & ~listed))
+        counts = {"test_tf": shard.tf @ test, "test_df": shard.df @ test, "tf": shard.tf @ training}
+        tokens = counts["test_tf"]
+        classes = np.searchsorted(list(_CLASSES), tokens, "right") - 1
+        sums = {"words": None, "tokens": tokens, "unseen_tokens": tokens * (counts["tf"] == 0)}
+        yield 0, {name: np.bincount(classes, each, len(_CLASSES)) for name, each in sums.items()}
+        top = best_rows(tokens, TOP_WORDS)
+        yield 1, {"word": shard.words.take(top)} | {n: each[top] for n, each in counts.items()}
 
-    words = table.words(columns, "score double, tf long, test_tf long, test_df long")
-    words = scratch.park(words.where((F.col("score") > 0) | (F.col("test_tf") > 0)))
-    listed = words.where(F.col("score") > 0).orderBy(F.desc("score"), "word").limit(size)
-    missed = words.where(F.col("test_tf") > 0).join(listed.select("word"), "word", "left_anti")
-    top = missed.orderBy(F.desc("test_tf"), "word").limit(TOP_WORDS)
-    classes = missed.groupBy("test_tf", (F.col("tf") == 0).alias("unseen")).count()
-
-    counted = to_driver(classes)
-    occurrences, unseen, count = (np.array(each.to_pylist(), int) for each in counted.columns)
-    rows = np.searchsorted(list(_CLASSES), occurrences, "right") - 1
-    tokens = count * occurrences
-    sums = {"words": count, "tokens": tokens, "unseen_tokens": tokens * unseen}
-    profile = pd.DataFrame({"occurrences": list(_CLASSES.values())}).assign(
-        **{name: np.bincount(rows, each, len(_CLASSES)).astype(int) for name, each in sums.items()}
-    )
-    top_words = to_driver(top.select("word", "test_tf", "test_df", "tf")).to_pandas()
-    return Remaining(profile, top_words, table.total("tokens", table.is_test))
+    profiles, tops = collect(table.ask(missed)).values()
+    profile = pd.DataFrame(sum(map(pd.DataFrame, profiles))).astype(np.int64)
+    profile.insert(0, "occurrences", list(_CLASSES.values()))
+    top_words = pa.table({name: joined(tops, name) for name in tops[0]})
+    top_words = top_words.sort_by([("test_tf", "descending"), ("word", "ascending")])[:TOP_WORDS]
+    whole = dict.fromkeys(top_words.column_names[1:], np.int64)
+    tokens = table.total("tokens", table.is_test)
+    return Remaining(profile, top_words.to_pandas().astype(whole), tokens)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lnre_spark.vocabulary.cells import Grid
+from lnre_spark.vocabulary.list_size import MAX_SIZE
 from lnre_spark.vocabulary.studies.amount import STEPS, Amount, Backwards
 from lnre_spark.vocabulary.studies.design import Design, Unsupported
 from lnre_spark.vocabulary.studies.recency import Recency
@@ -52,7 +53,7 @@ def default_size(table: WordTable) -> int:
 
 def curve_sizes(size: int) -> np.ndarray:
     sizes = _round_numbers((1, 2, 3, 4, 5, 6, 8))
-    return np.union1d(sizes[(size / 20 <= sizes) & (sizes <= 3 * size)], [size])
+    return np.union1d(sizes[(size / 20 <= sizes) & (sizes <= min(3 * size, MAX_SIZE))], [size])
 
 
 def _round_numbers(leading: tuple[int, ...]) -> np.ndarray:
