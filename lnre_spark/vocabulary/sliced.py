@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,37 +10,36 @@ import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counting import is_word
 from lnre_spark.corpus.frames import column, to_driver
+from lnre_spark.corpus.sizes import day_number
 from lnre_spark.corpus.slices import PERIODS, named_slices
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import for_spark
 from lnre_spark.text.tally import Tally
 
 MAX_SLICES = 1_000_000
-_MOST_FOLDERS = 1000
 _AGE, _UNDATED = "document_age", "undated_documents"
 _SIZES = ["documents", "tokens", "types", "hapaxes"]
 _TAKEN = {"weight", "m", "vm", "vm_documents", "empty_documents", _AGE, _UNDATED, *_SIZES}
-# Readers guess a folder's type from its name: 007 would come back as 7.
-_SURVIVES_AS_FOLDER = re.compile(r"\d{4}-\d\d|(?!(?i:nan|null|inf|infinity)$)[A-Za-z][ -~]{0,60}\w")
 
 
 @dataclass(frozen=True, eq=False)
 class SlicedCounts:
-    """`counted` has a row per word or tally and slice."""
+    """`counted` has a row per word or tally and slice. A token of the `newest` date weighs 1."""
 
     counted: DataFrame
     by: list[str]
+    newest: datetime.date | None
 
     @classmethod
     def of(
-        cls, corpus: Corpus, by: Sequence[str], order: int, decay: tuple[int, float] | None
+        cls, corpus: Corpus, by: Sequence[str], order: int, half_life: float | None
     ) -> SlicedCounts:
-        """`decay` is the day at which a token weighs 1, and the half-life in days."""
+        """`half_life` is in days."""
         slices, others = named_slices(
             by, has_dates=corpus.has_dates, has_sources=corpus.has_sources
         )
@@ -50,10 +49,13 @@ class SlicedCounts:
                 f"the name {taken[0]!r} is taken by the counts; "
                 f"write it as an expression, such as '({taken[0]})'"
             )
+        if not PERIODS.keys() >= set(names):  # the calendar bounds the others
+            _check_slices(_uncounted(corpus, slices, others))
+        newest = _newest_date(corpus) if half_life else None
         sums = [F.sum("tf").alias("tf"), F.sum("df").alias("df")]
-        if decay:
-            slices[_AGE] = decay[0] - F.unix_date("date")
-            weights = F.col("tf") * F.pow(F.lit(0.5), F.col(_AGE) / decay[1])
+        if newest and half_life:
+            slices[_AGE] = day_number(newest) - F.unix_date("date")
+            weights = F.col("tf") * F.pow(F.lit(0.5), F.col(_AGE) / half_life)
             sums.append(F.coalesce(F.sum(weights), F.lit(0.0)).alias("weight"))
         elif corpus.has_dates and not {"date", *PERIODS}.isdisjoint(names):
             slices[_AGE] = F.when(F.col("date").isNotNull(), 0)
@@ -61,7 +63,7 @@ class SlicedCounts:
             sums.append(_sum_where(_is(Tally.DOCUMENTS) & F.col(_AGE).isNull()).alias(_UNDATED))
         partial = corpus.partial_counts(slices, others=others, order=order)
         counted = partial.groupBy("word", "tally", *map(column, names)).agg(*sums)
-        return cls(corpus.scratch.park(counted), names)
+        return cls(corpus.scratch.park(counted), names, newest)
 
     @property
     def _values(self) -> list[str]:
@@ -94,38 +96,52 @@ class SlicedCounts:
         if _UNDATED in self.counted.columns:
             sums[_UNDATED] = F.coalesce(F.sum(_UNDATED), F.lit(0))
         grouped = self.counted.groupBy(*map(column, self.by))
-        rows = to_driver(grouped.agg(*(v.alias(n) for n, v in sums.items())).limit(MAX_SLICES + 1))
-        if len(rows) > MAX_SLICES:
-            raise InputError(
-                f"--by {','.join(self.by)} makes over {MAX_SLICES:,} slices; use coarser ones"
-            )
-        table = as_pandas(rows)
-        totals = {name: int(table[name].sum()) for name in sums if name != "hapaxes"}
+        table = as_pandas(to_driver(grouped.agg(*(v.alias(n) for n, v in sums.items()))))
+        totals = {name: int(table[name].sum()) for name in sums if name not in ("types", "hapaxes")}
         refuse_unsplit_scripts(totals.pop("unsplit_excess"))
         if self.by:
-            totals["types"] = self.words().select("word").distinct().count()
             table = table[table["documents"] > 0].sort_values(self.by, ignore_index=True)
         return table[[*self.by, *_SIZES]], totals
 
-    def top_words(self, count: int) -> pd.DataFrame:
-        words = self.words().groupBy("word").agg(*(F.sum(n).alias(n) for n in self._values))
+    def top_words(self, count: int) -> tuple[pd.DataFrame, int]:
+        """The first `count` words over all slices, and how many there are."""
+        sums = [F.sum(name).alias(name) for name in self._values]
+        words = self.words().groupBy("word").agg(*sums)
         first = "weight" if "weight" in self._values else "tf"
-        return to_driver(words.orderBy(F.desc(first), "word").limit(count)).to_pandas()
+        # With the same sums in both, Spark shuffles the words once.
+        whole = words.agg(*sums, F.count("*").alias("types"))
+        top = words.orderBy(F.desc(first), "word").limit(count)
+        found = to_driver(top.unionByName(whole, allowMissingColumns=True))
+        listed = found.drop(["types"]).drop_null()
+        listed = listed.sort_by([(first, "descending"), ("word", "ascending")])
+        return listed.to_pandas(), found["types"].drop_null()[0].as_py()
 
 
-def write_words(words: DataFrame, slices: pd.DataFrame, path: str) -> None:
-    """Partition by the slices whose values read back unchanged, while the folders are few."""
-    names: list[str] = []
-    for name in slices.columns:
-        values = slices[name]
-        fits = name in PERIODS or values.dtype.kind == "i"
-        fits = fits or all(_SURVIVES_AS_FOLDER.fullmatch(str(value)) for value in values.unique())
-        folders = len(slices[[*names, name]].drop_duplicates())
-        plain = name.isidentifier() and not name.startswith("_") and values.dtype.kind != "b"
-        if fits and plain and values.notna().all() and 0 < folders <= _MOST_FOLDERS:
-            names.append(name)
-    writer = words.repartition(*names).write.partitionBy(*names) if names else words.write
-    writer.parquet(for_spark(path))
+def _uncounted(corpus: Corpus, slices: dict[str, Column], others: Sequence[str] = ()) -> DataFrame:
+    """The values of `slices`, without tokenizing any text."""
+    if not corpus.has_text:
+        return corpus.partial_counts(slices, others=others).select(*map(column, slices))
+    return corpus.documents(*others).select(*(value.alias(n) for n, value in slices.items()))
+
+
+def _check_slices(values: DataFrame) -> None:
+    for field in values.schema:
+        if isinstance(field.dataType, T.ArrayType | T.MapType | T.StructType):
+            raise InputError(
+                f"--by {field.name} holds {field.dataType.simpleString()}, not one value a "
+                "document; give one of its elements, as in tags[0] or meta.language"
+            )
+    if values.distinct().count() > MAX_SLICES:
+        raise InputError(
+            f"--by {','.join(values.columns)} makes over {MAX_SLICES:,} slices; use coarser ones"
+        )
+
+
+def _newest_date(corpus: Corpus) -> datetime.date:
+    (newest,) = _uncounted(corpus, {"date": F.col("date")}).agg(F.max("date")).collect()[0]
+    if newest is None:
+        raise InputError("--half-life needs dates, and there are none; see --date")
+    return newest
 
 
 def as_pandas(table: pa.Table) -> pd.DataFrame:

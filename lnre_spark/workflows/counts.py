@@ -12,16 +12,16 @@ from pyspark.sql import DataFrame
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.failures import plain_errors
-from lnre_spark.corpus.frames import column, to_driver
-from lnre_spark.corpus.ngrams import Vocabulary, as_vocabulary
-from lnre_spark.corpus.sizes import NO_DAY, sizes_of, to_date
+from lnre_spark.corpus.ngrams import Vocabulary
 from lnre_spark.corpus.split import check_options, choose_split, name_of
 from lnre_spark.display import page
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, join
 from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.vocabulary.given import ListScore, score_list
-from lnre_spark.vocabulary.sliced import SlicedCounts, as_pandas, write_words
+from lnre_spark.vocabulary.list_size import checked_list
+from lnre_spark.vocabulary.sliced import SlicedCounts
+from lnre_spark.vocabulary.sliced_files import write_spectra, write_words
 from lnre_spark.vocabulary.units import Time, parse_days
 from lnre_spark.workflows import counts_report
 from lnre_spark.workflows.result import JobResult, progress, settings_of, short_name
@@ -81,8 +81,7 @@ class Counts(JobResult):
 
     def write_files(self, folder: str) -> None:
         write_words(self.words, self.slices[self.by], join(folder, "words.parquet"))
-        spectra = to_driver(self.spectra.orderBy(*map(column, self.by), "m"))
-        write_csv(as_pandas(spectra), join(folder, "spectra.csv"))
+        write_spectra(self.spectra, self.by, join(folder, "spectra.csv"))
         write_csv(self.slices, join(folder, "slices.csv"))
         if self.given:
             write_csv(self.given.curve, join(folder, "oov_curve.csv"))
@@ -114,36 +113,30 @@ def counts(
         The text for that curve. By default, the newest 5%.
     """
     days = None if half_life is None else parse_days(half_life, "--half-life")
-    words = as_vocabulary(vocab, corpus.list_encoding)
+    words = checked_list(vocab, "--vocab", corpus.list_encoding)
     check_options(test, test_from)
     if words is None and (test is not None or test_from is not None):
         raise InputError("a test text is for scoring a list; give --vocab, or use lnre oov")
 
-    sizes, decay = None, None
-    if days is not None:
-        progress.info("Finding the newest date")
-        sizes = sizes_of(corpus)
-        if (sizes["day"] == NO_DAY).all():
-            raise InputError("--half-life needs dates, and there are none; see --date")
-        decay = int(sizes["day"].max()), days
     given = None
     if words is not None:
         progress.info("Scoring the list")
-        given = score_list(words, choose_split(corpus, test, test_from, sizes))
+        given = score_list(words, choose_split(corpus, test, test_from))
 
     progress.info("Counting")
-    counted = SlicedCounts.of(corpus, by, order, decay)
+    counted = SlicedCounts.of(corpus, by, order, days)
     slices, totals = counted.sizes()
     if not totals["documents"]:
         raise InputError(f"{corpus.name} holds no words; check --text and --where")
+    top_words, totals["types"] = counted.top_words(TOP_WORDS)
     return Counts(
         by=counted.by,
         words=counted.words(),
         spectra=counted.spectra(),
         slices=slices,
-        top_words=counted.top_words(TOP_WORDS),
+        top_words=top_words,
         totals=totals,
-        newest=to_date(decay[0]) if decay else None,
+        newest=counted.newest,
         given=given,
         settings=settings_of(
             corpus,

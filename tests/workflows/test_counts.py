@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from lnre_spark import Corpus, InputError, counts
+from lnre_spark.vocabulary import list_size, sliced
 
 ROWS = [
     ("a a b", "2024-01-01", "007"),
@@ -44,6 +45,19 @@ def test_slices_weights_and_a_lists_curve(corpus, tmp_path):
     assert [summary[name] for name in ("documents", "tokens", "types", "slices")] == [4, 9, 4, 3]
 
 
+def test_without_slices(corpus, tmp_path):
+    result = counts(corpus)
+    assert result.top_words.to_numpy().tolist() == [
+        ["a", 4, 3],
+        ["b", 3, 2],
+        ["c", 1, 1],
+        ["d", 1, 1],
+    ]
+    result.save(tmp_path)
+    lines = (tmp_path / "spectra.csv").read_text().split()
+    assert lines == ["m,Vm,Vm_documents", "1,2,2", "2,0,1", "3,1,1", "4,1,0"]
+
+
 def test_bigrams_in_partitioned_parquet(spark, corpus, tmp_path):
     counts(corpus.changed(where="date is not null"), by="month", order=2).save(tmp_path)
     assert (tmp_path / "words.parquet" / "month=2024-02").is_dir()
@@ -56,8 +70,17 @@ def test_bigrams_in_partitioned_parquet(spark, corpus, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"half_life": "3"}, "length of time"), ({"test_from": "2024"}, "--vocab")],
+    [
+        ({"half_life": "3"}, "length of time"),
+        ({"test_from": "2024"}, "--vocab"),
+        ({"by": ["split(text, ' ')"]}, "not one value a document"),
+        ({"by": ["day", "source"]}, "--by day,source makes over 4 slices"),
+        ({"vocab": list("abc")}, "--vocab holds 3 words; keep at most 2"),
+    ],
 )
-def test_bad_options(corpus, options, message):
+def test_bad_options_are_refused_before_counting(corpus, options, message, monkeypatch):
+    monkeypatch.setattr(sliced, "MAX_SLICES", 4)
+    monkeypatch.setattr(list_size, "MAX_SIZE", 2)
+    monkeypatch.delattr(Corpus, "partial_counts")
     with pytest.raises(InputError, match=message):
         counts(corpus, **options)
