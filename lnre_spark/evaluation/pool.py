@@ -16,7 +16,7 @@ from lnre_spark.text.tokenizer import Tokenizer
 # A block is a run of documents with a word list of its own; its numbers travel as bytes.
 NUMBERS = {"ids": "<i4", "lengths": "<i4", "sentences": "<i4", "hashes": "<i8", "days": "<i4"}
 _BLOCK_TOKENS = 4_000_000
-_NGRAMS_AT_ONCE = 8_000_000
+_NGRAMS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def pool_of(blocks: pa.Table, order: int = 1) -> Pool:
     lengths, sentences, hashes, days = map(np.concatenate, others)
     first_words = np.cumsum([0, *map(len, blocks["words"])])
     common = blocks["words"].combine_chunks().flatten().dictionary_encode()
-    del blocks, others  # so that each block is freed once its ids are copied
+    del blocks, others  # so that the blocks are freed once their ids are copied
 
     offsets, types = np.r_[0, np.cumsum(lengths, dtype=np.int64)], len(common.dictionary)
     ids, new_ids, end = np.empty(offsets[-1], np.int32), common.indices.to_numpy(), 0
@@ -80,27 +80,33 @@ def pool_of(blocks: pa.Table, order: int = 1) -> Pool:
         ids[end : (end := end + len(run))] = run
     codes = np.flatnonzero(pc.match_substring_regex(common.dictionary, CODE))
     if order > 1:
-        ids, offsets, types = _ngrams(ids, offsets, np.cumsum(sentences), types, order)
-        codes = codes[:0]
+        ids, types = _ngrams(ids, np.cumsum(sentences), types, order)
+        offsets -= np.searchsorted(np.flatnonzero(ids < 0), offsets)
+        ids, codes = ids[ids >= 0], codes[:0]
     filled = np.diff(offsets) > 0
     offsets = np.r_[0, offsets[1:][filled]]
     return Pool(ids, offsets, hashes[filled], days[filled], types, order, codes)
 
 
 def _ngrams(
-    words: np.ndarray, offsets: np.ndarray, sentence_ends: np.ndarray, word_limit: int, order: int
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """Number the n-grams exactly: each is a pair of a shorter one and a word."""
-    ids, limit = words.copy(), word_limit  # of the n-gram that starts at each position, or -1
+    words: np.ndarray, sentence_ends: np.ndarray, word_limit: int, order: int
+) -> tuple[np.ndarray, int]:
+    """The id of the n-gram that starts at each position, or -1; and how many ids there are.
+
+    They are numbered exactly: each is a pair of a shorter one and a word.
+    """
+    ids, limit = words.copy(), word_limit
     slices = -(-len(words) // _NGRAMS_AT_ONCE) or 1
-    slice_of = (words % slices).astype(np.uint8)  # by first word, to bound the memory of sorting
+    slice_of = np.empty(len(words), np.uint8)  # by first word, to bound the memory of hashing
+    np.remainder(words, slices, out=slice_of, casting="unsafe")
     for length in range(2, order + 1):
         ids[np.maximum(sentence_ends - length + 1, np.r_[0, sentence_ends[:-1]])] = -1
         limit = 0
         for number in range(slices):
-            starts = np.flatnonzero((slice_of == number) & (ids >= 0))
+            starts = np.flatnonzero(slice_of == number)
+            starts = starts[ids[starts] >= 0]
             pairs = ids[starts].astype(np.int64) * word_limit + words[starts + length - 1]
             numbered = pa.array(pairs).dictionary_encode()
             ids[starts] = limit + numbered.indices.to_numpy()
             limit += len(numbered.dictionary)
-    return ids[ids >= 0], offsets - np.searchsorted(np.flatnonzero(ids < 0), offsets), limit
+    return ids, limit
