@@ -91,21 +91,17 @@ def _millionths(values: np.ndarray) -> np.ndarray:
 
 def _sorted(table: Grams) -> Grams:
     """In code point order, so that the file does not depend on the order of the tasks."""
-    from lnre_spark.text.ngrams.rows import order_by
-
     ranks = np.empty(len(table.words), np.int32)
     ranks[pc.sort_indices(table.words).to_numpy()] = np.arange(len(ranks))
-    rows = np.arange(len(table))
-    for column in table.ids.T[::-1]:
-        keys = ranks.take(column.take(rows))
-        rows = rows.take(order_by(keys, len(ranks))[0])
-    return table.take(rows)
+    for column in reversed(range(table.order)):
+        table, _ = table.sorted_by(ranks.take(table.ids[:, column]), len(ranks))
+    return table
 
 
 def _lines(bucket: int, table: Grams) -> Iterator[RawParcel]:
     """The n-grams between their numbers `before` and `after`, where they have those."""
     from lnre_spark.text.ngrams.lines import NO_NUMBER, write_lines
-    from lnre_spark.text.ngrams.spellings import spelling
+    from lnre_spark.text.strings import spelling
 
     spelt = spelling(table.words)
     for rows in _sorted(table).slices(_LINES_PER_BLOCK):

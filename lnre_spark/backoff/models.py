@@ -35,7 +35,7 @@ class BackoffModels:
     Parameters
     ----------
     texts
-        Frames of documents, with training and test text told apart by `is_test`.
+        Frames of `text`. Where they have `is_test`, it marks the test text.
     tokens
         About how many they hold.
 
@@ -49,7 +49,7 @@ class BackoffModels:
 
     def __init__(
         self,
-        texts: Sequence[DataFrame],
+        texts: Sequence[blocks.Texts],
         rules: Rules,
         tokens: int,
         settings: Sequence[Cutoffs],
@@ -82,7 +82,7 @@ class BackoffModels:
             self._weights = scratch.park(weights)
 
     def _count(
-        self, texts: Sequence[DataFrame], rules: Rules, continuations: bool, scratch: Scratch
+        self, texts: Sequence[blocks.Texts], rules: Rules, continuations: bool, scratch: Scratch
     ) -> None:
         buckets, word_buckets, vocabulary = self._buckets, self._word_buckets, rules.vocabulary
         summaries = [
@@ -104,7 +104,7 @@ class BackoffModels:
         def listed(batches: Iterable[object]) -> Iterator[blocks.Parcel]:
             return (each for _ in batches for each in tables.listed_words(vocabulary, word_buckets))
 
-        once = texts[0].sparkSession.range(1, numPartitions=1)
+        once = self._grams.sparkSession.range(1, numPartitions=1)
         parts = [
             only(self._grams, "word_parts"),
             blocks.map_to_blocks(once, listed, ["word_parts"]),

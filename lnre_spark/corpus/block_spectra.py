@@ -31,7 +31,7 @@ def word_spectra(texts: Texts, tokenizer: Tokenizer, tokens: int) -> Spectra:
         for counter in full_counters(batches, tokenizer):
             words, tallies = counter.tables()
             yield "tallies", 0, tallies
-            witness = words["witness"] % HAPAX_BUCKETS * (words["df"] == 1)
+            witness = words["witness"] % HAPAX_BUCKETS  # added up, it is right where df is 1
             words = words.with_values(tf=words["tf"], df=words["df"], witness=witness)
             yield from blocks.parcels("counts", words.deal(buckets))
 
@@ -73,7 +73,7 @@ def frequency_classes(counts: Grams) -> Grams:
     tf, df, witness = tf[others], df[others], witness[others]
     common = df > JOINT_DF
     cells = np.where(df == 1, HAPAX_BUCKETS + witness, df * ~common)
-    keys, types = np.unique(tf * _CELLS + cells, return_counts=True)
+    keys, types = np.unique(tf.astype(np.int64) * _CELLS + cells, return_counts=True)
     tf, cells = np.divmod(np.r_[np.flatnonzero(dense), keys], _CELLS)
     spread, spread_types = np.unique(df[common], return_counts=True)
     nothing = np.zeros_like(spread)
@@ -88,7 +88,7 @@ def frequency_classes(counts: Grams) -> Grams:
 
 def _coded_hapaxes(counts: Grams) -> int:
     from lnre_spark.text.ngrams.classes import with_digits
-    from lnre_spark.text.ngrams.spellings import spelling
+    from lnre_spark.text.strings import spelling
 
     ids = counts.ids[:, 0]
     doubtful = ids[with_digits(*spelling(counts.words))[ids] & (counts["df"] == 1)]

@@ -179,13 +179,13 @@ class Corpus:
             hashed = F.when(identity.isNull(), hashed).otherwise(F.xxhash64(identity))
         return documents.select(*map(column, documents.columns), hashed.alias("document_hash"))
 
-    def texts(self) -> DataFrame | ParquetTexts:
-        """`text` and `document_hash` of the `documents`, for `mapInArrow`."""
+    def texts(self, hashed: bool = False) -> DataFrame | ParquetTexts:
+        """The `text` of the `documents` and, if `hashed`, their `document_hash`, to be mapped."""
         given, origin = self.options, self.origin
         as_stored = not (given.where or given.id or given.dedup) and given.text == origin.plain_text
         if as_stored and origin.listing:
-            return ParquetTexts(self.spark, origin.listing.files, given.text)
-        return self.documents().select("text", "document_hash")
+            return ParquetTexts(self.spark, origin.listing.files, given.text, hashed)
+        return self.documents().select("text", *["document_hash"] * hashed)
 
     def partial_counts(
         self,
@@ -237,7 +237,7 @@ class Corpus:
             spectra = ngram_spectra(self.texts(), rules, self._rough_tokens())
             return self.with_passages(spectra, rules)
         if self.origin.listing and (tokens := self._rough_tokens()) <= MOST_TOKENS_FOR_WORD_BLOCKS:
-            return self.with_passages(word_spectra(self.texts(), self.tokenizer, tokens))
+            return self.with_passages(word_spectra(self.texts(hashed=True), self.tokenizer, tokens))
         return self.with_passages(spectra_of(add_up(self.partial_counts())))
 
     def with_passages(
@@ -250,9 +250,7 @@ class Corpus:
         documents = self.documents() if documents is None else documents
         if rules := rules or self._ngram_rules(spectra.order, None):
             rules = dataclasses.replace(rules, passage_tokens=length)
-            passages = ngram_spectra(
-                documents.select("text", "document_hash"), rules, int(spectra.token.N)
-            )
+            passages = ngram_spectra(documents.select("text"), rules, int(spectra.token.N))
         else:
             passages = spectra_of(add_up(partial_counts(documents, self.tokenizer, (), length)))
         return dataclasses.replace(spectra, passages=passages)

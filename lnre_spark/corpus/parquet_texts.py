@@ -16,7 +16,7 @@ from lnre_spark.corpus.frames import cores
 from lnre_spark.corpus.listing import SourceFile
 from lnre_spark.corpus.parquet import PAGE_ROWS, damaged, plain_type
 
-Batches = Iterable[pa.RecordBatch]
+Batches = Iterator[pa.RecordBatch]
 Share = tuple[str, float, float]  # a file, and from where to where in it, as fractions
 
 _TASK_BYTES, _BATCH_BYTES, _WORTH_A_TASK = 128 << 20, 1 << 20, 1 << 20
@@ -24,18 +24,20 @@ _TASK_BYTES, _BATCH_BYTES, _WORTH_A_TASK = 128 << 20, 1 << 20, 1 << 20
 
 @dataclass(frozen=True)
 class ParquetTexts:
-    """Stands in for a DataFrame of `text` and `document_hash`."""
+    """Stands in for a DataFrame of `text` and, if `hashed`, `document_hash`."""
 
     spark: SparkSession
     files: Sequence[SourceFile]
     column: str
+    hashed: bool
 
     def mapInArrow(self, work: Callable[[Batches], Batches], schema: StructType | str) -> DataFrame:
-        tasks, column = _shares(self.files, cores(self.spark)), self.column
+        tasks, column, hashed = _shares(self.files, cores(self.spark)), self.column, self.hashed
 
         def run(numbers: Batches) -> Batches:
             shares = [s for batch in numbers for n in batch.column(0).to_pylist() for s in tasks[n]]
-            return work(_documents(text for share in shares for text in _read(*share, column)))
+            texts = _joined(text for share in shares for text in _read(column, *share))
+            return work(_documents(each, hashed) for each in texts)
 
         return self.spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(run, schema)
 
@@ -54,7 +56,7 @@ def _shares(files: Sequence[SourceFile], cores: int) -> list[list[Share]]:
     return tasks
 
 
-def _read(path: str, first: float, last: float, column: str) -> Iterator[pa.Array]:
+def _read(column: str, path: str, first: float, last: float) -> Iterator[pa.Array]:
     try:
         with pq.ParquetFile(pa.OSFile(path), buffer_size=_BATCH_BYTES, pre_buffer=False) as file:
             footer = file.metadata
@@ -77,11 +79,11 @@ def _read(path: str, first: float, last: float, column: str) -> Iterator[pa.Arra
         raise damaged(path) from error
 
 
-def _documents(texts: Iterable[pa.Array]) -> Iterator[pa.RecordBatch]:
+def _documents(texts: pa.Array, hashed: bool) -> pa.RecordBatch:
     from lnre_spark.text.document_hash import document_hashes
 
-    for joined in _joined(texts):
-        yield pa.record_batch([joined, document_hashes(joined)], ["text", "document_hash"])
+    hashes = {"document_hash": document_hashes(texts)} if hashed else {}
+    return pa.RecordBatch.from_pydict({"text": texts, **hashes})
 
 
 def _joined(texts: Iterable[pa.Array]) -> Iterator[pa.Array]:

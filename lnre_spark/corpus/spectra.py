@@ -86,7 +86,7 @@ def _spectra(classes: pa.Table, order: int, whole: bool = True) -> Spectra:
         df,
         bucket,
         types,
-        coded_hapaxes=types[bucket >= HAPAX_BUCKETS].sum(),
+        coded_hapaxes=types[bucket >= HAPAX_BUCKETS].sum() * (order == 1),
         documents=_tally(classes, Tally.DOCUMENTS),
         empty_documents=_tally(classes, Tally.EMPTY_DOCUMENTS),
         dropped_tokens=_tally(classes, Tally.DROPPED_TOKENS),

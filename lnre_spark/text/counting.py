@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from lnre_spark.text.compiled import kernel
 from lnre_spark.text.encoder import Encoder, pieces
-from lnre_spark.text.lexicon import grown
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.lexicon import at_least
+from lnre_spark.text.ngrams.grams import Grams, sum_by
 from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
 from lnre_spark.text.slices import Slices
@@ -95,7 +95,7 @@ class WordCounter:
     def clear(self) -> None:
         self._encoder.reset()
         self.slices = Slices(self._by)
-        self._running = np.zeros((0, 4), np.int64)
+        self._running = np.zeros((MEMORY_BOUND // 48, 4), np.int64)  # free until it is written
         self._aside = np.zeros((0, 5), np.int64)
         self._aside_count = self._combined_count = self.documents = 0
         self._tallies = np.zeros((0, len(Tally)), np.int64)
@@ -116,7 +116,7 @@ class WordCounter:
             offsets, hashes, documents = cut_passages(offsets, hashes, self._passage_tokens)
             slices = slices[documents]
 
-        self._tallies = _at_least(self._tallies, len(self.slices))
+        self._tallies = at_least(self._tallies, len(self.slices))
         kinds = np.where(np.diff(offsets) > 0, Tally.DOCUMENTS, Tally.EMPTY_DOCUMENTS)
         cells = len(Tally) * slices + kinds
         self._tallies.ravel()[:] += np.bincount(cells, minlength=self._tallies.size)
@@ -125,9 +125,9 @@ class WordCounter:
         numbers = self.documents + 1 + np.arange(len(slices))
         stamps = numbers << WITNESS_BITS | hashes & _WITNESS_MASK
         self.documents += len(slices)
-        self._running = _at_least(self._running, len(self._encoder.lexicon))
+        self._running = at_least(self._running, len(self._encoder.lexicon))
         if self._by:
-            self._aside = _at_least(self._aside, self._aside_count + len(tokens.ids))
+            self._aside = at_least(self._aside, self._aside_count + len(tokens.ids))
         self._aside_count = _count(
             tokens.ids, offsets, stamps, slices, self._running, self._aside, self._aside_count
         )
@@ -150,10 +150,14 @@ class WordCounter:
             rows = _combined(rows, len(self.slices), len(words))
             ids = rows[:, _WORD].astype(np.int32)
         stamps, slices, tf, df = rows[:, :_WORD].T
+        tf, df = (
+            each.astype(np.int32 if tf.max(initial=0) >> 31 == 0 else int) for each in (tf, df)
+        )
         if self._splits_words:
-            excess = unsplit_excess(words)[ids] * tf
-            self._tallies[:, Tally.UNSPLIT_EXCESS] = np.bincount(slices, excess, len(self._tallies))
-        values = {"tf": tf, "df": df, "witness": stamps & _WITNESS_MASK, "slice": slices}
+            excess = unsplit_excess(words).take(ids) * tf
+            self._tallies[:, Tally.UNSPLIT_EXCESS] = sum_by(slices, excess, len(self._tallies))
+        witness = stamps.astype(np.int32) & _WITNESS_MASK
+        values = {"tf": tf, "df": df, "witness": witness, "slice": slices}
         return Grams(words, ids[:, None], values), tally_table(self._tallies)
 
 
@@ -161,10 +165,6 @@ def tally_table(totals: np.ndarray) -> Grams:
     """From a row per slice and a column per `Tally`."""
     slices, kinds = np.nonzero(totals)
     return Grams.of_numbers(tally=kinds, tf=totals[slices, kinds], slice=slices)
-
-
-def _at_least(rows: np.ndarray, length: int) -> np.ndarray:
-    return rows if len(rows) >= length else grown(rows, 2 * length)
 
 
 @kernel

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from lnre_spark.errors import InputError
+from lnre_spark.text import lookup
+from lnre_spark.text.cache import UNKNOWN, new_cache
 from lnre_spark.text.chunks import find_chunks
 from lnre_spark.text.lexicon import Lexicon
-from lnre_spark.text.lookup import DROPPED, TOKENS, look_up, new_cache
 from lnre_spark.text.sentences import find_sentences
 from lnre_spark.text.strings import check_utf8, offsets_of, padded_bytes, unnest
 from lnre_spark.text.tokenizer import Tokenizer
@@ -17,6 +18,7 @@ from lnre_spark.text.words import MAX_GROWTH
 
 MAX_DOCUMENT_BYTES = 256 << 20
 PIECE_BYTES = 1 << 20
+_MISSES_AT_ONCE = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,11 @@ class Encoder:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._characters = tokenizer.characters.expanded()
+        self.lexicon = Lexicon()
         self.reset()
 
     def reset(self) -> None:
-        self.lexicon = Lexicon()
+        self.lexicon = Lexicon(len(self.lexicon) // 2)
         self._cache = new_cache()
         self._cache_is_verbatim: bool | None = None
 
@@ -49,13 +52,15 @@ class Encoder:
         """
         nesting, strings = unnest(texts)
         data, offsets = padded_bytes(strings)
-        check_utf8(strings, data)
         if nesting:
             edges = np.empty(2 * len(strings), np.int32)
             edges[0::2], edges[1::2] = offsets[:-1], offsets[1:]
+            known = len(self.lexicon)
             ids, starts, dropped = self._look_up(data, edges, nesting[-1], verbatim=True)
+            check_utf8(self.lexicon.words()[known:])
             documents = starts[nesting[0]] if len(nesting) > 1 else starts
         else:
+            check_utf8(strings)  # the kernels rely on it
             verbatim = self._tokenizer.name == "whitespace"
             first_cuts = np.arange(len(offsets))
             if sentences:
@@ -76,16 +81,26 @@ class Encoder:
         if self._cache_is_verbatim == (not verbatim):  # a word list and a text can share ids
             self._cache = new_cache()
         self._cache_is_verbatim = verbatim
-        ids = np.empty(len(data) + 1, np.int32)
-        id_offsets = np.zeros_like(chunk_offsets)
+        cache, lexicon, given = self._cache, self.lexicon, self._tokenizer
+        found = np.empty(chunk_offsets[-1], np.int32)
+        lookup.recall_all(data, edges, cache, found)
+        missed = np.flatnonzero(found == UNKNOWN)
+
+        lower = not (verbatim or given.keep_case)
+        for first in range(0, len(missed), _MISSES_AT_ONCE):  # many are repeats, and need no room
+            some = missed[first : first + _MISSES_AT_ONCE]
+            plain, size = lookup.choose_plain(data, edges, some, verbatim, lower)
+            lexicon.make_room(len(plain), size)
+            lookup.intern_plain(data, edges, plain, lower, cache, lexicon.table, found)
+
+        ids, id_offsets = np.empty(len(data) + 1, np.int32), np.zeros_like(chunk_offsets)
         progress = np.zeros(4, np.int64)
-        rules = self._characters, verbatim, self._tokenizer.keep_case, self._tokenizer.keep_numbers
-        while size := look_up(
-            data, edges, chunk_offsets, *rules,
-            self._cache, self.lexicon.table, ids, id_offsets, progress,
+        while size := lookup.split_rest(
+            data, edges, chunk_offsets, found, self._characters, given.keep_case,
+            given.keep_numbers, cache, lexicon.table, ids, id_offsets, progress,
         ):  # fmt: skip
-            self.lexicon.make_room(1 if verbatim else size, MAX_GROWTH * size)
-        return ids[: progress[TOKENS]], id_offsets, int(progress[DROPPED])
+            lexicon.make_room(size, MAX_GROWTH * size)
+        return ids[: progress[lookup.TOKENS]], id_offsets, int(progress[lookup.DROPPED_TOKENS])
 
 
 def pieces(batch: pa.RecordBatch, column: str = "text") -> Iterator[pa.RecordBatch]:

@@ -11,11 +11,9 @@ from numba.extending import intrinsic
 PADDING = 64
 
 
-def _address(
-    context: Any, builder: Any, typed: Any, value: Any, position: Any, kind: Any, size: int
-) -> Any:
-    """A pointer to `size` bytes of an array, as a `kind`."""
-    array = context.make_array(typed)(context, builder, value)
+def _address(context: Any, builder: Any, typed: Any, args: Any, kind: Any, size: int) -> Any:
+    """A pointer to `size` bytes as a `kind`. `args` begin with an array and a position."""
+    array, position = context.make_array(typed)(context, builder, args[0]), args[1]
     if numba.config.BOUNDSCHECK:
         last = builder.add(position, position.type(size - 1))
         cgutils.do_boundscheck(context, builder, last, array.nitems)
@@ -27,7 +25,7 @@ def eight_bytes(_: Any, data: Any, position: Any) -> Any:
     """`data[position : position + 8]` as one little-endian number."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, data, *args, ir.IntType(64), 8), align=1)
+        return builder.load(_address(context, builder, data, args, ir.IntType(64), 8), align=1)
 
     return types.uint64(data, types.int64), generate
 
@@ -44,7 +42,7 @@ def bytes_between(_: Any, data: Any, position: Any, low: Any, high: Any) -> Any:
             first = builder.insert_element(vector(None), byte, ir.IntType(32)(0))
             return builder.shuffle_vector(first, first, zeros)
 
-        block = builder.load(_address(context, builder, data, *args[:2], vector, 64), align=1)
+        block = builder.load(_address(context, builder, data, args, vector, 64), align=1)
         above_low = builder.sub(block, repeated(args[2]))
         inside = builder.icmp_unsigned("<=", above_low, repeated(builder.sub(args[3], args[2])))
         return builder.bitcast(inside, ir.IntType(64))
@@ -91,13 +89,12 @@ def either(_: Any, condition: Any, one: Any, other: Any) -> Any:
 
 
 @intrinsic
-def copy_bytes(_: Any, source: Any, start: Any, target: Any, position: Any) -> Any:
-    """`target[position : position + 16] = source[start : start + 16]`."""
+def set_eight_bytes(_: Any, data: Any, position: Any, value: Any) -> Any:
+    """The reverse of `eight_bytes`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.IntType(8), 16)
-        block = builder.load(_address(context, builder, source, *args[:2], kind, 16), align=1)
-        builder.store(block, _address(context, builder, target, *args[2:], kind, 16), align=1)
+        address = _address(context, builder, data, args, ir.IntType(64), 8)
+        builder.store(args[2], address, align=1)
         return context.get_dummy_value()
 
-    return types.void(source, types.int64, target, types.int64), generate
+    return types.void(data, types.int64, types.uint64), generate

@@ -1,98 +1,105 @@
-"""From chunks to word ids. A cache of recent chunks spares most of them the Unicode rules."""
+"""From chunks to word ids, in three passes, each slower than the last and for fewer chunks.
+
+Chunk i is `data[edges[2 * i] : edges[2 * i + 1]]`, and `found[i]` is what is known of it.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from lnre_spark.text.compiled import inlined, lean_kernel
-from lnre_spark.text.intrinsics import eight_bytes
-from lnre_spark.text.lexicon import Table, copy_word, draft, has_room, intern_draft
+from lnre_spark.text.cache import DROPPED, NO_WORD, UNKNOWN, key_of, recall, remember, row_of
+from lnre_spark.text.chunks import first_bits
+from lnre_spark.text.compiled import inlined, kernel, lean_kernel
+from lnre_spark.text.intrinsics import bytes_between, prefetch
+from lnre_spark.text.lexicon import (
+    AHEAD,
+    Table,
+    copy_word,
+    draft,
+    expect,
+    has_room,
+    intern_tagged,
+    tag_of,
+)
 from lnre_spark.text.words import MAX_GROWTH, split_words
 
-# An entry is a chunk's bytes and length in three numbers, then its word's id.
-# A row has two entries, the more recently used one first.
-_ENTRY, _ROW = 4, 8
-_CACHE_BITS = 18
-_LONGEST_CACHED = 23
-_NO_WORD, _DROPPED = -1, -2
-_MIXERS = tuple(map(np.uint64, (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93)))
-_KEY_MASKS = np.array(
-    [[0xFF] * size + [0] * (32 - size) for size in range(_LONGEST_CACHED + 2)], np.uint8
-).view(np.uint64)
+# Where `split_rest` stopped: it returns early when the lexicon must grow.
+TEXT, CHUNK, TOKENS, DROPPED_TOKENS = range(4)
 
-# Where a call stopped: it returns early when the lexicon must grow.
-TEXT, CHUNK, TOKENS, DROPPED = range(4)
-
-
-def new_cache() -> np.ndarray:
-    """An empty cache, aligned so that each row is one of the processor's cache lines."""
-    flat = np.zeros(_ROW * (1 << _CACHE_BITS) + _ROW, np.uint64)
-    return flat[-flat.ctypes.data % 64 // 8 :]
+_RECALLED_AT_ONCE = 256
+_LOWER_CASE = np.uint64(0x2020202020202020)  # set in ASCII's small letters, and in its digits
 
 
 @inlined
-def _key(data: np.ndarray, start: int, size: int) -> tuple[np.uint64, ...]:
-    """The cache row of a chunk, and the three numbers that it must hold."""
-    length = np.uint64(min(size, _LONGEST_CACHED + 1))
-    first = eight_bytes(data, start) & _KEY_MASKS[length, 0]
-    second = eight_bytes(data, start + 8) & _KEY_MASKS[length, 1]
-    third = (eight_bytes(data, start + 16) & _KEY_MASKS[length, 2]) << np.uint64(8)
-    third |= length + np.uint64(1)
-    mixed = first * _MIXERS[0] + second * _MIXERS[1] + third * _MIXERS[2]
-    return mixed >> np.uint64(64 - _CACHE_BITS) << np.uint64(3), first, second, third
-
-
-@inlined
-def _holds(
-    cache: np.ndarray, entry: np.uint64, first: np.uint64, second: np.uint64, third: np.uint64
-) -> bool:
-    return not (
-        cache[entry] ^ first
-        | cache[entry + np.uint64(1)] ^ second
-        | cache[entry + np.uint64(2)] ^ third
-    )
-
-
-@inlined
-def _swap_entries(cache: np.ndarray, row: np.uint64) -> None:
-    for place in range(np.int64(row), np.int64(row) + _ENTRY):
-        cache[place], cache[place + _ENTRY] = cache[place + _ENTRY], cache[place]
+def _chunk(edges: np.ndarray, chunk: int) -> tuple[Any, Any]:
+    start = np.int64(edges[np.uint64(2 * chunk)])
+    return start, edges[np.uint64(2 * chunk + 1)] - start
 
 
 @lean_kernel
-def _cached_run(
+def recall_all(data: np.ndarray, edges: np.ndarray, cache: np.ndarray, found: np.ndarray) -> None:
+    for first in range(0, len(found), _RECALLED_AT_ONCE):
+        last = min(first + _RECALLED_AT_ONCE, len(found))
+        for chunk in range(first, last):
+            start, size = _chunk(edges, chunk)
+            prefetch(cache, row_of(key_of(data, start, size)))
+        for chunk in range(first, last):
+            start, size = _chunk(edges, chunk)
+            found[np.uint64(chunk)] = recall(cache, key_of(data, start, size))
+
+
+@kernel
+def choose_plain(
+    data: np.ndarray, edges: np.ndarray, missed: np.ndarray, verbatim: bool, lower: bool
+) -> tuple[np.ndarray, int]:
+    """The chunks that are one word each, with their tags and cache rows; and their size."""
+    plain, count, total = np.zeros((len(missed) + AHEAD, 3), np.uint32), 0, 0
+    for chunk in missed:
+        start, size = _chunk(edges, chunk)
+        if size and (verbatim or _is_ascii_word(data, start, size)):
+            plain[count, 0] = chunk
+            plain[count, 1] = tag_of(data, start, size, _LOWER_CASE * np.uint64(lower))
+            plain[count, 2] = row_of(key_of(data, start, size))
+            count, total = count + 1, total + size
+    return plain[: count + AHEAD], total
+
+
+@inlined
+def _is_ascii_word(data: np.ndarray, start: int, size: int) -> bool:
+    letters = bytes_between(data, start, 0x61, 0x7A) | bytes_between(data, start, 0x41, 0x5A)
+    others = ~(letters | bytes_between(data, start, 0x30, 0x39))
+    return (size <= 64) & (others & first_bits(size) == 0) & (letters & first_bits(size) != 0)
+
+
+@lean_kernel
+def intern_plain(
     data: np.ndarray,
     edges: np.ndarray,
-    chunk: int,
-    last: int,
+    plain: np.ndarray,
+    lower: bool,
     cache: np.ndarray,
-    ids: np.ndarray,
-    count: int,
-) -> tuple[int, int, int]:
-    """Append ids until a chunk is not in the cache; return it, the count and the tokens dropped."""
-    dropped = 0
-    while chunk < last:
-        start = edges[np.uint64(2 * chunk)]
-        row, first, second, third = _key(data, start, edges[np.uint64(2 * chunk + 1)] - start)
-        if not _holds(cache, row, first, second, third):
-            if not _holds(cache, row + np.uint64(_ENTRY), first, second, third):
-                break
-            _swap_entries(cache, row)
-        word = np.int64(cache[row + np.uint64(3)])
-        if word >= 0:
-            ids[np.uint64(count)] = word
-            count += 1
-        else:
-            dropped += word == _DROPPED
-        chunk += 1
-    return chunk, count, dropped
+    table: Table,
+    found: np.ndarray,
+) -> None:
+    tags = plain[:, 1]
+    for index in range(len(plain) - AHEAD):
+        expect(table, tags, index)
+        prefetch(cache, np.int64(plain[index + AHEAD, 2]))
+        chunk = plain[index, 0]
+        start, size = _chunk(edges, chunk)
+        store, position = draft(table)
+        copy_word(data, start, size, store, position, _LOWER_CASE * np.uint64(lower))
+        word = found[chunk] = intern_tagged(table, position + size, np.uint64(tags[index]))
+        remember(cache, key_of(data, start, size), size, word)
 
 
 @lean_kernel
-def look_up(
+def split_rest(
     data: np.ndarray,
     edges: np.ndarray,
     chunk_offsets: np.ndarray,
+    found: np.ndarray,
     characters: np.ndarray,
-    verbatim: bool,
     keep_case: bool,
     keep_numbers: bool,
     cache: np.ndarray,
@@ -102,40 +109,34 @@ def look_up(
     progress: np.ndarray,
 ) -> int:
     """Fill `ids` and `id_offsets`. Return 0, or the size of a chunk that needs more room."""
-    text, chunk, count = progress[TEXT], progress[CHUNK], progress[TOKENS]
+    text, chunk, count, dropped = progress[TEXT], progress[CHUNK], progress[TOKENS], 0
     wanted = 0
     while text < len(chunk_offsets) - 1:
         last = chunk_offsets[text + 1]
-        chunk, count, dropped = _cached_run(data, edges, chunk, last, cache, ids, count)
-        progress[DROPPED] += dropped
+        while chunk < last and found[np.uint64(chunk)] != UNKNOWN:
+            word = ids[np.uint64(count)] = found[np.uint64(chunk)]
+            chunk, count, dropped = chunk + 1, count + (word >= 0), dropped + (word == DROPPED)
         if chunk == last:
             text += 1
             id_offsets[text] = count
             continue
 
-        start, end = np.int64(edges[2 * chunk]), np.int64(edges[2 * chunk + 1])
-        size = end - start
-        if not has_room(table, 1 if verbatim else size, MAX_GROWTH * size):
-            wanted = size  # type: ignore[assignment]
+        start, size = _chunk(edges, chunk)
+        key = key_of(data, start, size)
+        found[chunk] = recall(cache, key)  # it may have been met since the first pass
+        if found[chunk] != UNKNOWN:
+            continue
+        if not has_room(table, size, MAX_GROWTH * size):
+            wanted = size + 1
             break
-        before, dropped = count, 0
-        if not verbatim:
-            count, dropped = split_words(
-                data, start, end, characters, keep_case, keep_numbers, table, ids, count
-            )
-        elif size:
-            store, position = draft(table)
-            copy_word(data, start, size, store, position)
-            ids[count] = intern_draft(table, position + size)
-            count += 1
-        progress[DROPPED] += dropped
-        chunk += 1
-
-        if size <= _LONGEST_CACHED and count - before + dropped <= 1:
-            row, first, second, third = _key(data, start, size)
-            _swap_entries(cache, row)
-            cache[row], cache[row + np.uint64(1)], cache[row + np.uint64(2)] = first, second, third
-            word = ids[before] if count > before else _DROPPED if dropped else _NO_WORD
-            cache[row + np.uint64(3)] = np.uint64(word)
+        before = count
+        count, without_letter = split_words(
+            data, start, start + size, characters, keep_case, keep_numbers, table, ids, count
+        )
+        chunk, dropped = chunk + 1, dropped + without_letter
+        if count - before + without_letter <= 1:
+            only = ids[before] if count > before else DROPPED if without_letter else NO_WORD
+            remember(cache, key, size, only)
     progress[TEXT], progress[CHUNK], progress[TOKENS] = text, chunk, count
+    progress[DROPPED_TOKENS] += dropped
     return wanted

@@ -3,18 +3,22 @@
 import numpy as np
 import pyarrow as pa
 
-# The first two bytes of their characters in UTF-8, where each takes three bytes.
-_UNSPLIT = np.zeros(1 << 16, bool)
-_UNSPLIT[np.r_[0xE0B8:0xE0BC, 0xE180:0xE183, 0xE19E:0xE1A0]] = True
+from lnre_spark.text.compiled import kernel
+from lnre_spark.text.strings import spelling
 
 
 def unsplit_excess(words: pa.LargeStringArray) -> np.ndarray:
     """About each word's length: positive if it starts in one of these scripts, else negative."""
-    if len(words) == 0:
-        return np.zeros(0, np.int64)
-    starts = np.frombuffer(words.buffers()[1], np.int64, len(words) + 1)
-    data = np.frombuffer(words.buffers()[2], np.uint8)
-    lead = data[starts[:-1]].astype(np.uint16)
-    unsplit = _UNSPLIT[lead << 8 | data.take(starts[:-1] + 1, mode="clip")]
-    lengths = np.diff(starts) // (1 + (lead >= 0xC0) + (lead >= 0xE0))
-    return np.where(unsplit, lengths, -lengths)
+    return _excess(*spelling(words))
+
+
+@kernel
+def _excess(starts: np.ndarray, data: np.ndarray) -> np.ndarray:
+    excess = np.empty(len(starts) - 1, np.int64)
+    for word in range(len(excess)):
+        size, lead = starts[word + 1] - starts[word], np.int64(data[starts[word]])
+        length = size if lead < 0xC0 else size // 2 if lead < 0xE0 else size // 3
+        lead = lead << 8 | data[starts[word] + 1]  # the first two of their three bytes in UTF-8
+        unsplit = 0xE0B8 <= lead < 0xE0BC or 0xE180 <= lead < 0xE183 or 0xE19E <= lead < 0xE1A0
+        excess[word] = length if unsplit else -length
+    return excess

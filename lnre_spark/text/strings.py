@@ -37,11 +37,20 @@ def padded_bytes(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return data, offsets - offsets[0]
 
 
-def check_utf8(strings: pa.Array, data: np.ndarray) -> None:
-    """The kernels rely on it. `data` is from `padded_bytes`."""
+def spelling(words: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each word starts, and the bytes, padded. A lexicon's are not copied."""
+    _, starts, data = words.buffers()
+    offsets = np.frombuffer(starts, np.int64, len(words) + 1, 8 * words.offset)
+    stored = np.frombuffer(data, np.uint8)
+    if len(stored) < offsets[-1] + PADDING:
+        stored = np.r_[stored, np.zeros(PADDING, np.uint8)]
+    offsets.flags.writeable = stored.flags.writeable = False  # one type, so one compilation
+    return offsets, stored
+
+
+def check_utf8(strings: pa.Array) -> None:
     try:
-        if data[:-PADDING].max(initial=0) >= 0x80:
-            strings.validate(full=True)
+        strings.validate(full=True)
     except pa.ArrowInvalid as error:
         raise InputError(
             "the text column holds bytes that are not UTF-8; convert it first, "

@@ -12,6 +12,7 @@ from lnre_spark.corpus import columns
 from lnre_spark.corpus.counting import add_up, words_only
 from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.corpus.frames import to_driver
+from lnre_spark.corpus.ngram_blocks import Texts
 from lnre_spark.corpus.ngrams import estimated_tokens
 from lnre_spark.corpus.sizes import to_date
 from lnre_spark.corpus.split import Split
@@ -129,11 +130,12 @@ def token_counts(split: Split, sizes: pd.DataFrame | None) -> tuple[int, int]:
     return int(sizes["tokens"].sum()) - held_out, test + held_out
 
 
-def with_test(training: TrainingSet, split: Split) -> list[DataFrame]:
+def with_test(training: TrainingSet, split: Split) -> list[Texts]:
     """Kept apart, as one may be text and the other ready tokens."""
     if training.kind == WHOLE and not split.is_separate:  # one scan serves both
-        return [with_buckets(split.corpus.documents()).withColumn("is_test", split.is_test)]
+        documents = with_buckets(split.corpus.documents())
+        return [documents.select("text", split.is_test.alias("is_test"))]
     return [
-        training.documents.withColumn("is_test", F.lit(False)),
-        split.test_documents().withColumn("is_test", F.lit(True)),
+        split.corpus.texts() if training.kind == WHOLE else training.documents.select("text"),
+        split.test_documents().select("text", F.lit(True).alias("is_test")),
     ]

@@ -37,7 +37,7 @@ def test_workers_read_the_texts_and_hashes_that_spark_gives(
     corpus = Corpus.read(spark, tmp_path, text="a.b")
     by_spark = corpus.documents().select("text", "document_hash")
     assert isinstance(corpus.texts(), ParquetTexts)
-    read = corpus.texts().mapInArrow(lambda batches: batches, by_spark.schema).collect()
+    read = corpus.texts(hashed=True).mapInArrow(lambda batches: batches, by_spark.schema).collect()
     assert sorted(read, key=str) == sorted(by_spark.collect(), key=str)
     assert len(read) == len(kinds) * len(values)
 

@@ -6,6 +6,7 @@ line of JSON, with the name, type and length of some arrays, and then those arra
 
 import json
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +23,7 @@ def to_block(grams: Grams) -> bytes:
     # Summaries stay plain, as the driver reads them.
     parts = _packed(grams) if grams.order else {f"value {n}": v for n, v in grams.values.items()}
     header = json.dumps([(name, part.dtype.str, part.size) for name, part in parts.items()])
-    pieces = [len(header).to_bytes(_ALIGNMENT, "little"), header.encode()]
+    pieces: list[Any] = [len(header).to_bytes(_ALIGNMENT, "little"), header.encode()]
     pieces += [np.ascontiguousarray(part).view(np.uint8).data for part in parts.values()]
     return b"".join(each for piece in pieces for each in (piece, bytes(-len(piece) % _ALIGNMENT)))
 
@@ -61,10 +62,13 @@ def _open(block: bytes | pa.Buffer) -> Parts:
 
 def _packed(grams: Grams) -> Parts:
     from lnre_spark.text.ngrams.packing import pack_ids, pack_values
-    from lnre_spark.text.ngrams.spellings import spell, spelling
+    from lnre_spark.text.ngrams.spellings import spell
+    from lnre_spark.text.strings import spelling
 
-    used, small, large = pack_ids(grams.ids.ravel(), len(grams.words))
-    parts = {"shape": np.array([*grams.ids.shape, len(used)]), "ids": small, "large ids": large}
+    parts, used = {}, grams.ids.ravel()
+    if grams.order > 1:  # else the words are spelt row by row
+        used, parts["ids"], parts["large ids"] = pack_ids(used, len(grams.words))
+    parts["shape"] = np.array([*grams.ids.shape, len(used)])
     parts["words"] = spell(*spelling(grams.words), used)
     if grams.runs:
         parts |= {"keyed": np.array(grams.runs[:2]), "runs": grams.runs.starts.ravel()}
@@ -83,7 +87,10 @@ def _unpacked(blocks: list[Parts], columns: list[str], words: pa.Array, names: n
     kinds = {c: np.result_type(*{parts[f"value {c}"].dtype for parts in blocks}) for c in columns}
     values = {name: np.empty(edges[-1], kind) for name, kind in kinds.items()}
     for parts, start, end in zip(blocks, edges, edges[1:], strict=False):
-        unpack_ids(parts["ids"], parts["large ids"], names, ids[start:end].ravel())
+        if "ids" in parts:
+            unpack_ids(parts["ids"], parts["large ids"], names, ids[start:end].ravel())
+        else:
+            ids[start:end, 0] = names[: end - start]
         names = names[parts["shape"][2] :]
         for name, column in values.items():
             unpack_values(*(parts[f"{kind} {name}"] for kind in _PACKED), column[start:end])

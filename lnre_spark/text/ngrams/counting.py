@@ -10,15 +10,23 @@ import pyarrow.compute as pc
 
 from lnre_spark.text.counting import tally_table
 from lnre_spark.text.encoder import Encoder, pieces
-from lnre_spark.text.ngrams.grams import Grams, Runs, bucket_runs, sum_by
+from lnre_spark.text.lexicon import at_least
+from lnre_spark.text.ngrams.grams import Grams, Runs, sum_by
 from lnre_spark.text.ngrams.markers import MARKERS, RESERVED, UNKNOWN_ID
 from lnre_spark.text.ngrams.rows import rename
 from lnre_spark.text.ngrams.rules import Rules
-from lnre_spark.text.ngrams.spellings import hash_words, spelling
-from lnre_spark.text.ngrams.windows import deal_windows, share_documents, tally
+from lnre_spark.text.ngrams.spellings import hash_words
+from lnre_spark.text.ngrams.windows import (
+    deal_windows,
+    pad_sentences,
+    share_documents,
+    tally,
+    witnesses_of,
+)
 from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
 from lnre_spark.text.slices import Slices
+from lnre_spark.text.strings import spelling
 from lnre_spark.text.tally import Tally
 
 MEMORY_BOUND = 352 << 20
@@ -32,8 +40,8 @@ def count_ngrams(
 ) -> Iterator[Stretch]:
     """The text in stretches that fit in memory, whose counts add up.
 
-    `batches` have a row per document: `text`, `document_hash`, the columns in `by` and, where
-    `rules.padded`, `is_test`.
+    `batches` have a row per document: `text`, the columns in `by` and, if some are test text,
+    `is_test`.
     """
     stretch = Stretch(rules, by)
     for batch in batches:
@@ -42,7 +50,7 @@ def count_ngrams(
             if stretch.nbytes > memory_bound:
                 yield stretch
                 stretch.clear()
-    if stretch.tokens_and_documents:
+    if stretch:
         yield stretch
 
 
@@ -52,52 +60,61 @@ class Stretch:
     def __init__(self, rules: Rules, by: Sequence[str]) -> None:
         self._rules, self._by = rules, by
         self._encoder = Encoder(rules.tokenizer)
+        self._ids = np.empty(MEMORY_BOUND // 16, np.int32)  # costs no memory until it is written
         self.clear()
 
     def clear(self) -> None:
         self._encoder.reset()
-        self._encoder.encode(pa.array([MARKERS]))
+        self._encoder.encode(pa.array([RESERVED]))
         self.slices = Slices(self._by)
-        self.tokens_and_documents = self._tokens = self._dropped = 0
+        self._tokens = self._others = self._dropped = 0
         self._pieces: list[tuple[np.ndarray, ...]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._pieces)
 
     @property
     def nbytes(self) -> int:
         """Memory that counting will take."""
-        windows = (4 * self._rules.order + 16) * self.tokens_and_documents
-        return windows + 2 * self._encoder.lexicon.nbytes + 200 * len(self.slices)
+        text = (self._rules.order + 14) * self._tokens + 24 * self._others
+        return text + 2 * self._encoder.lexicon.nbytes + 200 * len(self.slices)
 
     def add(self, batch: pa.RecordBatch) -> None:
-        texts = batch.column("text")
-        self._splits_words = self._rules.tokenizer.name == "words" and not texts.type.num_fields
+        rules, texts = self._rules, batch.column("text")
+        self._splits_words = rules.tokenizer.name == "words" and not texts.type.num_fields
         tokens = self._encoder.encode(texts, sentences=True)
-        offsets, rows = tokens.documents, np.arange(len(batch))
-        hashes = batch.column("document_hash").to_numpy()
-        if self._rules.passage_tokens:
-            offsets, hashes, rows = cut_passages(offsets, hashes, self._rules.passage_tokens)
+        sentences, documents, rows = tokens.sentences, tokens.documents, np.arange(len(batch))
+        if rules.passage_tokens:
+            documents, _, rows = cut_passages(documents, rows, rules.passage_tokens)
         counted = np.ones(len(batch), bool)
-        if self._rules.padded:
+        if "is_test" in batch.schema.names:
             counted = ~batch.column("is_test").to_numpy(zero_copy_only=False)
-        ends = tokens.sentences[1:] + self._tokens, offsets[1:] + self._tokens
+        if rules.padded:
+            documents = documents + rules.order * np.searchsorted(sentences, documents)
+            sentences = sentences + rules.order * np.arange(len(sentences))
+
+        start, self._tokens = self._tokens, self._tokens + int(documents[-1])
+        self._ids = at_least(self._ids, self._tokens)
+        if rules.padded:
+            pad_sentences(tokens.ids, tokens.sentences, rules.order, self._ids[start:])
+        else:
+            self._ids[start : self._tokens] = tokens.ids
         slices = self.slices.ids(batch).astype(np.int32)
-        self._pieces.append((tokens.ids.copy(), *ends, hashes, counted[rows], slices[rows]))
-        self._tokens += len(tokens.ids)
+        ends = sentences[1:] + start, documents[1:] + start
+        self._pieces.append((*ends, counted[rows], slices[rows]))
         self._dropped += tokens.dropped
-        self.tokens_and_documents += len(tokens.ids) + len(tokens.sentences) + 2 * len(rows)
+        self._others += len(sentences) + 2 * len(rows)
 
     def counts(self, buckets: int) -> Iterator[tuple[int, Grams]]:
         """Each bucket's distinct n-grams, with the values that `Rules` describes."""
-        rules, words = self._rules, self._encoder.lexicon.words()
-        ids, sentences, documents, hashes, counted, slices = self._joined()
+        rules, order, words = self._rules, self._rules.order, self._encoder.lexicon.words()
+        ids, (sentences, documents, counted, slices) = self._ids[: self._tokens], self._joined()
         if (names := self._names(words)) is not None:
             rename(ids := ids.copy(), names)
-        text = ids, np.r_[0, sentences], np.r_[0, documents], hash_words(*spelling(words))
-        order = rules.order
-        windows, starts = deal_windows(*text, rules.padded, order, buckets)
-
-        witnesses = (hashes & (1 << rules.witness_bits) - 1).astype(np.int32)
-        for bucket, edges in bucket_runs(starts):
-            keys = windows[edges[0] : edges[-1]]
+        sentences, documents = np.r_[0, sentences], np.r_[0, documents]
+        hashes = hash_words(*spelling(words))
+        witnesses = witnesses_of(ids, documents, hashes, rules.witness_bits)
+        for bucket, keys, edges in deal_windows(ids, sentences, documents, hashes, order, buckets):
             owners = keys[:, order]
             if self._by:
                 owners = owners.copy()
@@ -119,7 +136,7 @@ class Stretch:
 
     def tallies(self) -> Grams:
         """`tally`, `tf` and `slice` of the documents that are not test text."""
-        ids, _, documents, _, counted, slices = self._joined()
+        ids, (_, documents, counted, slices) = self._ids[: self._tokens], self._joined()
         totals = np.zeros((len(self.slices), len(Tally)), np.int64)
         lengths = np.diff(documents, prepend=0)
         for kind, found in ((Tally.DOCUMENTS, lengths > 0), (Tally.EMPTY_DOCUMENTS, lengths == 0)):
@@ -139,10 +156,13 @@ class Stretch:
     def _names(self, words: pa.Array) -> np.ndarray | None:
         """The id under which each word is counted, if not its own."""
         rules = self._rules
-        if not rules.padded and rules.vocabulary is None:
+        if rules.vocabulary is None and not rules.unknown:
             return None
-        unknown = pc.is_in(words, pa.array([*RESERVED, *rules.unknown], words.type))
+        unknown = pc.is_in(words, pa.array(rules.unknown, words.type))
         if rules.vocabulary is not None:
             unknown = pc.or_(unknown, pc.invert(pc.is_in(words, rules.vocabulary)))
         own = np.arange(len(words), dtype=np.int32)
-        return np.where(unknown.to_numpy(zero_copy_only=False), np.int32(UNKNOWN_ID), own)
+        names = np.where(unknown.to_numpy(zero_copy_only=False), np.int32(UNKNOWN_ID), own)
+        if rules.padded:  # by now, all markers are boundaries
+            names[: len(MARKERS)] = own[: len(MARKERS)]
+        return names

@@ -77,19 +77,23 @@ class Grams:
         return replace(self.take(rows), runs=runs)
 
     def slices(self, rows: int) -> Iterator[Grams]:
-        for start in range(0, len(self), rows):
-            values = {name: column[start : start + rows] for name, column in self.values.items()}
-            yield Grams(self.words, self.ids[start : start + rows], values)
+        return (self._slice(start, start + rows) for start in range(0, len(self), rows))
 
     def summed(self, first: int = 0, last: int | None = None) -> tuple[Grams, np.ndarray]:
         """The distinct n-grams in columns `first:last` with their sums, and which each row is."""
-        from lnre_spark.text.ngrams.rows import number_rows
+        from lnre_spark.text.ngrams.rows import number_rows, number_words
 
         last = self.order if last is None else last
         runs = self._runs_within(first, last)
-        ids, groups, starts = number_rows(self.ids, tuple(range(first, last)), self._starts(runs))
+        if last - first == 1:
+            ids, groups = number_words(self.ids, first, len(self.words))
+            runs = None
+        else:
+            columns = tuple(range(first, last))
+            ids, groups, starts = number_rows(self.ids, columns, self._starts(runs))
+            runs = runs and runs._replace(starts=starts)
         sums = {name: sum_by(groups, column, len(ids)) for name, column in self.values.items()}
-        return Grams(self.words, ids, sums, runs and runs._replace(starts=starts)), groups
+        return Grams(self.words, ids, sums, runs), groups
 
     def find(self, other: Grams) -> np.ndarray:
         """The row that holds the last words of each of `other`, or one past the last row."""
@@ -104,24 +108,32 @@ class Grams:
 
     def deal(self, buckets: int, *, by_context: bool = False) -> Iterator[tuple[int, Grams]]:
         """Each bucket's rows, by their last two words or by those of their context."""
-        from lnre_spark.text.ngrams.rows import order_by
-        from lnre_spark.text.ngrams.spellings import hash_words, spelling
+        from lnre_spark.text.ngrams.spellings import hash_words
         from lnre_spark.text.ngrams.windows import cells_of
+        from lnre_spark.text.strings import spelling
 
         last = self.order - by_context
         cells = cells_of(hash_words(*spelling(self.words)), self.ids, last - 1, buckets)
-        order, starts = order_by(cells, buckets * RUNS)
+        if self.order == 1:  # words are faster to spell in the order that they are in
+            yield from self.split(cells // RUNS)
+            return
+        table, starts = self.sorted_by(cells, buckets * RUNS)
         for bucket, runs in bucket_runs(starts):
-            rows = self.take(order[runs[0] : runs[-1]])
-            yield bucket, replace(rows, runs=Runs.by_pair(last, runs))
+            yield bucket, replace(table._slice(runs[0], runs[-1]), runs=Runs.by_pair(last, runs))
 
     def split(self, buckets: np.ndarray) -> Iterator[tuple[int, Grams]]:
         """Each bucket's rows, given the bucket of each row."""
-        from lnre_spark.text.ngrams.rows import order_by
+        table, starts = self.sorted_by(buckets, int(buckets.max(initial=0)) + 1)
+        for bucket in np.flatnonzero(np.diff(starts)).tolist():
+            yield bucket, table._slice(starts[bucket], starts[bucket + 1])
 
-        order, starts = order_by(buckets.astype(np.int32), int(buckets.max(initial=0)) + 1)
-        for bucket in np.flatnonzero(np.diff(starts)):
-            yield int(bucket), self.take(order[starts[bucket] : starts[bucket + 1]])
+    def sorted_by(self, keys: np.ndarray, size: int) -> tuple[Grams, np.ndarray]:
+        """Stably, by `keys` below `size`; and where each key starts."""
+        from lnre_spark.text.ngrams.rows import placed, places_by
+
+        places, starts = places_by(keys.astype(np.int32, copy=False), size)
+        values = {name: placed(column, places) for name, column in self.values.items()}
+        return Grams(self.words, placed(self.ids, places), values), starts
 
     def names(self, escaped: bool) -> pa.Array:
         """Each n-gram's words, joined by spaces.
@@ -136,6 +148,10 @@ class Grams:
             columns = list(map(_escaped, columns))
         space = pa.scalar(" ", self.words.type)
         return pc.binary_join_element_wise(*columns, space).cast(pa.string())
+
+    def _slice(self, start: int, end: int) -> Grams:
+        values = {name: column[start:end] for name, column in self.values.items()}
+        return Grams(self.words, self.ids[start:end], values)
 
     def _runs_within(self, first: int, last: int) -> Runs | None:
         """The runs as `ids[:, first:last]` would have them, if its equal rows share one."""

@@ -75,6 +75,20 @@ def number_rows(
 
 
 @kernel
+def number_words(ids: np.ndarray, column: int, words: int) -> tuple[np.ndarray, np.ndarray]:
+    """`number_rows` for one column, which needs no hash table."""
+    latest, count = np.zeros(words, np.int32), 0  # each word's number plus one
+    distinct, numbers = np.empty((len(ids), 1), np.int32), np.empty(len(ids), np.int32)
+    for row in range(len(ids)):
+        word = distinct[np.uint64(count), 0] = ids[row, column]
+        known = latest[np.uint32(word)]
+        count += known == 0
+        number = latest[np.uint32(word)] = either(known == 0, count, known)
+        numbers[row] = number - 1
+    return distinct[:count], numbers
+
+
+@kernel
 def find_rows(
     table: np.ndarray,
     table_runs: np.ndarray,
@@ -129,15 +143,37 @@ def take_rows(ids: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def order_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """A stable counting sort of `keys` below `size`, and where each key starts."""
+def places_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place in a stable sort by `keys` below `size`, and where each key starts."""
     starts = np.zeros(size + 1, np.int64)
     for key in keys:
         starts[np.uint32(key) + _ONE] += 1
     starts = np.cumsum(starts)
-    places, order = starts.copy(), np.empty(len(keys), np.int64)
+    free, places = starts.copy(), np.empty(len(keys), np.uint32)
     for row in range(len(keys)):
         key = np.uint32(keys[row])
-        order[np.uint64(places[key])] = row
-        places[key] += 1
-    return order, starts
+        places[row] = free[key]
+        free[key] += 1
+    return places, starts
+
+
+def placed(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`rows` moved to their `places`: with few keys, faster than fetching them one by one."""
+    moved = np.empty(rows.shape, rows.dtype)
+    width = moved[:1].nbytes
+    kind = np.uint32 if width % 4 == 0 else np.uint8  # whatever the type: few compilations
+    if len(rows):
+        source, target = (
+            a.view(kind).reshape(len(rows), -1) for a in (np.ascontiguousarray(rows), moved)
+        )
+        _place(source, places, target, tuple(range(source.shape[1])))
+    return moved
+
+
+@kernel
+def _place(
+    source: np.ndarray, places: np.ndarray, target: np.ndarray, columns: tuple[int, ...]
+) -> None:
+    for row in range(len(places)):
+        for column in range(len(columns)):
+            target[places[row], column] = source[row, column]

@@ -14,7 +14,7 @@ MAX_ORDER = 5
 
 @dataclass(frozen=True)
 class Rules:
-    """Counting gives `tf`, `df` and `witness`, the low bits of one document's hash.
+    """Counting gives `tf`, `df` and `witness`, some bits of a hash of one document's words.
 
     Attributes
     ----------

@@ -8,36 +8,30 @@ import pyarrow as pa
 from lnre_spark.text.chunks import ONE, bytes_equal, first_bits
 from lnre_spark.text.compiled import kernel, lean_kernel
 from lnre_spark.text.intrinsics import PADDING, lowest_bit, prefetch
-from lnre_spark.text.lexicon import Lexicon, Table, copy_word, draft, intern_tagged, tag_of
+from lnre_spark.text.lexicon import (
+    AHEAD,
+    Lexicon,
+    Table,
+    copy_word,
+    draft,
+    expect,
+    intern_tagged,
+    tag_of,
+)
 from lnre_spark.text.ngrams.markers import MARKERS
 
 _END = 0xFF
-_AHEAD = 16
 _SPELT_MARKERS = np.frombuffer(b"".join(each.encode() + b"\xff" for each in MARKERS), np.uint8)
-
-
-def spelling(words: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each word starts, and the bytes, padded."""
-    _, starts, data = words.buffers()
-    offsets = np.frombuffer(starts, np.int64, len(words) + 1, 8 * words.offset)
-    stored = np.frombuffer(data, np.uint8)
-    if len(stored) < offsets[-1] + PADDING:  # a lexicon's words come with their padding
-        stored = np.r_[stored, np.zeros(PADDING, np.uint8)]
-    offsets.flags.writeable = stored.flags.writeable = False  # one type, so one compilation
-    return offsets, stored
 
 
 def dictionary_of(spelt: Sequence[np.ndarray]) -> tuple[pa.LargeStringArray, np.ndarray]:
     """The markers and the distinct words of several `spell`, and the id of each word in turn."""
     data = np.concatenate([_SPELT_MARKERS, *spelt, np.zeros(PADDING, np.uint8)])
     ends, tags = _find_words(data, np.count_nonzero(data == _END))
-    lexicon, ids = Lexicon(), np.empty(len(ends) - 1, np.int32)
-    done = 0
-    while done < len(ids):  # in steps, as most words may be repeats and need no room
-        last = min(done + max(len(lexicon), 1 << 15), len(ids))
-        lexicon.make_room(last - done, ends[last] - ends[done])
-        _intern(data, ends[done : last + 1], tags[done:], lexicon.table, ids[done:last])
-        done = last
+    ids = np.empty(len(ends) - 1, np.int32)
+    lexicon = Lexicon(len(ids))
+    lexicon.make_room(len(ids), len(data))
+    _intern(data, ends, tags, lexicon.table, ids)
     return lexicon.words(), ids[len(MARKERS) :]
 
 
@@ -48,7 +42,7 @@ def spell(starts: np.ndarray, data: np.ndarray, words: np.ndarray) -> np.ndarray
         size += starts[word + 1] - starts[word]
     spelt, end = np.empty(size + PADDING, np.uint8), 0
     for index in range(len(words)):
-        prefetch(data, starts[words[min(index + _AHEAD, len(words) - 1)]])
+        prefetch(data, starts[words[min(index + AHEAD, len(words) - 1)]])
         start = starts[words[index]]
         length = starts[words[index] + 1] - start
         copy_word(data, start, length, spelt, end)
@@ -69,7 +63,7 @@ def hash_words(starts: np.ndarray, data: np.ndarray) -> np.ndarray:
 @kernel
 def _find_words(data: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]:
     """Where each word starts and the last one ends, and their tags."""
-    ends, tags = np.zeros(words + 1, np.int64), np.zeros(words + _AHEAD, np.uint32)
+    ends, tags = np.zeros(words + 1, np.int64), np.zeros(words + AHEAD, np.uint32)
     size, word = len(data) - PADDING, 0
     for block in range(0, size, 64):
         found = bytes_equal(data, block, _END) & first_bits(size - block)
@@ -86,9 +80,8 @@ def _find_words(data: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]:
 def _intern(
     data: np.ndarray, ends: np.ndarray, tags: np.ndarray, table: Table, ids: np.ndarray
 ) -> None:
-    slots = table[0]
     for word in range(len(ids)):
-        prefetch(slots, tags[word + _AHEAD] & len(slots) - 1)
+        expect(table, tags, word)
         size = ends[word + 1] - 1 - ends[word]
         store, position = draft(table)
         copy_word(data, ends[word], size, store, position)

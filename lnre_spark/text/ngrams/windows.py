@@ -3,14 +3,20 @@
 A cell is a run of a bucket. Buckets are ranges of one hash, so neighbours can be joined.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from lnre_spark.text.chunks import bytes_equal, first_bits
 from lnre_spark.text.compiled import inlined, kernel, lean_kernel
-from lnre_spark.text.ngrams.grams import RUNS
-from lnre_spark.text.ngrams.markers import END_ID, START_ID
+from lnre_spark.text.intrinsics import PADDING, lowest_bit
+from lnre_spark.text.ngrams.grams import RUNS, bucket_runs
+from lnre_spark.text.ngrams.markers import END_ID, RESERVED, START_ID, UNKNOWN_ID
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF, _ONE, _RUNS = np.uint64(32), np.uint64(1), np.uint64(RUNS)
+_PASSES = 4
+_RESERVED_IDS = len(RESERVED)  # they come first
 
 
 @inlined
@@ -35,22 +41,28 @@ def deal_windows(
     sentences: np.ndarray,
     documents: np.ndarray,
     hashes: np.ndarray,
-    padded: bool,
     order: int,
     buckets: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """A row per n-gram, with its words and then its document; and where each cell starts.
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each bucket, a row for each of its n-grams (the words, then the document), and their runs.
 
-    With `padded`, start markers fill the window before a sentence, and an end marker follows it.
+    The rows take four times the text's memory, so each of several passes overwrites the last.
     """
     # numpy asks for huge pages, which numba's own arrays would not get.
-    cells = np.empty(len(ids) + len(sentences), np.uint32)
+    cells = np.empty(len(ids), np.min_scalar_type(max(buckets * RUNS, 1 << 8)))
+    passes = np.full(len(ids) + PADDING, _PASSES, np.uint8)
     sizes = np.zeros(buckets * RUNS + 1, np.int64)
-    _choose_cells(ids, sentences, hashes, padded, order, cells, sizes[1:])
+    pass_of = (np.arange(buckets) * _PASSES // buckets).astype(np.uint8)
+    _choose_cells(ids, sentences, hashes, order, pass_of, cells, passes, sizes[1:])
     starts = np.cumsum(sizes)
-    windows = np.empty((starts[-1], order + 1), np.int32)
-    _fill(ids, sentences, documents, padded, tuple(range(order)), cells, starts.copy(), windows)
-    return windows, starts
+    firsts = starts[RUNS * np.searchsorted(pass_of, range(_PASSES + 1))]
+    windows, filled = np.empty((np.diff(firsts).max(), order + 1), np.int32), None
+    for bucket, edges in bucket_runs(starts):
+        turn = int(pass_of[bucket])
+        if turn != filled:
+            places, filled = starts - firsts[turn], turn
+            _fill(ids, documents, tuple(range(order)), cells, passes, turn, places, windows)
+        yield bucket, windows[edges[0] - firsts[turn] : edges[-1] - firsts[turn]], edges
 
 
 @lean_kernel
@@ -58,56 +70,76 @@ def _choose_cells(
     ids: np.ndarray,
     sentences: np.ndarray,
     hashes: np.ndarray,
-    padded: bool,
     order: int,
+    pass_of: np.ndarray,
     cells: np.ndarray,
+    passes: np.ndarray,
     sizes: np.ndarray,
 ) -> None:
-    count, buckets = np.uint64(0), len(sizes) // RUNS
+    """For each position at which an n-gram ends."""
+    back = np.uint64(order > 1)
     for sentence in range(len(sentences) - 1):
-        start, end = sentences[sentence], sentences[sentence + 1]
-        first = start if padded else min(start + order - 1, end)
-        before = hashes[_word(ids, first - 1, start, end)]
-        for position in range(first, end + padded):
-            last = hashes[np.uint32(_word(ids, position, start, end))]
-            cell = cells[count] = _cell(before if order > 1 else last, last, buckets)
+        first, end = sentences[sentence] + order - 1, sentences[sentence + 1]
+        for position in range(np.uint64(first), np.uint64(end)):
+            before, last = np.uint32(ids[position - back]), np.uint32(ids[position])
+            cell = cells[position] = _cell(hashes[before], hashes[last], len(pass_of))
+            passes[position] = pass_of[cell // _RUNS]
             sizes[cell] += 1
-            count, before = count + _ONE, last
 
 
 @lean_kernel
 def _fill(
     ids: np.ndarray,
-    sentences: np.ndarray,
     documents: np.ndarray,
-    padded: bool,
     columns: tuple[int, ...],
     cells: np.ndarray,
+    passes: np.ndarray,
+    turn: int,
     places: np.ndarray,
     windows: np.ndarray,
 ) -> None:
-    order, count, document = len(columns), np.uint64(0), np.uint64(0)
+    order = len(columns)
+    for document in range(len(documents) - 1):
+        end = documents[document + 1]
+        for block in range(documents[document], end, 64):
+            due = bytes_equal(passes, block, turn) & first_bits(end - block)
+            while due:
+                position = block + lowest_bit(due)
+                due &= due - _ONE
+                cell = cells[np.uint64(position)]
+                place = np.uint64(places[cell])
+                places[cell] += 1
+                for column in range(order):
+                    windows[place, column] = ids[np.uint64(position - order + 1 + column)]
+                windows[place, order] = document
+
+
+@lean_kernel
+def pad_sentences(ids: np.ndarray, sentences: np.ndarray, order: int, padded: np.ndarray) -> None:
+    """Start markers fill a window before each sentence, and an end marker follows it."""
+    end = np.uint64(0)
     for sentence in range(len(sentences) - 1):
-        start, end = sentences[sentence], sentences[sentence + 1]
-        for position in range(start if padded else start + order - 1, end + padded):
-            while documents[document + _ONE] <= min(position, end - 1):
-                document += _ONE
-            place = np.uint64(places[cells[count]])
-            places[cells[count]] += 1
-            count += _ONE
-            first = position - order + 1
-            if first >= start and position < end:
-                for column in range(order):
-                    windows[place, column] = ids[np.uint64(first + column)]
-            else:
-                for column in range(order):
-                    windows[place, column] = _word(ids, first + column, start, end)
-            windows[place, order] = document
+        for _ in range(order - 1):
+            padded[end], end = START_ID, end + _ONE
+        for position in range(np.uint64(sentences[sentence]), np.uint64(sentences[sentence + 1])):
+            padded[end] = UNKNOWN_ID if ids[position] < _RESERVED_IDS else ids[position]
+            end += _ONE
+        padded[end], end = END_ID, end + _ONE
 
 
-@inlined
-def _word(ids: np.ndarray, position: int, start: int, end: int) -> int:
-    return START_ID if position < start else END_ID if position == end else ids[np.uint64(position)]
+@kernel
+def witnesses_of(
+    ids: np.ndarray, documents: np.ndarray, hashes: np.ndarray, bits: int
+) -> np.ndarray:
+    """Some bits of a hash of each document's words."""
+    witnesses = np.empty(len(documents) - 1, np.int32)
+    for document in range(len(witnesses)):
+        total = np.uint64(0)
+        for position in range(np.uint64(documents[document]), np.uint64(documents[document + 1])):
+            word = np.uint32(ids[position])
+            total += np.uint64(hashes[word]) * np.uint64(word >= _RESERVED_IDS)
+        witnesses[document] = total * _MIXER >> _HALF & np.uint64((1 << bits) - 1)
+    return witnesses
 
 
 @kernel
