@@ -44,6 +44,12 @@ def joined(blocks: list[Arrays], name: str) -> Any:
     return pa.concat_arrays(parts) if isinstance(parts[0], pa.Array) else np.concatenate(parts)
 
 
+def best_of(blocks: list[Arrays], by: str, count: int) -> pa.Table:
+    """The `count` rows with the highest values of `by`; ties go by their `word`."""
+    rows = pa.table({name: joined(blocks, name) for name in blocks[0]})
+    return rows.sort_by([(by, "descending"), ("word", "ascending")])[:count]
+
+
 def narrow(counts: np.ndarray) -> np.ndarray:
     """The same non-negative numbers in the smallest type that holds them."""
     return counts.astype(np.min_scalar_type(counts.max(initial=0)))

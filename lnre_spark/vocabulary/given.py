@@ -78,5 +78,5 @@ def score_list(words: pa.Array, split: Split) -> ListScore:
     rates = (tokens.sum() - covered) / tokens.sum()
     curve = pd.DataFrame({"size": np.arange(1, len(words) + 1), "oov_rate": rates})
     lowers = text.tokenizer.name == "words" and not text.tokenizer.keep_case
-    capitals = pc.not_equal(words, pc.utf8_lower(words)).true_count if lowers else 0
+    capitals = pc.sum(pc.not_equal(words, pc.utf8_lower(words))).as_py() if lowers else 0
     return ListScore(curve, missed, tokens, capitals, str(split))

@@ -17,7 +17,7 @@ from lnre_spark.text.tally import Tally
 from lnre_spark.vocabulary.blocks import Arrays, joined, narrow
 
 TALLIES, SPECTRA = -1, -2  # the keys of the blocks that go to the driver
-_ROWS_AT_ONCE = 1 << 20
+_ROWS_AT_ONCE = 1 << 19
 _NO_LINE = r"^$|^[ \x{feff}]| $|[\t\n\r\x00]"  # ready tokens can be anything
 
 

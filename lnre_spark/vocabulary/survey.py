@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 
@@ -125,7 +124,7 @@ def _sizes_and_sources(corpus: Corpus) -> tuple[pd.DataFrame, list[str]]:
     sums = sums.where("bucket >= 0 or (source != '' and tokens > 0)")
     rank = F.row_number().over(Window.partitionBy("bucket").orderBy(F.desc("tokens"), "source"))
     found = to_driver(sums.withColumn("rank", rank).where(F.col("rank") <= MAX_DATES + 2))
-    named = pc.field("source").is_valid()
+    named = found["bucket"].to_numpy() < 0
     sizes = found.filter(~named).select(["day", "bucket", "tokens", "documents"]).to_pandas()
     if len(np.setdiff1d(sizes["day"].unique(), NO_DAY)) > MAX_DATES:
         raise InputError(

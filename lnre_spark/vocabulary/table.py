@@ -161,9 +161,10 @@ def _dealt(corpus: Corpus, held_out: Column, grid: Grid, shard_count: int) -> Da
             for batch in batches
         )
         if has_text:  # in the same task: sending every count through the JVM takes twice as long
-            from lnre_spark.text.counting import count_words
+            from lnre_spark.text.counting import MEMORY_BOUND, count_words
 
-            batches = count_words(batches, tokenizer, ["cell"])
+            # Dealing needs the other half.
+            batches = count_words(batches, tokenizer, ["cell"], memory_bound=MEMORY_BOUND // 2)
         return (blocks.to_row(*keyed) for keyed in shards.dealt(batches, shard_count))
 
     keys = {"day": day_column(), "bucket": F.col("document_bucket"), "held_out": held_out}

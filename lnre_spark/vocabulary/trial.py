@@ -22,7 +22,7 @@ _SIZES_PER_DECADE = 200
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The first ranking is the chosen one and the last is plain frequency."""
+    """The first ranking is the chosen one and the last is plain frequency; they may be one."""
 
     rankings: list[Ranking]
     coverages: list[Coverage]
@@ -39,8 +39,8 @@ class Trial:
         if fold is None:
             return None
         plain = Frequency()
-        others = [each for each in rankings[1:] if each != plain]
-        rankings = [rankings[0], *others, *[plain] * (rankings[0] != plain)]
+        others = [] if rankings[0] == plain else [each for each in rankings if each != plain]
+        rankings = [*others, plain]
         sizes, groups = _sizes(table.types, size), groups_of(table, fold.held_out)
         questions = [Question(each.lists(table, fold.origin), sizes, groups) for each in rankings]
         return cls(rankings, measure(table, questions))

@@ -199,13 +199,12 @@ def vocab(
     ranked_size = size or size_by(trial)
 
     progress.info("Ranking the words")
-    scored = selection.scored_words(table, choice.final)
-    best = selection.best_words(scored, ranked_size)
+    best = selection.best_words(table, choice.final, ranked_size)
     options: dict[str, Any] = {"size": size, "oov_rate": oov_rate, "ranking": ranking, "cmu": cmu}
     options |= {"window": window, "half_life": half_life, "leak": leak}
     return Vocab(
         words=tuple(selection.including(best, required, size)),
-        ranking=selection.with_ranks(scored),
+        ranking=selection.ranked_words(table, choice.final),
         method=choice.final,
         ranked_size=ranked_size,
         included=len(set(required).difference(best)),

@@ -4,7 +4,11 @@ from scipy import stats
 from lnre_spark.vocabulary import coverage, survey
 from lnre_spark.vocabulary.cells import Grid
 from lnre_spark.vocabulary.coverage import Question, depth_in_shard, groups_of, measure
+from lnre_spark.vocabulary.folds import Fold
 from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.recipes import Frequency, Window
+from lnre_spark.vocabulary.selection import best_words
+from lnre_spark.vocabulary.trial import Trial
 from tests.vocabulary import plain
 
 
@@ -34,6 +38,15 @@ def test_curves_are_exact_across_shards_and_parcels(spark, tmp_path, monkeypatch
             assert answer.lengths[number] == len(best)
             ends = [answer.end(number, size)[1] for size in answer.sizes]
             assert ends == [([None, *best[:size]])[-1] for size in answer.sizes]
+    assert best_words(words, Frequency(), 900) == plain.ranked(plain.counted(training))[:900]
+
+
+def test_plain_frequency_gains_nothing_on_itself_whatever_its_rivals(spark, tmp_path):
+    corpus = plain.read(spark, plain.written(plain.planted(100), tmp_path))
+    found = survey.survey(corpus, None, "2023", needs_test=True)
+    words = found.count(Grid(found.clock.cut(found.clock.times)))
+    fold = Fold(words.grid.test_period, words.is_test)
+    assert Trial.run(words, fold, [Frequency(), Window(30)], 100).gain(100).value == 0
 
 
 def test_a_shard_almost_never_holds_more_than_it_passes_on():

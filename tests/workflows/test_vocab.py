@@ -42,6 +42,7 @@ def test_saved_files(default, rows, tmp_path):
     words, counts = (tmp_path / "vocab.txt").read_text().split("\n")[:-1], plain.counted(rows)
     ranking = pd.read_parquet(tmp_path / "ranking.parquet").sort_values("rank")
     assert words == list(default.words) == ranking["word"].tolist()[:SIZE]
+    assert ranking["rank"].tolist() == list(range(1, len(counts) + 1))
     assert dict(zip(ranking["word"], ranking["tf"], strict=True)) == counts
     assert (tmp_path / "cmu.vocab").read_text().split() == sorted(words)
     assert "1994 recognizer" in (tmp_path / "report.html").read_text(encoding="utf-8")

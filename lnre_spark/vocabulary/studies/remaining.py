@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from lnre_spark.vocabulary.blocks import Arrays, joined
+from lnre_spark.vocabulary.blocks import Arrays, best_of
 from lnre_spark.vocabulary.coverage import best_rows
 from lnre_spark.vocabulary.lists import Lists, first_scores
 from lnre_spark.vocabulary.shards import Shard
@@ -87,8 +86,7 @@ def remaining_words(table: WordTable, lists: Lists, end: tuple[float, str]) -> R
     profiles, tops = collect(table.ask(missed)).values()
     profile = pd.DataFrame(sum(map(pd.DataFrame, profiles))).astype(np.int64)
     profile.insert(0, "occurrences", list(_CLASSES.values()))
-    top_words = pa.table({name: joined(tops, name) for name in tops[0]})
-    top_words = top_words.sort_by([("test_tf", "descending"), ("word", "ascending")])[:TOP_WORDS]
+    top_words = best_of(tops, "test_tf", TOP_WORDS)
     whole = dict.fromkeys(top_words.column_names[1:], np.int64)
     tokens = table.total("tokens", table.is_test)
     return Remaining(profile, top_words.to_pandas().astype(whole), tokens)
