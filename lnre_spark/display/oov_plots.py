@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lnre_spark.display.style import COLOURS, LINES, compact_ticks, literal, new_axes, percent_ticks
+from lnre_spark.display.style import (
+    COLOURS,
+    LINES,
+    compact_ticks,
+    legend_above,
+    literal,
+    new_axes,
+    percent_ticks,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +33,7 @@ def plot_oov_curves(
     rates = np.concatenate([np.ravel(rates) for _, rates in curves.values()])
     _rate_axis(ax, rates.min(), rates.max())
     if len(curves) > 1:
-        ax.legend(frameon=False)
+        legend_above(ax)
     return ax
 
 
@@ -45,7 +53,7 @@ def plot_rates(
     if best is not None:
         point = np.asarray(x)[best], np.asarray(rates)[best]
         ax.plot(*point, "D", markersize=8, color=COLOURS[1], label="best")
-        ax.legend(frameon=False)
+        legend_above(ax)
     ax.set(xlabel=xlabel, ylabel="OOV rate")
     percent_ticks(ax)
     return ax

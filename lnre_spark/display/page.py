@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 
 Html = NewType("Html", str)
 Format = str | Callable[[Any], str]
+
+_NUMBER = re.compile(r"[–∞]|[+-]?\d[\d,]*(?![\d,-])")  # not a date, or cutoffs such as 1-2
+_LONGEST_UNBROKEN = 32
+_LONGEST_CELL = 300  # a token may be as long as its document
 
 
 def heading(text: str) -> Html:
@@ -53,7 +58,8 @@ def cell(value: object, spec: Format | None = None) -> str:
     if spec is not None:
         return spec(value) if callable(spec) else format(value, spec)
     if isinstance(value, bool) or not isinstance(value, Real):
-        return str(value)
+        text = str(value)
+        return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
     if isinstance(value, Integral) or 1000 <= abs(float(value)) < 1e15:
         return f"{value:,.0f}"
     return f"{value:.4g}".replace("inf", "∞")
@@ -61,25 +67,23 @@ def cell(value: object, spec: Format | None = None) -> str:
 
 def table(frame: pd.DataFrame, formats: Mapping[str, Format] | None = None) -> Html:
     """A frame without its index. `formats` gives a format spec or function per column."""
-    specs = [(formats or {}).get(name) for name in frame.columns]
-    aligns = [' class="number"' if dtype.kind in "iuf" else "" for dtype in frame.dtypes]
-    head = "".join(
-        f"<th{align}>{escape(str(name))}</th>"
-        for name, align in zip(frame.columns, aligns, strict=True)
-    )
-    body = "".join(
-        "<tr>"
-        + "".join(
-            f"<td{align}>{escape(cell(value, spec))}</td>"
-            for value, spec, align in zip(row, specs, aligns, strict=True)
-        )
-        + "</tr>"
-        for row in frame.itertuples(index=False, name=None)
-    )
+    head, columns = [], []
+    for name, values in frame.items():
+        texts = [cell(value, (formats or {}).get(str(name))) for value in values]
+        kind = _kind_of_column(texts)
+        head.append(f"<th{kind}>{escape(str(name))}</th>")
+        columns.append([f"<td{kind}>{escape(text)}</td>" for text in texts])
+    body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
     return Html(
-        f'<div class="scroll"><table><thead><tr>{head}</tr></thead>'
+        f'<div class="scroll"><table><thead><tr>{"".join(head)}</tr></thead>'
         f"<tbody>{body}</tbody></table></div>"
     )
+
+
+def _kind_of_column(texts: list[str]) -> str:
+    if any(len(text) > _LONGEST_UNBROKEN for text in texts):
+        return ' class="long"'
+    return ' class="number"' if all(map(_NUMBER.match, texts)) else ""
 
 
 def figure(ax: Axes, caption: str) -> Html:
@@ -96,7 +100,7 @@ def figure(ax: Axes, caption: str) -> Html:
         ax.figure.figure.savefig(svg, format="svg", metadata={"Date": None})
     source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
     return Html(
-        f'<figure><div class="scroll"><img src="{source}" alt="{escape(caption)}"></div>'
+        f'<figure><img src="{source}" alt="{escape(caption)}">'
         f"<figcaption>{escape(caption)}</figcaption></figure>"
     )
 

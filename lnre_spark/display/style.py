@@ -13,17 +13,27 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 GREY = "#6B6B6B"
 LINES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+_WIDTH_INCHES = 6  # any wider, and a phone would show the labels too small to read
+_LEGEND_CHARACTERS = 72
 
 
-def new_axes(height: float = 3.8) -> Axes:
+def new_axes(height: float = 3.6) -> Axes:
     """Axes on a figure of their own, which pyplot neither shows nor keeps alive."""
     from matplotlib.figure import Figure
 
-    ax = Figure(figsize=(7.2, height), layout="constrained").add_subplot()
+    ax = Figure(figsize=(_WIDTH_INCHES, height), layout="constrained").add_subplot()
     ax.set_prop_cycle(color=COLOURS)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#E6E6E6", linewidth=0.6)
     ax.set_axisbelow(True)
+    return ax
+
+
+def legend_above(ax: Axes) -> Axes:
+    """A legend that covers no data, in as many columns as fit."""
+    labels = ax.get_legend_handles_labels()[1]
+    columns = max(_LEGEND_CHARACTERS // (max(map(len, labels)) + 8), 1)
+    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, ncols=columns)
     return ax
 
 
@@ -52,11 +62,14 @@ def percent_ticks(ax: Axes, axis: Literal["x", "y"] = "y") -> None:
 
 def compact_ticks(ax: Axes, axes: Literal["x", "y", "xy"] = "xy") -> None:
     """Label ticks as 10k and 1M. Call it after setting the scale."""
-    from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
     for axis in (getattr(ax, f"{name}axis") for name in axes):
         low, high = sorted(axis.get_view_interval())
-        if axis.get_scale() == "log" and high < 100 * low:
+        if axis.get_scale() == "log" and high < 6 * low:
+            axis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
+            axis.set_minor_locator(NullLocator())
+        elif axis.get_scale() == "log" and high < 100 * low:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
         axis.set_minor_formatter(NullFormatter())

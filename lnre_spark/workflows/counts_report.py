@@ -20,7 +20,7 @@ def lines(result: Counts) -> list[str]:
     totals, order = result.totals, result.settings["order"]
     things = ("tokens", "words") if order == 1 else (f"{order}-grams", "ones")
     text = (
-        f"{totals['documents']:,} documents hold {totals['tokens']:,} {things[0]}, "
+        f"{totals['documents']:,} documents hold {totals['tokens']:,} {things[0]} "
         f"and {totals['types']:,} different {things[1]}"
     )
     if result.by:
@@ -28,7 +28,7 @@ def lines(result: Counts) -> list[str]:
     found = [text + "."]
     if result.newest:
         half_life = result.settings["half_life"]
-        found.append(f"A token weighs 1 on {result.newest}, and half as much per {half_life} back.")
+        found.append(f"A token of {result.newest} weighs 1; the weight halves every {half_life}.")
     if undated := totals.get("undated_documents"):
         weight = ", and no weight" * bool(result.newest)
         found.append(f"Undated documents: {undated:,}. They are counted, with no period{weight}.")
@@ -46,7 +46,9 @@ def blocks(result: Counts) -> list[page.Html]:
         *map(page.paragraph, notes),
         *_slices(result),
         *_curve(result),
-        page.heading("The weightiest" if result.newest else "The most frequent"),
+        page.heading(
+            "The most frequent, weighted by recency" if result.newest else "The most frequent"
+        ),
         page.table(result.top_words.rename(columns=names)),
     ]
 
@@ -62,8 +64,9 @@ def _slices(result: Counts) -> list[page.Html]:
     found = [page.heading("The slices"), page.figure(ax, "Types against tokens, a dot per slice.")]
     if len(slices) > _SHOWN_SLICES:
         found.append(page.note(f"These are the {_SHOWN_SLICES} largest; slices.csv has them all."))
-        slices = slices.nlargest(_SHOWN_SLICES, "tokens")
-    return [*found, page.table(slices, dict.fromkeys(result.by, str))]
+        slices = slices.nlargest(_SHOWN_SLICES, "tokens").sort_index()
+    names = {name: name.title() for name in slices.columns if name not in result.by}
+    return [*found, page.table(slices.rename(columns=names), dict.fromkeys(result.by, str))]
 
 
 def _curve(result: Counts) -> list[page.Html]:

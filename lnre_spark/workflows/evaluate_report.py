@@ -37,6 +37,11 @@ def blocks(result: Evaluation) -> list[page.Html]:
         page.finding(_finding(result)),
         page.paragraph(_protocol(result)),
         *map(page.paragraph, _failures(result)),
+        page.note(
+            "The forecast is the method of lnre profile. The experiment, and the numbers of its "
+            "figures, follow the paper by Baroni and Evert (2007), “Words and Echoes”, "
+            "Proceedings of ACL."
+        ),
         page.heading("Predicting the number of types"),
         page.figure(
             figures.plot_rmse(types),
@@ -68,7 +73,7 @@ def _finding(result: Evaluation) -> str:
     best, *others = ranked.itertuples()
     text = (
         f"From {compact(result.design.training)} {_unit(result)}, the best prediction of the "
-        f"vocabulary of {factor:g} times as many came from {_name(best.method)}, with a typical "
+        f"vocabulary of {factor:g}x that text came from {_name(best.method)}, with a typical "
         f"error of {best.rmse:.1%}."
     )
     if others:
@@ -172,12 +177,11 @@ def _findings(result: Evaluation) -> list[page.Html]:
     table = {
         "Finding": findings["finding"],
         "Confirmed": findings["confirmed"].map({True: "yes", False: "no"}),
-        f"Errors at {nearest_factor(result.scores):g}x": findings["evidence"],
+        f"Evidence at {nearest_factor(result.scores):g}x": findings["evidence"],
     }
     return [
         page.heading("The paper's findings on this corpus"),
         page.table(pd.DataFrame(table)),
-        page.note("Baroni and Evert (2007), “Words and Echoes”, Proceedings of ACL."),
     ]
 
 

@@ -39,18 +39,19 @@ def blocks(study: NgramStudy) -> list[page.Html]:
         "OOV rate": f"{coverage['pct_oov'].iloc[0]:.2f}%",
     }
     return [
-        page.finding(" ".join([_finding(study), *_ahead(study)])),
+        page.finding(_finding(study)),
         page.facts(facts),
         *map(page.paragraph, [*warnings(study), *_left_out(study)]),
         page.heading("Size, coverage and perplexity"),
-        _page_table(_table(study, coverage[coverage["kind"] == WHOLE])),
+        page.table(_table(study, coverage[coverage["kind"] == WHOLE])),
         page.note(
             f"Models of order {study.models.order} with {study.models.smoother.title}, tested on "
             f"{study.test}. Cutoffs m-n drop bigrams seen at most m times and trigrams seen at "
             "most n times. The percentages are the test words scored by each order, and those "
             "out of the vocabulary (OOV). Perplexity, where lower is better, counts sentence ends "
-            "and leaves OOV words out; it can only be compared under one vocabulary. Size is the "
-            "memory that KenLM needs. A star marks a model that beats all smaller ones."
+            "and leaves OOV words out, which the last column scores too; it can only be compared "
+            "under one vocabulary. Size is the memory that KenLM needs. A star marks a model that "
+            "beats all smaller ones, from any training set."
         ),
         *_plots(study, WHOLE),
         *_training_sets(study),
@@ -125,10 +126,6 @@ def _table(study: NgramStudy, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _page_table(table: pd.DataFrame) -> page.Html:
-    return page.table(table.assign(Size=table["Size"].str.replace(" ", "\u00a0")))
-
-
 def _plots(study: NgramStudy, kind: str) -> list[page.Html]:
     rows, order = study.coverage[study.coverage["kind"].isin([WHOLE, kind])], study.models.order
     if len(rows) < 2:
@@ -151,7 +148,7 @@ def _training_sets(study: NgramStudy) -> list[page.Html]:
         rows = coverage[coverage["kind"].isin([WHOLE, kind])]
         result += [page.heading(_CAPTIONS[kind]), page.paragraph(_verdict(rows))]
         shown = ["Training", "Tokens", "Cutoffs", "Size", f"{study.models.order}g %", "Perplexity"]
-        result += [*_plots(study, kind), _page_table(_table(study, rows)[shown])]
+        result += [*_plots(study, kind), page.table(_table(study, rows)[shown])]
     shared = "All training sets share one vocabulary, so that their perplexities can be compared."
     return result and [*result, page.note(shared)]
 
@@ -178,7 +175,9 @@ def _growth(study: NgramStudy) -> list[page.Html]:
             "Text": f"{row.multiple}x",
             "Tokens": compact(row.tokens),
             "Different": compact(row.ngrams),
-            "95% interval": f"{compact(row.ngrams_low)} to {compact(row.ngrams_high)}",
+            "95% interval": None
+            if row.multiple == 1  # counted
+            else f"{compact(row.ngrams_low)} to {compact(row.ngrams_high)}",
             "Coverage": f"{row.coverage:.1f}%",
             "Its interval": f"{row.coverage_low:.1f}% to {row.coverage_high:.1f}%",
         }
@@ -191,7 +190,8 @@ def _growth(study: NgramStudy) -> list[page.Html]:
         "your corpus."
     )
     heading = page.heading("What more text would bring")
-    return [heading, page.table(pd.DataFrame(rows)), page.note(note)] if rows else []
+    ahead = map(page.paragraph, _ahead(study))
+    return [heading, *ahead, page.table(pd.DataFrame(rows)), page.note(note)] if rows else []
 
 
 def _left_out(study: NgramStudy) -> list[str]:

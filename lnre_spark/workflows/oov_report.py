@@ -22,8 +22,8 @@ _TITLES = {
     "season": "1. Season",
     "amount": "2. Amount",
     "recency": "3. Recency",
-    "source_equal_size": "4. Source, at equal size",
-    "source": "4. Source, at its own size",
+    "source_equal_size": "4a. Source, at equal size",
+    "source": "4b. Source, at its own size",
     "backwards": "5. Accumulating backwards",
 }
 _REFERENCES = {
@@ -60,7 +60,8 @@ def blocks(result: OovStudies) -> list[page.Html]:
             "The out-of-vocabulary (OOV) rate is the share of the test tokens that a list lacks. "
             "Each list holds the most frequent words of its text. Intervals are 95% intervals over "
             "test documents; a change is measured on the same documents, so its interval is much "
-            "narrower than those of the rates. Where a finding picks the best of many lists, its "
+            "narrower than those of the rates. Changes are relative: from 2% to 1.5% is -25%. "
+            "Where a finding picks the best of many lists, its "
             "interval allows for that."
         ),
         *map(page.note, result.notes),
@@ -71,7 +72,7 @@ def blocks(result: OovStudies) -> list[page.Html]:
             found += [page.heading(title), *_study(result.studies[name], result.size)]
         elif name in result.left_out:
             reason = page.note(f"Left out: {result.left_out[name]}.")
-            found += [page.heading(title.partition(",")[0]), reason]
+            found += [page.heading(title), reason]
     return [
         *found,
         *_remaining(result),
@@ -134,7 +135,8 @@ def _study(study: Study, size: int) -> list[page.Html]:
 
 
 def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
-    caption = f"Lists of {size:,} words, with 95% intervals."
+    most = "up to " * bool((shown["words"] < size).any())
+    caption = f"Lists of {most}{size:,} words, with 95% intervals."
     rates, band = shown["oov_rate"], (shown["oov_low"], shown["oov_high"])
     if study.name == "amount":
         steps = study.table.iloc[np.unique(np.geomspace(1, len(shown), 4).round().astype(int)) - 1]
@@ -157,6 +159,8 @@ def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
         if 0 < (top := max(1.25 * rates.iloc[-1], 1.5 * rates.min())) < rates.max():
             ax.set_ylim(min(0.9 * rates.min(), np.nanmin([*band[0], top])), top)
         ax.set_xscale("log")
+        hidden = shown["tokens"][(rates > ax.get_ylim()[1]).cummin()]
+        ax.set_xlim(left=hidden.max() if len(hidden) else None)
         compact_ticks(ax, "x")
     elif study.name == "source":
         ax = plot_rates_by_size(study.table["tokens"], study.table["oov_rate"])
@@ -169,13 +173,14 @@ def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
 
 def _table(table: pd.DataFrame, reference: str) -> page.Html:
     intervals = [
-        f"{low:+.1%}\u00a0to\u00a0{high:+.1%}" if high > low else None
+        f"{low:+z.1%} to {high:+z.1%}" if high > low else None
         for low, high in zip(table["change_low"], table["change_high"], strict=True)
     ]
     changed = f"Against {reference}"
+    changes = table["change"].where((table["change"] != 0) | pd.notna(intervals))
     columns = {"List": table["list"], "Tokens": table["tokens"], "Words": table["words"]}
-    columns |= {"OOV rate": table["oov_rate"], changed: table["change"], "95% interval": intervals}
-    formats: dict[str, page.Format] = {"Tokens": compact, "OOV rate": percent, changed: "+.1%"}
+    columns |= {"OOV rate": table["oov_rate"], changed: changes, "95% interval": intervals}
+    formats: dict[str, page.Format] = {"Tokens": compact, "OOV rate": percent, changed: "+z.1%"}
     return page.table(pd.DataFrame(columns), formats)
 
 

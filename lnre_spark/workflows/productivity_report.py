@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lnre_spark.display import page, plots
-from lnre_spark.display.style import COLOURS, new_axes, percent_ticks
+from lnre_spark.display.style import COLOURS, MARKERS, legend_above, new_axes, percent_ticks
 from lnre_spark.vocabulary.units import percent
 
 if TYPE_CHECKING:
@@ -28,16 +28,18 @@ def lines(result: Productivity) -> list[str]:
 def blocks(result: Productivity) -> list[page.Html]:
     shown, size = _ends(_ranked(result), _MOST_ROWS), result.comparison.size
     hapaxes = "in one document" if result.comparison.echo_adjusted else "once"
-    classes = (f"{name}: {meaning}." for name, meaning in result.settings["classes"].items())
+    classes = (f"“{name}” is {meaning}." for name, meaning in result.settings["classes"].items())
     return [
         page.finding(_finding(result)),
         page.table(_overview(shown)),
         page.note(
+            "Types are different words, and tokens are running words. "
             f"A larger sample always has more types, so each is taken at {size:,} of its tokens. "
             f"The hapax rate is the number of types that occur only {hapaxes}, per token: the "
             "rate at which new types still arrive. Brackets hold the value of a fresh sample "
-            f"of that size with 95% probability. {' '.join(classes)}"
+            "of that size with 95% probability."
         ),
+        *map(page.note, classes),
         *map(page.note, _caveats(result, len(shown))),
         *(_plots(result, shown) if len(shown) else []),
         page.heading("Fitted models"),
@@ -121,19 +123,25 @@ def _overview(rows: pd.DataFrame) -> pd.DataFrame:
 def _plots(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
     comparison, ax = result.comparison, new_axes(4.2)
     names = {str(name): name for name in comparison.samples}
-    for label, colour in zip(_ends(shown, _MOST_CURVES).index, COLOURS, strict=False):
+    drawn = _ends(shown, _MOST_CURVES)
+    for label, colour, marker in zip(drawn.index, COLOURS, MARKERS, strict=False):
         tokens = shown.loc[label, "tokens"]
         sizes = np.linspace(1, max(comparison.size, min(tokens, 3 * comparison.size)), 60)
         curve = comparison.curve(names[label], np.union1d(sizes, min(tokens, sizes[-1])))
         n, seen = curve["tokens"], curve["tokens"] <= tokens
         band = curve["types_low"], curve["types_high"]
         plots.plot_growth(n, curve["types"], band=band, color=colour, linestyle=":", ax=ax)
-        plots.plot_growth(n[seen], curve["types"][seen], label=label, color=colour, ax=ax)
-    plots.mark_size(comparison.size, "size compared", ax=ax)
+        marks = {"marker": marker, "markevery": 0.15, "markersize": 5, "color": colour}
+        plots.plot_growth(n[seen], curve["types"][seen], label=label, ax=ax, **marks)
+    legend_above(plots.mark_size(comparison.size, "size compared", ax=ax))
+    caption = "Types against tokens, with 95% bands"
+    if len(drawn) < len(shown):
+        caption += f", for the {len(drawn) // 2} samples with the most types and the fewest"
+    caption += "." + " Dotted curves are forecasts." * bool(drawn["tokens"].min() < comparison.size)
     percent_ticks(rates := _intervals(shown, "hapax_rate", "hapax rate"), "x")
     return [
         page.heading("Growth"),
-        page.figure(ax, "Types against tokens, with 95% bands. Dotted curves are forecasts."),
+        page.figure(ax, caption),
         page.heading("At equal size"),
         page.figure(_intervals(shown, "types_at_size", "types"), "Types, with 95% intervals."),
         page.figure(rates, "The share of tokens that are new types, with 95% intervals."),

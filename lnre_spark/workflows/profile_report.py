@@ -81,11 +81,11 @@ def _finding(profile: Profile) -> str:
             f" In more text of the same kind, expect {percent(rate)} of the tokens to be new "
             f"words: one in {_rounded(1 / rate)}."
         )
-    sizes = [
-        f"{_rounded(row.types)} at {_multiple(row.tokens, token.N)}"
-        for row in ahead.iloc[1:].itertuples()
-    ]
-    return text + f" The vocabulary should be about {'; '.join(sizes)} the text." * bool(sizes)
+    sizes = [(_multiple(row.tokens, token.N), _rounded(row.types)) for row in ahead.itertuples()]
+    if len(sizes) > 1:
+        text += " With {} the text, expect about {} different words".format(*sizes[1])
+        text += "".join(f"; with {size}, {types}" for size, types in sizes[2:]) + "."
+    return text
 
 
 def _growth(profile: Profile) -> list[page.Html]:
@@ -96,13 +96,12 @@ def _growth(profile: Profile) -> list[page.Html]:
     table = {
         "Size": [_multiple(row.tokens, token.N) for row in rows],
         "Tokens": ahead["tokens"],
-        "Types": ahead["types"],
-        "95% interval": [_interval(row) for row in rows],
-        "Hapaxes": ahead["hapaxes"],
+        "Types": [token.V, *map(_rounded, ahead["types"].iloc[1:])],
+        "95% interval": [None, *map(_interval, rows[1:])],
+        "Hapaxes": [token.Vm(1), *map(_rounded, ahead["hapaxes"].iloc[1:])],
         "OOV rate after it": ahead["oov_rate"],
     }
     formats: dict[str, page.Format] = {"Tokens": compact, "OOV rate after it": percent}
-    formats |= {"Types": _rounded, "Hapaxes": _rounded}
 
     below = forecast(profile.spectra, np.geomspace(max(token.N / 100, 1), token.N, 30))
     above = forecast(profile.spectra, np.geomspace(token.N, ahead["tokens"].max(), 30))
@@ -145,7 +144,7 @@ def _self_check(profile: Profile) -> list[page.Html]:
             f"The same method, given only a random part of the documents, forecast the whole "
             f"corpus's {types:,} types as follows."
         ),
-        page.table(pd.DataFrame(table), {"Forecast": _rounded, "Error": "+.1%"}),
+        page.table(pd.DataFrame(table), {"Forecast": _rounded, "Error": "+z.1%"}),
     ]
 
 
@@ -161,7 +160,7 @@ def _models(profile: Profile) -> list[page.Html]:
             "X²": each.goodness_of_fit.X2,
             "df": each.goodness_of_fit.df,
             "Types at 10x": each.model.EV(10 * tokens),
-            "Status": each.status,
+            "Status": each.status + ", rejected" * each.goodness_of_fit.rejected,
         }
         for (spectrum, _), each in profile.fits.items()
     ]
@@ -171,7 +170,8 @@ def _models(profile: Profile) -> list[page.Html]:
         page.note(
             "The token spectrum counts a word's tokens. The document spectrum counts its "
             "documents, so that repeats within one (echoes) do not hide rare words. A smaller X² "
-            "is a closer fit. These models describe the spectrum; for growth, use the forecast."
+            "is a closer fit, and its test rejects a model that misses by more than chance would, "
+            "as most do on much text. For growth, use the forecast."
         ),
     ]
     m = np.arange(1, _SHOWN_CLASSES + 1)
@@ -212,6 +212,7 @@ def _empty(profile: Profile) -> str:
     spectra = profile.spectra
     empty, rows = spectra.empty_documents, spectra.empty_documents + spectra.documents
     text = f"{empty:,} of {rows:,} documents ({_share(empty, rows)}) hold no word and were skipped."
+    text = text if empty else "No document is empty."
     if spectra.dropped_tokens:
         text += (
             f" {spectra.dropped_tokens:,} tokens hold no letter and were left out; "

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from lnre_spark.display import page
-from lnre_spark.display.style import COLOURS, GREY, new_axes, percent_ticks
+from lnre_spark.display.style import COLOURS, GREY, legend_above, new_axes, percent_ticks
 from lnre_spark.vocabulary.units import percent
 
 if TYPE_CHECKING:
@@ -137,10 +137,10 @@ def _growth_figure(runs: pd.DataFrame) -> page.Html:
         low, high = ahead["forecast_types_low"], ahead["forecast_types_high"]
         ax.vlines(tokens, low, high, color=COLOURS[1], alpha=0.3, linewidth=4)
     ax.set(xlabel="tokens", ylabel="words")
-    ax.locator_params(axis="x", nbins=5)
+    ax.locator_params(axis="x", nbins=4)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter("{x:,.0f}")
-    ax.legend(frameon=False)
+    legend_above(ax)
     return page.figure(ax, "The vocabulary after each run, and what the run before had forecast.")
 
 
@@ -152,7 +152,7 @@ def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
     ax.plot(runs["generation"], runs["oov_rate"], marker=marker, color=COLOURS[0])
     if limit is not None:
         ax.axhline(limit, color=GREY, linestyle=":", label="--max-oov")
-        ax.legend(frameon=False)
+        legend_above(ax)
     ax.set(xlabel="run", ylabel="OOV rate", ylim=(0, 1.15 * ax.get_ylim()[1]))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     percent_ticks(ax)

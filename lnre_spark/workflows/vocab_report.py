@@ -8,7 +8,7 @@ import pandas as pd
 
 from lnre_spark.display import page
 from lnre_spark.display.oov_plots import plot_oov_curves
-from lnre_spark.display.style import GREY, LINES, compact_ticks, new_axes
+from lnre_spark.display.style import GREY, LINES, compact_ticks, legend_above, new_axes
 from lnre_spark.vocabulary.mixture import Mixture
 from lnre_spark.vocabulary.size import ASSUMPTIONS, FLAT_POINTS, Slopes, optimal_sizes
 from lnre_spark.vocabulary.units import percent
@@ -50,12 +50,14 @@ def _tried(result: Vocab) -> str:
     if result.trial is None:
         return "There are too few documents to try the list on held-out text."
     on_trial = result.trial.rankings[0]
-    text = f"Made without {result.trial_text}, such a list misses {result.oov_rate} of it"
-    if len(result.trial.rankings) == 1:
-        same = on_trial.name == result.method.name
-        return text + ("." if same else f"; without that text, the choice was {on_trial}.")
-    text += f", and saves {result.gain} of plain frequency's OOV tokens"
-    return text + ("." if on_trial.name == result.method.name else f", by {on_trial}.")
+    text = (
+        f"In a trial that held out {result.trial_text}, "
+        f"such a list missed {result.oov_rate} of that text's tokens"
+    )
+    if len(result.trial.rankings) > 1:
+        text += f". That is {result.gain} fewer than a list of the most frequent words missed"
+    same = on_trial.name == result.method.name
+    return text + ("." if same else f"; the trial's list was ranked by {on_trial}.")
 
 
 def _included(result: Vocab) -> list[str]:
@@ -89,20 +91,21 @@ def _rankings(result: Vocab) -> list[page.Html]:
     ax.axvline(size, color=GREY, linewidth=0.8)
     rows = result.trial.comparison(size)
     table = {
-        "Ranking": rows["description"],
+        "Ranking": [  # the legend has only their names
+            text if name in text else f"{name}: {text}"
+            for name, text in zip(rows["ranking"], rows["description"], strict=True)
+        ],
         "OOV rate": rows["oov_rate"],
         "Fewer OOV tokens": rows["gain"],
         "95% interval": [
-            f"{row.gain_low:.1%}\u00a0to\u00a0{row.gain_high:.1%}"
-            if row.gain_high > row.gain_low
-            else None
+            f"{row.gain_low:z.1%} to {row.gain_high:z.1%}" if row.gain_high > row.gain_low else None
             for row in rows.itertuples()
         ],
     }
     return [
         page.heading("Which words"),
         page.figure(ax, f"OOV curves on {result.trial_text}. The line marks the chosen size."),
-        page.table(pd.DataFrame(table), {"OOV rate": percent, "Fewer OOV tokens": ".1%"}),
+        page.table(pd.DataFrame(table), {"OOV rate": percent, "Fewer OOV tokens": "z.1%"}),
         page.note(
             "The out-of-vocabulary (OOV) rate is the share of tokens that a list lacks. These "
             "rankings were tuned and counted without the text that they are tried on, and the "
@@ -127,14 +130,14 @@ def _sizes(result: Vocab) -> list[page.Html]:
         ax.plot(near.index, near[name], label=name, linestyle=line)
     ax.set(xscale="log", ylim=(0, _SHOWN_POINTS))
     ax.set(xlabel="words in the list", ylabel="WER points above the minimum")
-    ax.legend(title="confusability", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    legend_above(ax)
     compact_ticks(ax, "x")
     names = ["Confusability", "Best size", "Flat from", "Flat to"]
     slopes = result.slopes
     return [
         page.heading("How many words"),
         page.paragraph(_size_reason(result)),
-        page.figure(ax, "The projected word error rate (WER) of a speech recognizer."),
+        page.figure(ax, "A speech recognizer's projected word error rate (WER), by confusability."),
         page.table(optimal_sizes(projection).set_axis(names, axis=1)),
         page.note(
             f"More words miss less but are more easily confused. The slopes are those of "
