@@ -42,12 +42,7 @@ def blocks(result: Productivity) -> list[page.Html]:
         *map(page.note, classes),
         *map(page.note, _caveats(result, len(shown))),
         *(_plots(result, shown) if len(shown) else []),
-        page.heading("Fitted models"),
-        page.table(_models(result, shown), {"X²": ",.1f", "df": ".0f"}),
-        page.note(
-            "The population is the number of types that endless text would show, if the model "
-            "holds for types too rare to be seen. Where its test rejects it, do not rely on that."
-        ),
+        *_fitted(result, shown),
     ]
 
 
@@ -153,6 +148,19 @@ def _intervals(rows: pd.DataFrame, name: str, quantity: str) -> Axes:
     ax = plots.plot_intervals(rows.index.tolist(), rows[name], band, quantity)
     ax.set_xlim(left=0)
     return ax
+
+
+def _fitted(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
+    table = _models(result, shown)
+    population = page.note(
+        "The population is the number of types that endless text would show, if the model "
+        "holds for types too rare to be seen. Where its test rejects it, do not rely on that."
+    )
+    return [
+        page.heading("Fitted models"),
+        page.table(table, {"X²": ",.1f", "df": ".0f"}),
+        *([population] if "Population" in table else []),
+    ]
 
 
 def _models(result: Productivity, shown: pd.DataFrame) -> pd.DataFrame:

@@ -50,14 +50,14 @@ def _tried(result: Vocab) -> str:
     if result.trial is None:
         return "There are too few documents to try the list on held-out text."
     on_trial = result.trial.rankings[0]
+    tried = "such a list" if on_trial.name == result.method.name else f"a list by {on_trial}"
     text = (
         f"In a trial that held out {result.trial_text}, "
-        f"such a list missed {result.oov_rate} of that text's tokens"
+        f"{tried} missed {result.oov_rate} of that text's tokens."
     )
     if len(result.trial.rankings) > 1:
-        text += f". That is {result.gain} fewer than a list of the most frequent words missed"
-    same = on_trial.name == result.method.name
-    return text + ("." if same else f"; the trial's list was ranked by {on_trial}.")
+        text += f" That is {result.gain} fewer than a list of the most frequent words missed."
+    return text
 
 
 def _included(result: Vocab) -> list[str]:
