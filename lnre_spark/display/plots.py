@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lnre_spark.display.style import COLOURS, GREY, MARKERS, compact_ticks, literal, new_axes
+from lnre_spark.display.style import (
+    COLOURS,
+    GREY,
+    MARKERS,
+    compact_ticks,
+    legend_above,
+    literal,
+    new_axes,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -127,6 +135,14 @@ def plot_intervals(
     ax.set_yticks(rows, [literal(name, 32) for name in names])
     ax.set(xlabel=quantity, ylim=(len(names) - 0.5, -0.5))
     compact_ticks(ax, "x")
+    return ax
+
+
+def mark_gap(row: int, left_out: int, *, ax: Axes) -> Axes:
+    """Show where `plot_intervals` lacks rows, or the best and worst would look like two kinds."""
+    if left_out:
+        ax.axhline(row - 0.5, color=GREY, linestyle=":", label=f"{left_out:,} more lie between")
+        legend_above(ax)
     return ax
 
 

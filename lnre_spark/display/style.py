@@ -66,10 +66,12 @@ def compact_ticks(ax: Axes, axes: Literal["x", "y", "xy"] = "xy") -> None:
 
     for axis in (getattr(ax, f"{name}axis") for name in axes):
         low, high = sorted(axis.get_view_interval())
-        if axis.get_scale() == "log" and high < 6 * low:
+        if axis.get_scale() == "log" and high < 2.5 * low:
             axis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
             axis.set_minor_locator(NullLocator())
         elif axis.get_scale() == "log" and high < 100 * low:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axis.set_major_locator(
+                LogLocator(subs=(1, 2, 3, 5, 7) if high < 8 * low else (1, 2, 5))
+            )
         axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
         axis.set_minor_formatter(NullFormatter())

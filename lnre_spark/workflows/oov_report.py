@@ -9,7 +9,7 @@ import pandas as pd
 
 from lnre_spark.display import page
 from lnre_spark.display.oov_plots import plot_oov_curves, plot_rates, plot_rates_by_size
-from lnre_spark.display.plots import plot_intervals
+from lnre_spark.display.plots import mark_gap, plot_intervals
 from lnre_spark.display.style import compact, compact_ticks, percent_ticks
 from lnre_spark.vocabulary.studies.amount import best_point
 from lnre_spark.vocabulary.studies.design import Study
@@ -34,7 +34,7 @@ _REFERENCES = {
     "source": "the best",
     "backwards": "all text",
 }
-_SHOWN_SOURCES = 20
+_SHOWN_SOURCES, _SHOWN_WORST = 20, 5
 
 
 def lines(result: OovStudies) -> list[str]:
@@ -120,7 +120,7 @@ def _study(study: Study, size: int) -> list[page.Html]:
     if study.name.startswith("source"):
         table = table.sort_values("oov_rate", kind="stable")
         if len(table) > _SHOWN_SOURCES:
-            worst = _SHOWN_SOURCES // 4 * (study.name != "source")  # else they are the smallest
+            worst = _SHOWN_WORST * (study.name != "source")  # else they are the smallest
             ends = f"{_SHOWN_SOURCES - worst} best" + f" and {worst} worst" * (worst > 0)
             notes.append(f"These are the {ends} of {len(table):,} sources; curves.csv has all.")
             table = pd.concat([table.head(_SHOWN_SOURCES - worst), table.tail(worst)])
@@ -168,6 +168,7 @@ def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
     else:
         ax = plot_intervals(shown["list"].tolist(), rates, band, "OOV rate")
         percent_ticks(ax, "x")
+        mark_gap(len(shown) - _SHOWN_WORST, len(study.table) - len(shown), ax=ax)
     return page.figure(ax, caption)
 
 

@@ -131,23 +131,25 @@ def _plots(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
     legend_above(plots.mark_size(comparison.size, "size compared", ax=ax))
     caption = "Types against tokens, with 95% bands"
     if len(drawn) < len(shown):
-        caption += f", for the {len(drawn) // 2} samples with the most types and the fewest"
+        caption += f", for the {len(drawn) // 2} samples at either end"
     caption += "." + " Dotted curves are forecasts." * bool(drawn["tokens"].min() < comparison.size)
-    percent_ticks(rates := _intervals(shown, "hapax_rate", "hapax rate"), "x")
+    types = _intervals(result, shown, "types_at_size", "types")
+    rates = _intervals(result, shown, "hapax_rate", "hapax rate")
+    percent_ticks(rates, "x")
     return [
         page.heading("Growth"),
         page.figure(ax, caption),
         page.heading("At equal size"),
-        page.figure(_intervals(shown, "types_at_size", "types"), "Types, with 95% intervals."),
+        page.figure(types, "Types, with 95% intervals."),
         page.figure(rates, "The share of tokens that are new types, with 95% intervals."),
     ]
 
 
-def _intervals(rows: pd.DataFrame, name: str, quantity: str) -> Axes:
+def _intervals(result: Productivity, rows: pd.DataFrame, name: str, quantity: str) -> Axes:
     band = rows[f"{name}_low"], rows[f"{name}_high"]
     ax = plots.plot_intervals(rows.index.tolist(), rows[name], band, quantity)
     ax.set_xlim(left=0)
-    return ax
+    return plots.mark_gap(len(rows) // 2, len(_ranked(result)) - len(rows), ax=ax)
 
 
 def _fitted(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:

@@ -170,8 +170,8 @@ def _models(profile: Profile) -> list[page.Html]:
         page.note(
             "The token spectrum counts a word's tokens. The document spectrum counts its "
             "documents, so that repeats within one (echoes) do not hide rare words. A smaller X² "
-            "is a closer fit, and its test rejects a model that misses by more than chance would, "
-            "as most do on much text. For growth, use the forecast."
+            "is a closer fit, and its test rejects a model that misses by more than chance would. "
+            "A large corpus rejects most. For growth, use the forecast."
         ),
     ]
     m = np.arange(1, _SHOWN_CLASSES + 1)

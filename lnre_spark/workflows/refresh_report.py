@@ -65,6 +65,8 @@ def _findings(refresh: Refresh) -> list[str]:
         found.append(
             f"The vocabulary is {last.types:,} words, where {last.forecast_types:,.0f} were "
             f"forecast: {side} the 95% interval of {low:,.0f} to {high:,.0f}."
+            + " The new text may be of another kind than the old."
+            * (side != "inside")
         )
     if (rate := refresh.oov_rate) is not None:
         side = "above" if refresh.alarm() else "within"

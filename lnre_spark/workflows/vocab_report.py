@@ -50,10 +50,12 @@ def _tried(result: Vocab) -> str:
     if result.trial is None:
         return "There are too few documents to try the list on held-out text."
     on_trial = result.trial.rankings[0]
-    tried = "such a list" if on_trial.name == result.method.name else f"a list by {on_trial}"
+    tried = "such a list"
+    if on_trial.name != result.method.name:
+        tried = f"the choice fell on {on_trial}, and that list"
     text = (
         f"In a trial that held out {result.trial_text}, "
-        f"{tried} missed {result.oov_rate} of that text's tokens."
+        f"{tried} missed {result.oov_rate} of the held-out tokens."
     )
     if len(result.trial.rankings) > 1:
         text += f" That is {result.gain} fewer than a list of the most frequent words missed."
