@@ -3,16 +3,21 @@
 Name the parts to run (default: all), and limit the jobs with --jobs profile,vocab.
 
 shapes      warm `spectra()` on each shape, beside DuckDB and per byte
+widths      each job, warm, on each shape, per byte
 interfaces  each job on 1,000 and 1M tokens through Python, `lnre` and `spark-submit`
 scale       each job on 65M and 650M tokens, with its peak memory
 billion     `lnre profile` on a billion tokens
 """
 
 import argparse
+import contextlib
+import io
 import json
+import os
 import shutil
 import sys
 import tempfile
+from functools import cache, partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -26,7 +31,7 @@ from benchmarks.harness import (
     timed,
     verdict,
 )
-from lnre_spark import Corpus
+from lnre_spark import Corpus, InputError
 from lnre_spark.cli.main import task
 from lnre_spark.cli.session import embedded_session
 
@@ -58,6 +63,13 @@ def arguments(job: str, corpus: Path, folder: str) -> list[str]:
     return [str(corpus), "--out", f"{folder}/out", *(a.format(folder=folder) for a in JOBS[job])]
 
 
+def in_python(job: str, corpus: Path, folder: str) -> None:
+    """The job, its files and its report, in the active session."""
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        task([job, *arguments(job, corpus, folder)])
+
+
+@cache
 def text_bytes(path: Path) -> int:
     return sum(pq.read_table(file, columns=["text"]).nbytes for file in path.iterdir())
 
@@ -68,7 +80,7 @@ def shapes(_: list[str], folder: str) -> None:
         for shape in SHAPES:
             path = shape()
             ours, spectra = timed(
-                lambda path=path: Corpus.read(spark, path).spectra(), 1, 1 if usual else 3
+                lambda path=path: Corpus.read(spark, path).spectra(), 3, 1 if usual else 3
             )
             tokens = "text" if shape is inputs.ready_tokens else peers.duckdb_words()
             peer, expected = timed(lambda p=path, t=tokens: peers.by_duckdb(p, t), 1, 0)
@@ -76,9 +88,25 @@ def shapes(_: list[str], folder: str) -> None:
             per_byte = ours / text_bytes(path)
             usual = usual or per_byte
             size = f"{spectra.token.N:,} tokens, {spectra.token.V:,} types"
-            print(f"{shape.__name__}: {size}; {ours:.1f} s, DuckDB {peer:.1f} s")
+            print(f"{shape.__name__}: {size}; {ours:.2f} s, DuckDB {peer:.1f} s")
             verdict("  DuckDB, times ours", peer / ours, at_least=1)
             verdict("  per byte, times English", per_byte / usual, at_most=3)
+
+
+def widths(jobs: list[str], folder: str) -> None:
+    with embedded_session():
+        for job in jobs:
+            in_python(job, inputs.first_tokens(1_000_000), folder)
+            usual = None
+            for shape in SHAPES:
+                try:
+                    seconds, _ = timed(partial(in_python, job, shape(), folder), 1, 0)
+                except InputError as refusal:
+                    print(f"{job} {shape.__name__}: {refusal}")
+                    continue
+                usual = usual or seconds / text_bytes(shape())
+                label = f"{job} {shape.__name__} {seconds:.1f} s, per byte, times English"
+                verdict(label, seconds / text_bytes(shape()) / usual, at_most=3)
 
 
 def interfaces(jobs: list[str], folder: str) -> None:
@@ -90,7 +118,7 @@ def interfaces(jobs: list[str], folder: str) -> None:
     print(f"Spark's start-up: {start_up:.1f} s")
     submit = [Path(sys.executable).with_name("spark-submit")]
     submit += ["--properties-file", ROOT / "conf/laptop.conf"]
-    submit += ["--conf", f"spark.pyspark.python={sys.executable}"]
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     runs = [(job, inputs.first_tokens(size)) for job in jobs for size in (1000, 1_000_000)]
     for job, corpus in runs:
         for name, start in (
@@ -106,7 +134,7 @@ def interfaces(jobs: list[str], folder: str) -> None:
             verdict(label, seconds - start_up, at_most=8)
     with embedded_session(brief=True):
         for job, corpus in runs[1::2]:
-            seconds, _ = timed(lambda j=job, c=corpus: task([j, *arguments(j, c, folder)]), 1)
+            seconds, _ = timed(partial(in_python, job, corpus, folder), 1)
             verdict(f"{job} {corpus.name} Python, warm", seconds, at_most=8)
 
 
@@ -123,16 +151,18 @@ def measured(job: str, corpus: Path, folder: str) -> float:
 
 def scale(jobs: list[str], folder: str) -> None:
     for job in jobs:
-        usual, tenfold = (measured(job, inputs.scaled(copies), folder) for copies in (1, 10))
+        usual, tenfold = (
+            measured(job, inputs.scaled(copies, inputs.respelt), folder) for copies in (1, 10)
+        )
         verdict("  ten times the text, times the time", tenfold / usual, at_most=12)
 
 
 def billion(_: list[str], folder: str) -> None:
-    measured("profile", inputs.scaled(16), folder)
+    measured("profile", inputs.scaled(16, inputs.respelt), folder)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (interfaces, scale, billion, shapes)}
+    parts = {part.__name__: part for part in (interfaces, scale, billion, shapes, widths)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -52,7 +52,7 @@ def peak_memory() -> Iterator[dict[str, float]]:
 
     def watch() -> None:
         me = psutil.Process()
-        while not finished.wait(0.1):
+        while not finished.wait(0.25):
             for process in (me, *me.children(recursive=True)):
                 with contextlib.suppress(psutil.Error):
                     under_jvm = any(parent.name() == "java" for parent in process.parents())

@@ -69,27 +69,46 @@ def eight_files() -> Iterator[pa.Table]:
     return _dealt(pa.concat_tables(pq.read_table(shared(name)) for name in LARGE), 8)
 
 
+def _rewritten(change: Callable[[np.ndarray], None]) -> Iterator[pa.Table]:
+    """`eight_files`, after `change` has worked on the bytes of their text."""
+    for path in sorted(eight_files().iterdir()):
+        table = pq.read_table(path).combine_chunks()
+        _, offsets, stored = table["text"].chunk(0).buffers()
+        change(data := np.frombuffer(stored, np.uint8).copy())
+        yield _with_text(
+            table, pa.StringArray.from_buffers(len(table), offsets, pa.py_buffer(data))
+        )
+
+
 @_kept
 def misspelt(copy: int, one_in: int = 1500) -> Iterator[pa.Table]:
     """`eight_files` with one letter in `one_in` replaced: synthetic typos, which are new words."""
     random = np.random.default_rng(copy)
-    for path in sorted(eight_files().iterdir()):
-        table = pq.read_table(path).combine_chunks()
-        text = table["text"].chunk(0)
-        data = np.frombuffer(text.buffers()[2], np.uint8).copy()
+
+    def mistype(data: np.ndarray) -> None:
         places = random.integers(len(data), size=len(data) // one_in)
         places = places[(data[places] >= ord("a")) & (data[places] <= ord("z"))]
         data[places] = random.integers(ord("a"), ord("z") + 1, len(places))
-        changed = pa.StringArray.from_buffers(len(text), text.buffers()[1], pa.py_buffer(data))
-        yield _with_text(table, changed)
+
+    return _rewritten(mistype)
 
 
-def scaled(copies: int) -> Path:
+@_kept
+def respelt(copy: int) -> Iterator[pa.Table]:
+    """Synthetic: `eight_files` with its rarer letters exchanged, so that most types are new."""
+    letters, becomes = np.frombuffer(b"bfgjkpqvwxyz", np.uint8), np.arange(256, dtype=np.uint8)
+    if copy:
+        becomes[letters] = np.random.default_rng(copy).permutation(letters)
+        becomes[letters - 32] = becomes[letters] - 32
+    return _rewritten(lambda data: np.copyto(data, becomes[data]))
+
+
+def scaled(copies: int, kind: Callable[[int], Path] = misspelt) -> Path:
     """65M tokens a copy, with a vocabulary that keeps growing: 10 make 650M, 16 a billion."""
-    folder = DATA / f"scaled-{copies}"
+    folder = DATA / f"scaled-{kind.__name__}-{copies}"
     folder.mkdir(parents=True, exist_ok=True)
     for copy in range(copies):
-        for path in misspelt(copy).iterdir():
+        for path in kind(copy).iterdir():
             if not (link := folder / f"copy-{copy:02}-{path.name}").exists():
                 os.link(path, link)
     return folder

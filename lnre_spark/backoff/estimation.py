@@ -12,7 +12,7 @@ import numpy as np
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.smoothing import Smoother, Sums, Weights
-from lnre_spark.corpus.ngram_blocks import Parcel, Tables, parcels
+from lnre_spark.corpus.blocks import Parcel, Tables, parcels
 from lnre_spark.text.ngrams.grams import Grams, sum_by
 from lnre_spark.text.ngrams.markers import START_ID, UNKNOWN_ID
 

@@ -11,20 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
-from lnre_spark.corpus.ngram_blocks import Parcel, RawParcel, Tables, parcels
+from lnre_spark.corpus.blocks import PLAIN_PAGES, Parcel, RawParcel, Tables, parcels
 from lnre_spark.files.paths import Location, absolute, filesystem, for_spark, open_file
 from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.markers import START_ID
 
 _LINES_PER_BLOCK = 1 << 14
 _LOG_ZERO = -99.0
-_SMALL_PLAIN_PAGES = {
-    "parquet.enable.dictionary": "false",
-    "parquet.page.size.row.check.min": "1",
-    "parquet.page.size.row.check.max": "1",
-    "parquet.page.write-checksum.enabled": "false",
-    "parquet.block.size": str(16 << 20),
-}
 
 
 def beside_backoffs(estimated: Iterable[Parcel], buckets: int) -> Iterator[Parcel]:
@@ -61,7 +54,7 @@ def write_sections(lines: DataFrame, headings: Sequence[str], end: str, path: Lo
     folder = f"{absolute(path)}.{uuid.uuid4().hex[:8]}.parts"
     system, inside = filesystem(folder)
     try:
-        lines.write.options(**_SMALL_PLAIN_PAGES).parquet(for_spark(folder), compression="none")
+        lines.write.options(**PLAIN_PAGES).parquet(for_spark(folder))
         parts = sorted(
             name for name in system.ls(inside, detail=False) if name.endswith(".parquet")
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,9 +15,9 @@ from lnre_spark.backoff import export, tables
 from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
-from lnre_spark.corpus import ngram_blocks as blocks
+from lnre_spark.corpus import blocks
 from lnre_spark.corpus.block_spectra import spectra_from
-from lnre_spark.corpus.ngram_blocks import collect_tables, for_each_bucket, only
+from lnre_spark.corpus.blocks import collect_tables, for_each_bucket, only
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
@@ -60,12 +60,13 @@ class BackoffModels:
         self._buckets = blocks.bucket_count(tokens, rules.order)
         self._word_buckets = -(-self._buckets // _BUCKETS_PER_WORD_BUCKET)
         rules = dataclasses.replace(rules, padded=True)
-        self._count(texts, rules, smoothing.interpolates, scratch)
+        park = partial(scratch.park, options=blocks.PLAIN_PAGES)
+        self._count(texts, rules, smoothing.interpolates, park)
         if self.totals["unknown_tokens"] and self.totals["test_oov"] and rules.vocabulary is None:
             # The text itself holds <unk>, so new test words must find its n-grams: count again.
             unseen = _spelt(collect_tables(self._words, "unseen")["unseen"])
             rules = dataclasses.replace(rules, unknown=unseen)
-            self._count(texts, rules, smoothing.interpolates, scratch)
+            self._count(texts, rules, smoothing.interpolates, park)
 
         classes = [
             self._sum(name, "types", LARGEST_CLASS + 1) for name in self._each("spectrum", 1)
@@ -79,10 +80,14 @@ class BackoffModels:
             sums = for_each_bucket(bigrams, self._buckets, estimator.sum_bigrams, ["sums"])
             names = ["weights", "own_weights"]
             weights = for_each_bucket([sums], self._word_buckets, estimator.weigh_words, names)
-            self._weights = scratch.park(weights)
+            self._weights = park(weights)
 
     def _count(
-        self, texts: Sequence[blocks.Texts], rules: Rules, continuations: bool, scratch: Scratch
+        self,
+        texts: Sequence[blocks.Texts],
+        rules: Rules,
+        continuations: bool,
+        park: Callable[[DataFrame], DataFrame],
     ) -> None:
         buckets, word_buckets, vocabulary = self._buckets, self._word_buckets, rules.vocabulary
         summaries = [
@@ -99,7 +104,7 @@ class BackoffModels:
         )
         counted = [blocks.counted_blocks(text, rules, buckets) for text in texts]
         names = [*summaries, *self._each("grams"), "word_parts"]
-        self._grams = scratch.park(for_each_bucket(counted, buckets, split, names))
+        self._grams = park(for_each_bucket(counted, buckets, split, names))
 
         def listed(batches: Iterable[object]) -> Iterator[blocks.Parcel]:
             return (each for _ in batches for each in tables.listed_words(vocabulary, word_buckets))
@@ -111,7 +116,7 @@ class BackoffModels:
         ]
         small = ["totals", "spectrum1", "spaced"]
         names = [*small, "grams1", "words", "unseen"]
-        self._words = scratch.park(for_each_bucket(parts, word_buckets, tables.add_up_words, names))
+        self._words = park(for_each_bucket(parts, word_buckets, tables.add_up_words, names))
 
         both = blocks.together([only(self._grams, *summaries), only(self._words, *small)])
         self._summaries = found = collect_tables(both, *summaries, *small)

@@ -55,6 +55,8 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
     cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
     java = ["-XX:+UseParallelGC", "-XX:-UsePerfData", "-Xms512m"]
     java.append("-XX:MetaspaceSize=256m")  # or loading Spark's classes sets off full collections
+    # This JVM runs Spark's classes only, and checking their bytecode takes two seconds.
+    java += ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]
     if sys.platform == "linux":
         java.append("-XX:+UseTransparentHugePages")
     if brief:

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from lnre_spark.corpus import ngram_blocks as blocks
-from lnre_spark.corpus.ngram_blocks import Batches, Parcel, Tables, Texts
+from lnre_spark.corpus import blocks
+from lnre_spark.corpus.blocks import Batches, Parcel, Tables, Texts
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
 from lnre_spark.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
 from lnre_spark.text.ngrams.grams import Grams
@@ -92,7 +92,7 @@ def _coded_hapaxes(counts: Grams) -> int:
 
     ids = counts.ids[:, 0]
     doubtful = ids[with_digits(*spelling(counts.words))[ids] & (counts["df"] == 1)]
-    return pc.match_substring_regex(counts.words.take(doubtful), CODE).true_count
+    return pc.sum(pc.match_substring_regex(counts.words.take(doubtful), CODE), min_count=0).as_py()
 
 
 def spectra_from(classes: Grams | None, tallies: Grams | None, order: int) -> Spectra:

@@ -18,6 +18,7 @@ from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import column
 from lnre_spark.corpus.options import Options
 from lnre_spark.corpus.parquet_texts import ParquetTexts
+from lnre_spark.corpus.samples import in_each_sample, smallest_sample
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.corpus.slices import named_slices
 from lnre_spark.corpus.sources import Source, open_source
@@ -28,7 +29,6 @@ from lnre_spark.frequency.spectra import Spectra
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 
-SAMPLES = (1, 10, 100)  # nested, in percent of the documents
 FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages
 _PASSAGES, _SHORTEST_PASSAGE = 200, 100
 _RESERVED = ("word", "tally", "tf", "df", "witness", "bucket", "types", "text", "document_hash")
@@ -212,8 +212,8 @@ class Corpus:
         return partial_counts(sliced, self.tokenizer, list(slices))
 
     def sample_counts(self) -> DataFrame:
-        """`partial_counts` by `sample`: the smallest of `SAMPLES` that holds the document."""
-        return self.partial_counts({"sample": smallest_sample()})
+        """Added-up counts for each `sample` of `SAMPLES`, ready to be used several times."""
+        return self.scratch.park(in_each_sample(self.partial_counts({"sample": smallest_sample()})))
 
     def word_counts(
         self, by: Sequence[str] = (), *, order: int = 1, vocab: ngrams.Vocabulary | None = None
@@ -269,10 +269,6 @@ class Corpus:
         given = dataclasses.asdict(self.options).items()
         changed = "".join(f", {name}={value!r}" for name, value in given if value != defaults[name])
         return f"Corpus({self.name!r}{changed})"
-
-
-def smallest_sample() -> Column:
-    return F.coalesce(*(F.when(F.col("document_bucket") < size, size) for size in SAMPLES))
 
 
 def _or_null(value: Column | None, kind: str) -> Column:

@@ -22,6 +22,7 @@ _FORMATS = {
     "txt": "text",
 }  # fmt: skip
 _PACKED_DATA = re.compile(rf"\.({'|'.join(_FORMATS)})\.(zstd?|zip|7z|lz4|br|snappy|\d+)$", re.I)
+_SUFFIX = re.compile(r"\.([^.]*)(?:\.(?:gz|bz2|xz))?$")
 _LARGEST_MANIFEST = 1 << 20
 _DELTA_LOG = "_delta_log"
 
@@ -154,8 +155,9 @@ def _choose_format(
 
 
 def _suffix(name: str) -> str:
-    plain = re.sub(r"\.(gz|bz2|xz)$", "", posixpath.basename(name).lower())
-    return posixpath.splitext(plain)[1][1:]
+    """Under that of gzip, bzip2 or xz."""
+    match = _SUFFIX.search(name.rpartition("/")[2].lower())
+    return match[1] if match else ""
 
 
 def _is_read_me(name: str) -> bool:

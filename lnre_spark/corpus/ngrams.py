@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus import ngram_blocks as blocks
+from lnre_spark.corpus import blocks
 from lnre_spark.corpus.counting import map_to_counts
 from lnre_spark.corpus.sources import Source
 from lnre_spark.errors import InputError
@@ -66,7 +66,7 @@ def ngram_counts(texts: blocks.Texts, rules: Rules, tokens: int, escaped: bool) 
     """`word` (the n-gram), `tf` and `df`, added up in blocks rather than row by row."""
     buckets = blocks.bucket_count(tokens, rules.order)
 
-    def spell(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def spell(batches: blocks.Batches) -> Iterator[pa.RecordBatch]:
         from lnre_spark.text.counting import ROWS_OUT
 
         for _, tables in blocks.by_bucket(batches):

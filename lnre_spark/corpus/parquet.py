@@ -1,10 +1,11 @@
 """Parquet as pandas, Polars, DuckDB and Spark write it."""
 
+import contextlib
 import functools
 import itertools
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from lnre_spark.corpus.dates import floor_divide, utc_date
 from lnre_spark.corpus.frames import column, quoted
 from lnre_spark.corpus.listing import Listing, is_hidden
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import escape_glob, for_spark, open_file
+from lnre_spark.files.paths import escape_glob, for_spark, is_uri, open_file
 
 _PLAIN_TYPES = (
     pa.string(),
@@ -32,6 +33,7 @@ _PLAIN_TYPES = (
 )
 PAGE_ROWS = 1024  # writers put at least this many rows into a page, which a reader holds whole
 _MOST_PAGE_BYTES = 256 << 20
+_BUFFER_BYTES = 1 << 16  # one is cleared for every file
 
 
 @dataclass
@@ -53,7 +55,8 @@ def read_parquet(spark: SparkSession, listing: Listing, text: str, by_folder: bo
     groups: list[_Alike] = []
     row_groups = largest_page = 0
     for file in listing.files:
-        footer = _footer(file.location)
+        with open_parquet(file.location) as opened:
+            footer = opened.metadata
         row_groups += footer.num_row_groups
         for rows in map(footer.row_group, range(footer.num_row_groups)):
             page = rows.total_byte_size * PAGE_ROWS // max(rows.num_rows, PAGE_ROWS)
@@ -79,16 +82,19 @@ def read_parquet(spark: SparkSession, listing: Listing, text: str, by_folder: bo
     return Parquet(union, row_groups, plain and local and largest_page <= _MOST_PAGE_BYTES)
 
 
-def damaged(location: str) -> InputError:
-    return InputError(f"{location} is damaged or is not Parquet; restore it or move it away")
-
-
-def _footer(location: str) -> pq.FileMetaData:
-    with open_file(location) as file:
-        try:
-            return pq.read_metadata(file)
-        except (pa.ArrowException, OSError) as error:
-            raise damaged(location) from error
+@contextlib.contextmanager
+def open_parquet(location: str) -> Iterator[pq.ParquetFile]:
+    try:
+        # Arrow opens a local file in a fifth of fsspec's time.
+        with open_file(location) if is_uri(location) else pa.OSFile(location) as file:
+            yield pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+    except (FileNotFoundError, PermissionError) as error:
+        cause = "it has just gone" if isinstance(error, FileNotFoundError) else "permission denied"
+        raise InputError(f"cannot open {location}: {cause}; check the path") from error
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(
+            f"{location} is damaged or is not Parquet; restore it or move it away"
+        ) from error
 
 
 def _whole_folders(files: list[str]) -> list[str]:
@@ -102,7 +108,7 @@ def _whole_folders(files: list[str]) -> list[str]:
 
 
 def _read_alike(spark: SparkSession, group: _Alike, root: str) -> DataFrame:
-    reader = spark.read.option("basePath", for_spark(root))
+    reader = spark.read.options(basePath=for_spark(root), **{"io.file.buffer.size": _BUFFER_BYTES})
     leaves = {leaf.path: json.loads(leaf.logical_type.to_json()) for leaf in group.schema}
     nanos = [
         path

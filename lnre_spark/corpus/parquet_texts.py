@@ -6,15 +6,13 @@ The JVM would only hand it on, which for arrays and for small files costs more t
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from lnre_spark.corpus.frames import cores
 from lnre_spark.corpus.listing import SourceFile
-from lnre_spark.corpus.parquet import PAGE_ROWS, damaged, plain_type
+from lnre_spark.corpus.parquet import PAGE_ROWS, open_parquet, plain_type
 
 Batches = Iterator[pa.RecordBatch]
 Share = tuple[str, float, float]  # a file, and from where to where in it, as fractions
@@ -57,26 +55,21 @@ def _shares(files: Sequence[SourceFile], cores: int) -> list[list[Share]]:
 
 
 def _read(column: str, path: str, first: float, last: float) -> Iterator[pa.Array]:
-    try:
-        with pq.ParquetFile(pa.OSFile(path), buffer_size=_BATCH_BYTES, pre_buffer=False) as file:
-            footer = file.metadata
-            groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
-            starts = np.cumsum([0, *(group.num_rows for group in groups)])
-            wanted = range(int(first * footer.num_rows), int(last * footer.num_rows))
-            if not wanted:
-                return
-            (name,) = (each for each in file.schema_arrow.names if each.lower() == column.lower())
-            for number, (group, row) in enumerate(zip(groups, starts, strict=False)):
-                if max(row, wanted.start) >= min(row + group.num_rows, wanted.stop):
-                    continue
-                rows = min(_BATCH_BYTES * group.num_rows // group.total_byte_size + 1, PAGE_ROWS)
-                for batch in file.iter_batches(rows, [number], [name], use_threads=False):
-                    texts = batch.column(name)[max(wanted.start - row, 0) : wanted.stop - row]
-                    yield texts.cast(plain_type(texts.type))
-                    if (row := row + len(batch)) >= wanted.stop:
-                        return
-    except (pa.ArrowException, OSError) as error:
-        raise damaged(path) from error
+    with open_parquet(path) as file:
+        footer, start = file.metadata, 0
+        wanted = range(int(first * footer.num_rows), int(last * footer.num_rows))
+        names = [each for each in file.schema_arrow.names if each.lower() == column.lower()]
+        for number, group in enumerate(map(footer.row_group, range(footer.num_row_groups))):
+            row, start = start, start + group.num_rows
+            if max(row, wanted.start) >= min(start, wanted.stop):
+                continue
+            fitting = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+            rows = min(fitting + 1, PAGE_ROWS)
+            for batch in file.iter_batches(rows, [number], names, use_threads=False):
+                texts = batch.column(names[0])[max(wanted.start - row, 0) : wanted.stop - row]
+                yield texts if texts.type == pa.string() else texts.cast(plain_type(texts.type))
+                if (row := row + len(batch)) >= wanted.stop:
+                    return
 
 
 def _documents(texts: pa.Array, hashed: bool) -> pa.RecordBatch:
@@ -90,7 +83,7 @@ def _joined(texts: Iterable[pa.Array]) -> Iterator[pa.Array]:
     waiting, size = [], 0
     for each in texts:
         waiting.append(each)
-        if (size := size + each.nbytes) >= _BATCH_BYTES // 2:
+        if (size := size + each.get_total_buffer_size()) >= _BATCH_BYTES // 2:
             yield pa.concat_arrays(waiting) if len(waiting) > 1 else each
             waiting, size = [], 0
     if waiting:

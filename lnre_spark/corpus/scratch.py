@@ -3,11 +3,14 @@
 import atexit
 import contextlib
 import uuid
+from collections.abc import Mapping
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.files.paths import Location, escape_glob, filesystem, for_spark, join
+
+_SNAPPY = {"compression": "snappy"}
 
 
 class Scratch:
@@ -20,12 +23,12 @@ class Scratch:
             filesystem(self._folder)  # refuse now what could not be cleaned up later
             atexit.register(self.clear)
 
-    def park(self, frame: DataFrame) -> DataFrame:
+    def park(self, frame: DataFrame, options: Mapping[str, str] = _SNAPPY) -> DataFrame:
         """The same rows, computed once if possible. They may be recomputed, so be deterministic."""
         name = uuid.uuid4().hex
         if self._folder:
             path = for_spark(join(self._folder, name))
-            frame.write.parquet(path, compression="snappy")
+            frame.write.options(**options).parquet(path)
             return frame.sparkSession.read.schema(frame.schema).parquet(escape_glob(path))
         # A plan of its own, or a later reading of changed files would be served from this cache.
         frame = frame.where(F.lit(name).isNotNull())

@@ -7,8 +7,8 @@ leaves the true witness where a word is in one document only.
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.corpus import SAMPLES
 from lnre_spark.corpus.counting import is_word
+from lnre_spark.corpus.samples import SAMPLES
 from lnre_spark.store.parts import CELL, union
 
 _SUFFIXES = {size: f"_{size}" for size in SAMPLES[:-1]} | {SAMPLES[-1]: ""}
@@ -51,13 +51,11 @@ def whole_counts(totals: DataFrame) -> DataFrame:
 
 
 def sample_counts(totals: DataFrame) -> DataFrame:
-    """What `Corpus.sample_counts` gives: each sample without the smaller one inside it."""
-    rows, inner = [], ["0", "0", "0"]
-    for size, suffix in _SUFFIXES.items():
-        tf, df, witness = outer = [f"{name}{suffix}" for name in ("tf", "df", "witness")]
-        counts = f"{tf} - {inner[0]} tf, {df} - {inner[1]} df, {witness} ^ {inner[2]} witness"
-        rows.append(f"struct({counts}, {size} sample)")
-        inner = outer
+    """What `Corpus.sample_counts` gives."""
+    rows = (
+        f"struct(tf{suffix} tf, df{suffix} df, witness{suffix} witness, {size} sample)"
+        for size, suffix in _SUFFIXES.items()
+    )
     return totals.selectExpr("word", "tally", f"inline(array({', '.join(rows)}))").where("tf != 0")
 
 

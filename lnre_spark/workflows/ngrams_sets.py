@@ -9,10 +9,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus import columns
+from lnre_spark.corpus.blocks import Texts
 from lnre_spark.corpus.counting import add_up, words_only
 from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.corpus.frames import to_driver
-from lnre_spark.corpus.ngram_blocks import Texts
 from lnre_spark.corpus.ngrams import estimated_tokens
 from lnre_spark.corpus.sizes import to_date
 from lnre_spark.corpus.split import Split

@@ -10,11 +10,12 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.corpus import SAMPLES, Corpus
+from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counting import add_up, partial_counts, words_only
 from lnre_spark.corpus.documents import repeated_texts, surplus_copies
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import to_driver
+from lnre_spark.corpus.samples import SAMPLES
 from lnre_spark.corpus.spectra import spectra_by, spectra_of
 from lnre_spark.display import page
 from lnre_spark.errors import InputError
@@ -121,7 +122,7 @@ def profile(corpus: Corpus, *, at: Size | Sequence[Size] = ("2x", "10x", "100x")
     sizes = [parse_size(size) for size in at]
 
     progress.info("Counting words")
-    counts = corpus.scratch.park(_in_each_sample(corpus.sample_counts()))
+    counts = corpus.sample_counts()
     samples = {size: each for (size,), each in spectra_by(counts, ["sample"]).items()}
     spectra = samples.pop(SAMPLES[-1], None)
     if spectra is None:
@@ -159,17 +160,10 @@ def profile(corpus: Corpus, *, at: Size | Sequence[Size] = ("2x", "10x", "100x")
     )
 
 
-def _in_each_sample(counts: DataFrame) -> DataFrame:
-    """Counts for each of the nested samples, from counts by the smallest one."""
-    larger = F.array(*map(F.lit, SAMPLES))
-    nested = counts.withColumn("size", F.explode(larger)).where(F.col("size") >= F.col("sample"))
-    return add_up(nested.withColumn("sample", F.col("size")), ["sample"])
-
-
 def _duplicates(corpus: Corpus, counts: DataFrame) -> tuple[int, Spectra | None]:
     """How many documents repeat another, and the spectra of `counts` less theirs."""
     documents = corpus.documents()
-    repeated = repeated_texts(documents)
+    repeated = corpus.scratch.park(repeated_texts(documents))
     surplus = repeated.agg(F.sum("surplus")).collect()[0][0]
     if not surplus:
         return 0, None

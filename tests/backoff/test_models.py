@@ -9,7 +9,7 @@ from lnre_spark import InputError
 from lnre_spark.backoff.cutoffs import model_bytes
 from lnre_spark.backoff.models import BackoffModels
 from lnre_spark.backoff.smoothing import SMOOTHERS
-from lnre_spark.corpus import ngram_blocks
+from lnre_spark.corpus import blocks
 from lnre_spark.corpus.ngrams import as_vocabulary
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.text.ngrams.rules import Rules
@@ -48,7 +48,7 @@ def build(spark):
             )
             rules = Rules(Tokenizer(), len(settings[0]) + 1, as_vocabulary(vocabulary))
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(ngram_blocks, "bucket_count", lambda tokens, order: buckets)
+                patch.setattr(blocks, "bucket_count", lambda tokens, order: buckets)
                 built[key] = BackoffModels(
                     [text], rules, 0, settings, SMOOTHERS[smoothing], scratch
                 )

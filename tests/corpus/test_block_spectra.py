@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import functions as F
 
 from lnre_spark import Corpus
-from lnre_spark.corpus import ngram_blocks
+from lnre_spark.corpus import blocks
 from lnre_spark.corpus.frames import evenly
 
 
@@ -20,7 +20,7 @@ def plain(spectra):
 def test_words_added_up_in_blocks_equal_those_that_spark_adds_up(
     spark, news, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(ngram_blocks, "bucket_count", lambda tokens, order: 4)
+    monkeypatch.setattr(blocks, "bucket_count", lambda tokens, order: 4)
     texts = [*pq.read_table(news)["text"].to_pylist(), "b2b 4é 12 x-1 7up", "7up", "", "ha " * 99]
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
     in_blocks = Corpus.read(spark, tmp_path).spectra()

@@ -5,7 +5,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from lnre_spark import Corpus, InputError
-from lnre_spark.corpus import ngram_blocks
+from lnre_spark.corpus import blocks
 from lnre_spark.corpus.counting import add_up
 from lnre_spark.corpus.spectra import spectra_of
 from tests import plain
@@ -35,7 +35,7 @@ def texts():
 
 @pytest.fixture
 def corpus(spark, texts, monkeypatch):
-    monkeypatch.setattr(ngram_blocks, "bucket_count", lambda tokens, order: 3)
+    monkeypatch.setattr(blocks, "bucket_count", lambda tokens, order: 3)
     rows = [(text, "ab"[number % 2]) for number, text in enumerate(texts)]
     return Corpus(spark.createDataFrame(rows, "text string, source string"))
 

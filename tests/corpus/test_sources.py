@@ -128,7 +128,7 @@ def test_damage_inside_a_parquet_file_names_the_file(spark, tmp_path):
     content = path.read_bytes()
     path.write_bytes(content[:4] + b"\xff" * 500 + content[504:])
     with pytest.raises(InputError, match=r"cannot read \S*a b.parquet, which is damaged"):
-        Corpus.read(spark, path).spectra()
+        Corpus.read(spark, path, where="true").spectra()  # so that Spark reads it
 
 
 def test_a_folder_that_cannot_be_read_is_not_taken_for_empty(spark, tmp_path, monkeypatch):

@@ -180,6 +180,6 @@ def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
 
 def _escaped(words: pa.Array) -> pa.Array:
     awkward = pc.or_(pc.match_substring(words, " "), pc.ends_with(words, "\\"))
-    if not awkward.true_count:
+    if not pc.any(awkward).as_py():
         return words
     return pc.if_else(awkward, pc.replace_substring_regex(words, r"[ \\]", r"\\\0"), words)

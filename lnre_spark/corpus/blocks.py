@@ -1,4 +1,4 @@
-"""Frames of n-gram blocks: a `bucket`, and a binary column for each table that they carry."""
+"""Frames of word or n-gram blocks: a `bucket`, and a binary column for each table."""
 
 import functools
 import itertools
@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
@@ -24,6 +25,17 @@ _WORDS_PER_BUCKET = 8 << 20  # n-grams times their order: what one task holds at
 _FEW_BUCKETS, _WORTH_A_BUCKET = 16, 1 << 20
 _BUCKETS_PER_TASK = 4  # the others wait as blocks, which take a tenth of the memory
 _BATCH_BYTES = 1 << 20
+
+# Parquet for blocks, which are large, all different, and packed already.
+PLAIN_PAGES = {
+    "compression": "none",
+    "parquet.enable.dictionary": "false",
+    "parquet.column.statistics.enabled": "false",
+    "parquet.page.size.row.check.min": "1",
+    "parquet.page.size.row.check.max": "1",
+    "parquet.page.write-checksum.enabled": "false",
+    "parquet.block.size": str(16 << 20),
+}
 
 
 def bucket_count(ngrams: int, order: int) -> int:
@@ -52,8 +64,7 @@ def map_to_blocks(
 ) -> DataFrame:
     def batch(rows: list[RawParcel]) -> pa.RecordBatch:
         buckets = pa.array([bucket for _, bucket, _ in rows], pa.int32())
-        columns = ([block if name == each else None for name, _, block in rows] for each in names)
-        arrays = (pa.array(column, pa.binary()) for column in columns)
+        arrays = (_binary([block if name == n else b"" for name, _, block in rows]) for n in names)
         return pa.record_batch([buckets, *arrays], ["bucket", *names])
 
     def run(batches: Batches) -> Batches:
@@ -66,6 +77,14 @@ def map_to_blocks(
         yield batch(rows)
 
     return frame.mapInArrow(run, ", ".join(["bucket int", *(f"{name} binary" for name in names)]))
+
+
+def _binary(blocks: list[bytes]) -> pa.Array:
+    """Empty blocks are null. `pa.array` would copy a large one several times."""
+    sizes = np.array([0, *map(len, blocks)])
+    valid, ends = np.packbits(sizes[1:] > 0, bitorder="little"), sizes.cumsum(dtype=np.int32)
+    buffers = map(pa.py_buffer, (valid, ends, b"".join(filter(None, blocks))))
+    return pa.Array.from_buffers(pa.binary(), len(blocks), list(buffers))
 
 
 def for_each_bucket(
