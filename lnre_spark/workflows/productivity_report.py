@@ -126,7 +126,7 @@ def _plots(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
         n, seen = curve["tokens"], curve["tokens"] <= tokens
         band = curve["types_low"], curve["types_high"]
         plots.plot_growth(n, curve["types"], band=band, color=colour, linestyle=":", ax=ax)
-        marks = {"marker": marker, "markevery": 0.15, "markersize": 5, "color": colour}
+        marks: dict[str, Any] = {"marker": marker, "markevery": 0.15, "ms": 5, "color": colour}
         plots.plot_growth(n[seen], curve["types"][seen], label=label, ax=ax, **marks)
     legend_above(plots.mark_size(comparison.size, "size compared", ax=ax))
     caption = "Types against tokens, with 95% bands"
