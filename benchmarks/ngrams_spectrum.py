@@ -64,10 +64,10 @@ def main() -> None:
             ready = name == "ready tokens"
             with peak_memory() as peaks:
                 by_lnre(spark, path)
-            ours, spectrum = timed(partial(by_lnre, spark, path), warm_ups=0)
+            ours, spectrum = timed(partial(by_lnre, spark, path), 5, 2)
             tokens = sum(tf * types for tf, types in spectrum.items())
             print(f"{name}: {tokens:,} trigrams, {sum(spectrum.values()):,} types, {ours:.2f} s")
-            rivals = [("DuckDB", partial(by_duckdb, path, ready), 2, 2)]
+            rivals = [("DuckDB", partial(by_duckdb, path, ready), 3, 2)]
             rivals += [("Spark SQL", partial(by_spark_sql, spark, path, ready), 1, 10)] * with_sql
             for peer, work, runs, target in rivals:
                 seconds, theirs = timed(work, runs, warm_ups=0)

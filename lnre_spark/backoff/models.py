@@ -19,7 +19,7 @@ from lnre_spark.corpus import blocks
 from lnre_spark.corpus.block_spectra import spectra_from
 from lnre_spark.corpus.blocks import collect_tables, for_each_bucket, only
 from lnre_spark.corpus.scratch import Scratch
-from lnre_spark.errors import InputError
+from lnre_spark.errors import no_words
 from lnre_spark.files.paths import Location
 from lnre_spark.frequency.word_lists import unwritable
 from lnre_spark.text.ngrams.grams import Grams
@@ -127,7 +127,7 @@ class BackoffModels:
         self.totals = {name: int(column.sum()) for name, column in found["totals"].values.items()}
         for name, side in (("tokens", "training"), ("test_tokens", "test")):
             if not self.totals[name]:
-                raise InputError(f"the {side} text holds no words; check --text and --where")
+                raise no_words(f"the {side} text")
         self.totals["documents"] = spectra_from(None, tallies, 1).documents
 
     def _join_buckets(self) -> None:

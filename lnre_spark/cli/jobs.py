@@ -10,7 +10,7 @@ from typing import Any
 import lnre_spark
 from lnre_spark.cli import machine
 from lnre_spark.cli.progress import showing_progress
-from lnre_spark.cli.session import spark_session
+from lnre_spark.cli.session import has_session, require_pyspark, spark_session
 from lnre_spark.corpus.listing import list_files
 from lnre_spark.corpus.options import NAMES
 from lnre_spark.errors import InputError
@@ -28,11 +28,13 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
     reading = {name: options.pop(name) for name in NAMES if name in options}
     with contextlib.ExitStack() as stack:
         workspace = stack.enter_context(OutputFolder(out).workspace())
-        loader = threading.Thread(target=_load_while_spark_starts, daemon=True)
+        require_pyspark(job)
+        loader = threading.Thread(target=_load_while_spark_starts, args=(job,), daemon=True)
         loader.start()
-        spark, embedded = stack.enter_context(spark_session(job, _is_small(location)))
+        is_new = not has_session()
+        spark, embedded = stack.enter_context(spark_session(_is_small(location)))
         loader.join()
-        if embedded:
+        if is_new and _is_local(spark):
             threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
         stack.enter_context(showing_progress(spark if embedded else None))
         from lnre_spark.corpus.scratch import Scratch  # these need pyspark
@@ -53,8 +55,8 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         raise InputError(alarm)
 
 
-def _load_while_spark_starts() -> None:
-    for name in _SLOW_IMPORTS:
+def _load_while_spark_starts(job: str) -> None:
+    for name in (f"lnre_spark.workflows.{job}", *_SLOW_IMPORTS):
         importlib.import_module(name)
     character_table()
 
@@ -73,6 +75,12 @@ def _start_workers(spark: Any) -> None:
     tokenizer = Tokenizer()
     with contextlib.suppress(Exception):  # the job itself reports whatever is wrong
         spark.range(machine.cores()).mapInArrow(load, "id long").collect()
+
+
+def _is_local(spark: Any) -> bool:
+    with contextlib.suppress(Exception):  # serverless refuses to show its settings
+        return spark.conf.get("spark.master").startswith("local")
+    return False
 
 
 def _is_small(location: str) -> bool:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lnre_spark.cli import machine
+from lnre_spark.cli.archives import use_installed_pyspark
 from lnre_spark.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,11 +29,22 @@ _WORKER_BYTES = 1 << 30
 _INSTALL_JAVA = "install Java 17 or later and put it on PATH or in JAVA_HOME"
 
 
-@contextlib.contextmanager
-def spark_session(job: str, brief: bool) -> Iterator[tuple[SparkSession, bool]]:
-    """The session, and whether it is embedded. Only an embedded one is stopped."""
+def require_pyspark(job: str) -> None:
+    use_installed_pyspark()
     if importlib.util.find_spec("pyspark") is None:
         raise InputError(f"lnre {job} needs pyspark; install it with: pip install pyspark")
+    importlib.import_module("pyspark.sql")  # before any thread does: its modules import each other
+
+
+def has_session() -> bool:
+    from pyspark.sql import SparkSession
+
+    return SparkSession.getActiveSession() is not None
+
+
+@contextlib.contextmanager
+def spark_session(brief: bool) -> Iterator[tuple[SparkSession, bool]]:
+    """The session, and whether it is embedded. Only an embedded one is stopped."""
     from pyspark.sql import SparkSession
 
     master_given = "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")

@@ -1,16 +1,25 @@
-"""The parent of embedded Spark's Python workers, which use the installed pyspark.
+"""The parent of Spark's Python workers on a single machine. It does once what each would do."""
 
-Spark puts its own archives first on their path. Those hold no compiled code, and their tables of
-contents are read again for every task.
-"""
+import gc
+import importlib
 
-import sys
+from lnre_spark.cli.archives import use_installed_pyspark
+
+
+def load_libraries() -> None:
+    import numpy as np
+
+    from lnre_spark.text.ngrams.grams import sum_by
+
+    for name in ("pyspark.worker", "pandas", "pyarrow.parquet", "lnre_spark.text.ngrams.counting"):
+        importlib.import_module(name)
+    sum_by(np.zeros(1, np.int32), np.zeros(1, np.int64), 1)  # numba starts with its first kernel
+    gc.freeze()  # Spark collects garbage after each task, and would look through all of this
+
 
 if __name__ == "__main__":
-    archives = ("pyspark.zip", "-src.zip", ".jar")
-    sys.path = [path for path in sys.path if not path.endswith(archives)]
-    sys.path_importer_cache.clear()
-
+    use_installed_pyspark()
     from pyspark.daemon import manager
 
+    load_libraries()
     manager()

@@ -1,6 +1,7 @@
 """Frames of word or n-gram blocks: a `bucket`, and a binary column for each table."""
 
 import functools
+import gc
 import itertools
 import math
 from collections import defaultdict
@@ -75,8 +76,15 @@ def map_to_blocks(
                 yield batch(rows)
                 rows, size = [], 0
         yield batch(rows)
+        _spare_collections()
 
     return frame.mapInArrow(run, ", ".join(["bucket int", *(f"{name} binary" for name in names)]))
+
+
+@functools.cache
+def _spare_collections() -> None:
+    """After each task Spark collects garbage, which takes 75 ms if it must look through numba."""
+    gc.freeze()
 
 
 def _binary(blocks: list[bytes]) -> pa.Array:

@@ -79,9 +79,11 @@ def date_column(frame: DataFrame, given: str | None, date_format: str | None) ->
 def label_column(frame: DataFrame, given: str, option: str) -> Column:
     """A column as text, in which the empty string is null. A source loses its outer spaces."""
     label = resolve(frame, given, option)[0].cast("string")
-    if option == "--source":
-        label = F.trim(label)
-    return F.when(label != "", label)
+    return trimmed(label) if option == "--source" else F.when(label != "", label)
+
+
+def trimmed(source: Column) -> Column:
+    return F.when(F.trim(source) != "", F.trim(source))
 
 
 def condition(frame: DataFrame, given: str) -> Column:

@@ -43,7 +43,7 @@ def cores(spark: SparkSession) -> int:
     except Exception:  # serverless refuses to show its settings
         pass
     # A range has one partition per core.
-    return spark.range(1 << 16).select(F.spark_partition_id()).distinct().count()
+    return spark.range(1 << 16).select(F.spark_partition_id()).tail(1)[0][0] + 1
 
 
 def evenly(frame: DataFrame, tasks: int, number: str) -> DataFrame:

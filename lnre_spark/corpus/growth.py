@@ -16,7 +16,7 @@ from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.spectra import spectra_of
 from lnre_spark.display import page
 from lnre_spark.display.plots import plot_growth
-from lnre_spark.errors import InputError
+from lnre_spark.errors import InputError, no_words
 from lnre_spark.frequency.arrays import checked
 from lnre_spark.frequency.growth_curve import GrowthCurve
 from lnre_spark.frequency.spectra import Spectra
@@ -98,7 +98,7 @@ def observed_growth(
     counts = corpus.scratch.park(add_up(corpus.partial_counts({"step": step}), ["step"]))
     spectra, changes = spectra_of(add_up(counts)), sorted(_changes(counts).collect())
     if not changes:
-        raise InputError(f"{corpus.name} has no tokens; check the text column")
+        raise no_words(corpus.name)
     _, N, V, V1 = np.cumsum(changes, axis=0).T
     return ObservedGrowth(
         order=order,

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from lnre_spark.errors import InputError
-from lnre_spark.files.text import check_encoding as check_encoding
 from lnre_spark.files.text import open_text, refuse_nul
 
 # Of a text file, a line or a CSV field. More could not be one document, so reading stops there.

@@ -11,10 +11,10 @@ from lnre_spark.corpus.failures import first_line
 from lnre_spark.corpus.frames import cores
 from lnre_spark.corpus.listing import Listing, list_files
 from lnre_spark.corpus.parquet import read_parquet
-from lnre_spark.corpus.records import check_encoding
 from lnre_spark.corpus.text_formats import read_text_format
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, escape_glob, for_spark, is_uri
+from lnre_spark.files.text import check_encoding
 
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
 _WORTH_SPREADING_BYTES = 2 << 20

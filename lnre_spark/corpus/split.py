@@ -17,7 +17,7 @@ from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import BUCKETS, with_buckets
 from lnre_spark.corpus.sizes import NO_DAY, day_number, sizes_of, to_date
 from lnre_spark.corpus.sources import read_listing
-from lnre_spark.errors import InputError
+from lnre_spark.errors import InputError, no_words
 
 if TYPE_CHECKING:
     from lnre_spark.files.paths import Location
@@ -87,7 +87,7 @@ def choose_split(
     start = None if test_from is None else parse_date(test_from)
     sizes = sizes_of(corpus) if sizes is None else sizes
     if sizes["tokens"].sum() == 0:
-        raise InputError(f"{corpus.name} holds no words; check --text and --where")
+        raise no_words(corpus.name)
     days = sizes.loc[(sizes["day"] != NO_DAY) & (sizes["tokens"] > 0), "day"]
     if start is not None:
         _check_period(start, days)

@@ -76,4 +76,4 @@ def _checks(scores: pd.DataFrame) -> Iterator[tuple[str, Callable[[], Check]]]:
 
 
 def _listed(errors: np.ndarray) -> str:
-    return ", ".join(f"{error:.1%}" for error in errors)
+    return ", ".join(f"{error:.2%}" for error in errors)

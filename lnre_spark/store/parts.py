@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from lnre_spark.corpus.columns import trimmed
 from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.units import UNIT, Unit, among
@@ -56,7 +57,7 @@ def live_cells(spark: SparkSession, folder: StoreFolder, units: Sequence[Unit]) 
     frames = [folder.read(spark, SCHEMA, *whole)] if whole else []
     for part in live.keys() & dead.keys():
         frames.append(folder.read(spark, SCHEMA, part).where(~among("unit", dead[part])))
-    return union(frames)
+    return _cells(frames)
 
 
 def cells_of(spark: SparkSession, folder: StoreFolder, units: Iterable[Unit]) -> DataFrame | None:
@@ -65,7 +66,12 @@ def cells_of(spark: SparkSession, folder: StoreFolder, units: Iterable[Unit]) ->
         folder.read(spark, SCHEMA, part).where(among("unit", ids))
         for part, ids in _by_part(units).items()
     ]
-    return union(frames) if frames else None
+    return _cells(frames) if frames else None
+
+
+def _cells(frames: Iterable[DataFrame]) -> DataFrame:
+    """A store may hold sources with outer spaces, which a corpus drops."""
+    return union(frames).withColumn("source", trimmed(F.col("source")))
 
 
 def parts_to_merge(units: Iterable[Unit]) -> set[str]:

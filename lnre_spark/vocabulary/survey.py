@@ -17,7 +17,7 @@ from lnre_spark.corpus.frames import to_driver
 from lnre_spark.corpus.sizes import NO_DAY, add_up_sizes, size_rows, sizes_of
 from lnre_spark.corpus.sources import Source
 from lnre_spark.corpus.split import Split, check_options, choose_split
-from lnre_spark.errors import InputError
+from lnre_spark.errors import InputError, no_words
 from lnre_spark.vocabulary.cells import Grid
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.timeline import Clock
@@ -106,7 +106,7 @@ def survey(corpus: Corpus, test: Any, test_from: Any, *, needs_test: bool) -> Su
                 f"every document of {corpus.name} is also in --test, so none is left for "
                 "training; use --test-from, or neither"
             )
-        raise InputError(f"{corpus.name} holds no words; check --text and --where")
+        raise no_words(corpus.name)
 
     if split is None and (needs_test or test_from is not None):
         split = choose_split(corpus, None, test_from, sizes)

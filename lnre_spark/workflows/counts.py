@@ -15,7 +15,7 @@ from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.ngrams import Vocabulary
 from lnre_spark.corpus.split import check_options, choose_split, name_of
 from lnre_spark.display import page
-from lnre_spark.errors import InputError
+from lnre_spark.errors import InputError, no_words
 from lnre_spark.files.paths import Location, join
 from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.vocabulary.given import ListScore, score_list
@@ -127,7 +127,7 @@ def counts(
     counted = SlicedCounts.of(corpus, by, order, days)
     slices, totals = counted.sizes()
     if not totals["documents"]:
-        raise InputError(f"{corpus.name} holds no words; check --text and --where")
+        raise no_words(corpus.name)
     top_words, totals["types"] = counted.top_words(TOP_WORDS)
     return Counts(
         by=counted.by,

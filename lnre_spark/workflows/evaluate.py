@@ -14,7 +14,7 @@ from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.sizes import NO_DAY
 from lnre_spark.display import page
-from lnre_spark.errors import InputError
+from lnre_spark.errors import InputError, no_words
 from lnre_spark.evaluation.drawing import draw_pool, is_far_below
 from lnre_spark.evaluation.experiment import run_experiment, score
 from lnre_spark.evaluation.findings import check_findings
@@ -143,7 +143,7 @@ def evaluate(
     progress.info("Drawing documents")
     pool = draw_pool(corpus, share, seed=seed, order=order)
     if order == 1 and share >= 1 and len(pool.ids) == 0:
-        raise InputError(f"{corpus.name} holds no words; check --text and --where")
+        raise no_words(corpus.name)
     if chronological and (pool.days == NO_DAY).all():
         raise InputError("--chronological needs dates, and no document has one; check --date")
     training = training or min(PAPERS_TRAINING, int(len(pool.ids) / room))

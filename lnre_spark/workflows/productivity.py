@@ -13,7 +13,7 @@ import pandas as pd
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.display import page
-from lnre_spark.errors import InputError
+from lnre_spark.errors import InputError, no_words
 from lnre_spark.evaluation.productivity import Comparison
 from lnre_spark.evaluation.productivity_classes import Listed, Matching, Words, count_samples
 from lnre_spark.files.paths import join
@@ -115,7 +115,7 @@ def productivity(
     progress.info("Counting words")
     samples, totals = count_samples(corpus, wanted, by)
     if not totals["tokens"]:
-        raise InputError(f"{corpus.name} has no tokens; check --text and --where")
+        raise no_words(corpus.name)
     if not any(each.token.N for each in samples.values()):
         raise InputError(
             f"no word is in {' or '.join(each.name for each in wanted)}; "

@@ -42,4 +42,4 @@ def test_findings_are_judged_at_3x_and_only_where_the_methods_ran():
     )
     findings = check_findings(pd.concat([scores.assign(factor=10, rmse=1), scores]))
     assert findings["confirmed"].tolist() == [True, False, True]
-    assert findings["evidence"][0] == "5.0% against 10.0%, 12.0%"
+    assert findings["evidence"][0] == "5.00% against 10.00%, 12.00%"

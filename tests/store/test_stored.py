@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from lnre_spark.corpus import columns
 from lnre_spark.errors import InputError
 from lnre_spark.store.stored import is_store, open_store
-from tests.store.helpers import assert_holds, row, write
+from tests.store.helpers import advance, assert_holds, row, write
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 OPTIONS = {"tokenizer": "whitespace", "dedup": True}  # whatever Python's Unicode version
@@ -48,3 +49,16 @@ def test_what_needs_the_text_is_refused(spark, tmp_path):
         open_store(spark, FORMAT_1, where="source = 'x'")
     with pytest.raises(InputError, match="there is no store"):
         open_store(spark, tmp_path)
+
+
+def test_stored_sources_lose_their_outer_spaces(spark, tmp_path, monkeypatch):
+    write(
+        tmp_path / "corpus/a.parquet",
+        row("ba", 1, " wire"),
+        row("ba", 1, "wire"),
+        row("do", 1, " "),
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(columns, "trimmed", lambda source: source)
+        advance(spark, tmp_path / "corpus", tmp_path / "store")
+    assert_holds(spark, tmp_path / "store", [*[row("ba", 1, "wire")] * 2, row("do", 1)])

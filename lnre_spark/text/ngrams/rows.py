@@ -6,12 +6,15 @@ table needs to hold only one run at a time, and stays in the processor's cache.
 `columns` are tuples, whose length is known when compiling: loops over them are unrolled.
 """
 
+import hashlib
+
 import numpy as np
 
 from lnre_spark.text.compiled import inlined, kernel
 from lnre_spark.text.intrinsics import either
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Odd and unrelated; one for each word of the longest n-gram, and one for a slice.
+_MIXERS = np.frombuffer(hashlib.sha384().digest(), "<u8") | np.uint64(1)
 _HALF, _ONE = np.uint64(32), np.uint64(1)
 _SLOTS_PER_ROW = 3
 
@@ -20,9 +23,8 @@ _SLOTS_PER_ROW = 3
 def _slot(ids: np.ndarray, row: np.uint64, columns: tuple[int, ...], slots: np.uint64) -> np.uint64:
     mixed = np.uint64(0)
     for column in range(len(columns)):
-        mixed = (mixed + np.uint64(ids[row, np.uint64(columns[0] + column)])) * _MIXER
-        mixed ^= mixed >> _HALF
-    return (mixed * _MIXER >> _HALF) * slots >> _HALF
+        mixed += np.uint64(np.uint32(ids[row, np.uint64(columns[0] + column)])) * _MIXERS[column]
+    return (mixed >> _HALF) * slots >> _HALF
 
 
 @inlined

@@ -41,10 +41,14 @@ class Amount(Design):
         effect = change(missed[best or -1], missed[0], len(rates) - 1)
         first = f"the {'newest ' if self.timeline.dated else 'first '}{compact(tokens[0])} tokens"
         if best and effect.is_clear:
+            turns = change(missed[best], missed[-1], len(rates) - 1).is_clear
+            soon = compact(tokens[enough])
+            most = f", and {percent(_MOST_OF_THE_GAIN)} of that gain comes by {soon}"
+            whole = f" With all {compact(tokens[-1])} it is back at {percent(rates[-1])}."
             finding = (
-                f"More text helps: the OOV rate falls from {percent(rates[0])} with {first} to "
-                f"{percent(rates[best])} with {compact(tokens[best])}, and "
-                f"{percent(_MOST_OF_THE_GAIN)} of that gain comes by {compact(tokens[enough])}."
+                f"More text helps{' up to a point' * turns}: the OOV rate falls from "
+                f"{percent(rates[0])} with {first} to {percent(rates[best])} with "
+                f"{compact(tokens[best])}{most * (enough < best)}.{whole * turns}"
             )
         else:
             finding = (
