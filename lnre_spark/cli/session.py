@@ -67,6 +67,7 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
     cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
     java = ["-XX:+UseParallelGC", "-XX:-UsePerfData", "-Xms512m"]
     java.append("-XX:MetaspaceSize=256m")  # or loading Spark's classes sets off full collections
+    java.append(f"-XX:MaxNewSize={128 * max(cores, 2)}m")  # memory is slow on its first use
     # This JVM runs Spark's classes only, and checking their bytecode takes two seconds.
     java += ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]
     if sys.platform == "linux":
@@ -102,8 +103,14 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         # Shuffles stay on this machine, and n-gram blocks are packed already.
         "spark.shuffle.compress": "false",
         "spark.shuffle.checksum.enabled": "false",
+        "spark.shuffle.sort.bypassMergeThreshold": "1",  # or each file is written twice
+        "spark.shuffle.file.buffer": "1m",
+        "spark.buffer.pageSize": "8m",
         "spark.buffer.size": "1048576",
         "spark.python.daemon.module": "lnre_spark.cli.worker_daemon",
+        # glibc then keeps the arrays that a worker frees, for the next bucket.
+        "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     }
 
 
