@@ -1,22 +1,21 @@
-"""Spectra from counts that are added up in blocks, many times faster than Spark adds up rows."""
+"""Spectra from counts that are added up in blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from lnre_spark.corpus import blocks
-from lnre_spark.corpus.blocks import Batches, Parcel, Tables, Texts
+from lnre_spark.corpus.blocks import Parcel, Tables, Texts
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
+from lnre_spark.corpus.word_blocks import added_up, counted_words
 from lnre_spark.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
 from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tally import Tally
 from lnre_spark.text.tokenizer import Tokenizer
 
-# Past this, a task's block for a bucket holds so few words that rows are cheaper.
-MOST_TOKENS_FOR_WORD_BLOCKS = 10**10
 _CELLS = 2 * HAPAX_BUCKETS  # for each tf: a cell per df, then one per bucket of those with df = 1
 _DENSE_TF = 64
 
@@ -24,33 +23,25 @@ _DENSE_TF = 64
 def word_spectra(texts: Texts, tokenizer: Tokenizer, tokens: int) -> Spectra:
     """The spectra of the words in about `tokens` tokens, from one pass."""
     buckets = blocks.bucket_count(tokens, 1)
-
-    def count(batches: Batches) -> Iterator[Parcel]:
-        from lnre_spark.text.counting import full_counters
-
-        for counter in full_counters(batches, tokenizer):
-            words, tallies = counter.tables()
-            yield "tallies", 0, tallies
-            witness = words["witness"] % HAPAX_BUCKETS  # added up, it is right where df is 1
-            words = words.with_values(tf=words["tf"], df=words["df"], witness=witness)
-            yield from blocks.parcels("counts", words.deal(buckets))
-
-    return _spectra(blocks.map_to_blocks(texts, count, ["counts", "tallies"]), buckets, 1)
+    return _spectra(counted_words(texts, tokenizer, buckets), buckets, 1, added_up)
 
 
 def ngram_spectra(texts: Texts, rules: Rules, tokens: int) -> Spectra:
     """The spectra of the n-grams in about `tokens` tokens, from one pass."""
     # A bucket takes a third of the memory here that it takes in a language model.
     buckets = blocks.bucket_count(tokens // 3, rules.order)
-    return _spectra(blocks.counted_blocks(texts, rules, buckets), buckets, rules.order)
+    counted = blocks.counted_blocks(texts, rules, buckets)
+    return _spectra(counted, buckets, rules.order, lambda counts: counts.summed()[0])
 
 
-def _spectra(counted: DataFrame, buckets: int, order: int) -> Spectra:
+def _spectra(
+    counted: DataFrame, buckets: int, order: int, add_up: Callable[[Grams], Grams]
+) -> Spectra:
     def classify(bucket: int, tables: Tables) -> Iterator[Parcel]:
         if "tallies" in tables:
             yield "tallies", bucket, tables["tallies"]
         if "counts" in tables:
-            yield "classes", bucket, frequency_classes(tables["counts"].summed()[0])
+            yield "classes", bucket, frequency_classes(add_up(tables["counts"]))
 
     names = ["classes", "tallies"]
     classified = blocks.for_each_bucket([counted], buckets, classify, names)
@@ -65,7 +56,7 @@ def frequency_classes(counts: Grams) -> Grams:
     """
     from lnre_spark.text.ngrams.classes import count_rare
 
-    tf, df, witness = counts["tf"], counts["df"], counts["witness"]
+    tf, df, witness = counts["tf"], counts["df"], counts["witness"] & HAPAX_BUCKETS - 1
     dense = np.zeros((_DENSE_TF, _CELLS), np.int64)
     others = count_rare(tf, df, witness, dense)
     dense[0] = 0

@@ -10,15 +10,15 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus import columns, ngrams
-from lnre_spark.corpus.block_spectra import MOST_TOKENS_FOR_WORD_BLOCKS, ngram_spectra, word_spectra
+from lnre_spark.corpus import columns, ngrams, word_blocks
+from lnre_spark.corpus.block_spectra import ngram_spectra, word_spectra
 from lnre_spark.corpus.counting import add_up, partial_counts, words_only
 from lnre_spark.corpus.documents import join_rows, shared_out, with_buckets, without_duplicates
 from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.frames import column
 from lnre_spark.corpus.options import Options
 from lnre_spark.corpus.parquet_texts import ParquetTexts
-from lnre_spark.corpus.samples import in_each_sample, smallest_sample
+from lnre_spark.corpus.samples import SAMPLES, in_each_sample, smallest_sample
 from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.corpus.slices import named_slices
 from lnre_spark.corpus.sources import Source, open_source
@@ -213,7 +213,13 @@ class Corpus:
 
     def sample_counts(self) -> DataFrame:
         """Added-up counts for each `sample` of `SAMPLES`, ready to be used several times."""
-        return self.scratch.park(in_each_sample(self.partial_counts({"sample": smallest_sample()})))
+        if tokens := self._tokens_for_blocks():
+            texts = with_buckets(self.documents())
+            texts = texts.select("text", "document_hash", smallest_sample().alias("sample"))
+            counts = word_blocks.counts_up_to(texts, self.tokenizer, tokens, "sample", SAMPLES)
+        else:
+            counts = in_each_sample(self.partial_counts({"sample": smallest_sample()}))
+        return self.scratch.park(counts)
 
     def word_counts(
         self, by: Sequence[str] = (), *, order: int = 1, vocab: ngrams.Vocabulary | None = None
@@ -236,7 +242,7 @@ class Corpus:
         if rules := self._ngram_rules(order, vocab):
             spectra = ngram_spectra(self.texts(), rules, self._rough_tokens())
             return self.with_passages(spectra, rules)
-        if self.origin.listing and (tokens := self._rough_tokens()) <= MOST_TOKENS_FOR_WORD_BLOCKS:
+        if tokens := self._tokens_for_blocks():
             return self.with_passages(word_spectra(self.texts(hashed=True), self.tokenizer, tokens))
         return self.with_passages(spectra_of(add_up(self.partial_counts())))
 
@@ -263,6 +269,11 @@ class Corpus:
 
     def _rough_tokens(self) -> int:
         return ngrams.estimated_tokens(self.origin, self.documents)
+
+    def _tokens_for_blocks(self) -> int | None:
+        """Where words are added up in blocks. That needs their number, which only files tell."""
+        tokens = self._rough_tokens() if self.origin.listing else None
+        return tokens if tokens and tokens <= word_blocks.MOST_TOKENS else None
 
     def __repr__(self) -> str:
         defaults = dataclasses.asdict(Options())

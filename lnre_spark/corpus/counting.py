@@ -46,8 +46,11 @@ def partial_counts(
 
 def map_to_counts(documents: DataFrame, count: Callable[..., Any], by: Sequence[str]) -> DataFrame:
     texts = documents.select("text", "document_hash", *map(column, by))
-    slices = [T.StructField(name, texts.schema[name].dataType) for name in by]
-    return texts.mapInArrow(count, T.StructType(_COUNTS + slices))
+    return texts.mapInArrow(count, counts_schema(texts, by))
+
+
+def counts_schema(texts: DataFrame, by: Sequence[str]) -> T.StructType:
+    return T.StructType(_COUNTS + [T.StructField(name, texts.schema[name].dataType) for name in by])
 
 
 def add_up(counts: DataFrame, by: Sequence[str] = ()) -> DataFrame:

@@ -23,8 +23,16 @@ def test_words_added_up_in_blocks_equal_those_that_spark_adds_up(
     monkeypatch.setattr(blocks, "bucket_count", lambda tokens, order: 4)
     texts = [*pq.read_table(news)["text"].to_pylist(), "b2b 4é 12 x-1 7up", "7up", "", "ha " * 99]
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
-    in_blocks = Corpus.read(spark, tmp_path).spectra()
-    assert plain(in_blocks) == plain(Corpus(spark.read.parquet(str(tmp_path))).spectra())
+    files, frame = Corpus.read(spark, tmp_path), Corpus(spark.read.parquet(str(tmp_path)))
+    in_blocks = files.spectra()
+    assert plain(in_blocks) == plain(frame.spectra())
+    # Dropped tokens are right in total only, and a witness only for a word in one document.
+    rows = "word", "tally", "sample", "tf", "df", "if(df = 1, witness, 0)"
+    ours, sparks = (
+        each.sample_counts().where("tally != 3 or sample = 100").selectExpr(*rows).collect()
+        for each in (files, frame)
+    )
+    assert sorted(ours, key=str) == sorted(sparks, key=str)
     assert (in_blocks.coded_hapaxes, in_blocks.dropped_tokens) == (2, 1)
 
 
