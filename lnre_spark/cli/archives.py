@@ -9,9 +9,8 @@ def use_installed_pyspark() -> None:
     folders = [Path(each, "pyspark").resolve() for each in sys.path if Path(each, "py4j").is_dir()]
 
     def is_theirs(path: str) -> bool:
-        return path.endswith((".zip", ".jar")) and any(
-            map(Path(path).resolve().is_relative_to, folders)
-        )
+        inside = Path(path).resolve().is_relative_to
+        return path.endswith((".zip", ".jar")) and any(map(inside, folders))
 
     if "pyspark" not in sys.modules:
         sys.path[:] = [path for path in sys.path if not is_theirs(path)]

@@ -12,7 +12,8 @@ from pyspark.sql.types import StructType
 
 from lnre_spark.corpus.frames import cores
 from lnre_spark.corpus.listing import SourceFile
-from lnre_spark.corpus.parquet import PAGE_ROWS, open_parquet, plain_type
+from lnre_spark.corpus.parquet import PAGE_ROWS, open_parquet
+from lnre_spark.corpus.parquet_types import plain_type
 
 Batches = Iterator[pa.RecordBatch]
 Share = tuple[str, float, float]  # a file, and from where to where in it, as fractions

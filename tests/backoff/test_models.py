@@ -39,7 +39,7 @@ LISTED = [f"wé{rank}" for rank in range(40)] + ["absent", "<s>"]
 def build(spark):
     scratch, built = Scratch(), {}
 
-    def models(train, test, settings, smoothing="kn", vocabulary=None, buckets=3):
+    def models(train, test, settings, smoothing="kn", vocabulary=None, buckets=12):
         key = repr((train, test, settings, smoothing, vocabulary))
         if key not in built:
             rows = [(words, n, n >= len(train)) for n, words in enumerate([*train, *test])]
@@ -48,7 +48,10 @@ def build(spark):
             )
             rules = Rules(Tokenizer(), len(settings[0]) + 1, as_vocabulary(vocabulary))
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(blocks, "bucket_count", lambda tokens, order: buckets)
+                # Once the n-grams are counted, twelve buckets are joined into three.
+                patch.setattr(
+                    blocks, "bucket_count", lambda tokens, order: 1 if tokens else buckets
+                )
                 built[key] = BackoffModels(
                     [text], rules, 0, settings, SMOOTHERS[smoothing], scratch
                 )
