@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +74,8 @@ def peak_memory() -> Iterator[dict[str, float]]:
         watcher.join()
 
 
-def verdict(name: str, value: float, *, at_least: float = 0, at_most: float = float("inf")) -> None:
+def verdict(name: str, value: float, *, at_least: float = -inf, at_most: float = inf) -> None:
     """Print a figure beside its target."""
-    target = f"at least {at_least:g}" if at_least else f"at most {at_most:g}"
+    target = f"at least {at_least:g}" if at_least > -inf else f"at most {at_most:g}"
     met = "met" if at_least <= value <= at_most else "MISSED"
     print(f"{name}: {value:.2f} (target {target}: {met})", flush=True)

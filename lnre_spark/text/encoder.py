@@ -43,6 +43,7 @@ class Encoder:
     def reset(self) -> None:
         self.lexicon = Lexicon(len(self.lexicon) // 2)
         self._cache = new_cache()
+        self._alone = np.zeros(len(self._characters), np.int32)
         self._cache_is_verbatim: bool | None = None
 
     def encode(self, texts: pa.Array, *, sentences: bool = False) -> Tokens:
@@ -97,7 +98,7 @@ class Encoder:
         progress = np.zeros(4, np.int64)
         while size := lookup.split_rest(
             data, edges, chunk_offsets, found, self._characters, given.keep_case,
-            given.keep_numbers, cache, lexicon.table, ids, id_offsets, progress,
+            given.keep_numbers, cache, lexicon.table, self._alone, ids, id_offsets, progress,
         ):  # fmt: skip
             lexicon.make_room(size, MAX_GROWTH * size)
         return ids[: progress[lookup.TOKENS]], id_offsets, int(progress[lookup.DROPPED_TOKENS])

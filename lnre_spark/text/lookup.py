@@ -104,6 +104,7 @@ def split_rest(
     keep_numbers: bool,
     cache: np.ndarray,
     table: Table,
+    alone: np.ndarray,
     ids: np.ndarray,
     id_offsets: np.ndarray,
     progress: np.ndarray,
@@ -131,7 +132,7 @@ def split_rest(
             break
         before = count
         count, without_letter = split_words(
-            data, start, start + size, characters, keep_case, keep_numbers, table, ids, count
+            data, start, start + size, characters, keep_case, keep_numbers, table, alone, ids, count
         )
         chunk, dropped = chunk + 1, dropped + without_letter
         if count - before + without_letter <= 1:

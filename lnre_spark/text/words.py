@@ -74,10 +74,14 @@ def split_words(
     keep_case: bool,
     keep_numbers: bool,
     table: Table,
+    alone: np.ndarray,
     ids: np.ndarray,
     count: int,
 ) -> tuple[int, int]:
-    """Append the ids of a chunk's words; return the new count and the tokens dropped."""
+    """Append the ids of a chunk's words; return the new count and the tokens dropped.
+
+    `alone` remembers the id, plus one, of each character that is a word by itself.
+    """
     if not _is_normal(data, position, end, characters):
         store, free = draft(table)
         clear_of_words = free + _WORD_GROWTH * (end - position)
@@ -90,7 +94,13 @@ def split_words(
         seen = characters[code]
         if not seen & (FIRST | ALONE):
             continue
-        if seen & FIRST:
+        first = np.uint64(code)
+        if seen & ALONE and alone[first]:
+            ids[np.uint64(count)] = alone[first] - 1
+            count += 1
+            continue
+        by_itself = seen & ALONE != 0
+        if not by_itself:
             position, seen = _end_of_word(data, position, end, characters, seen)
         if not (seen & LETTER or keep_numbers):
             dropped += 1
@@ -106,6 +116,8 @@ def split_words(
         if not (keep_case or lower_each):
             word_end = _rewritten(True, store, word_start, word_end, store, word_start)
         ids[count] = intern_draft(table, word_end)
+        if by_itself:
+            alone[first] = ids[count] + 1
         count += 1
     return count, dropped
 
