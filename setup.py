@@ -15,7 +15,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["lnre_spark*"]),
-    package_data={"lnre_spark": ["py.typed", "*/*.css", "*/*.json", "*/*.properties"]},
+    package_data={"lnre_spark": ["py.typed", "*/*.css", "*/*/*.json", "*/*.properties"]},
     # The lower bounds are those of Databricks Runtime 15.4 LTS.
     install_requires=[
         "fsspec>=2023.5",

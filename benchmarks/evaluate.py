@@ -11,10 +11,10 @@ from pyspark.sql import SparkSession
 from benchmarks.forecast_corpora import SHARED
 from benchmarks.harness import peak_memory, timed, verdict
 from benchmarks.inputs import shared
-from lnre_spark.cli.session import embedded_session
+from lnre_spark.analyses.evaluate.run import evaluate
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.engine.session import embedded_session
 from lnre_spark.evaluation.findings import ECHO, PLAIN
-from lnre_spark.workflows.evaluate import evaluate
 
 
 def time(spark: SparkSession) -> None:

@@ -33,7 +33,7 @@ from benchmarks.harness import (
 )
 from lnre_spark import Corpus, InputError
 from lnre_spark.cli.main import task
-from lnre_spark.cli.session import embedded_session
+from lnre_spark.engine.session import embedded_session
 
 ROOT = Path(__file__).resolve().parents[1]
 JOBS = {

@@ -16,18 +16,18 @@ import pyarrow.parquet as pq
 
 from benchmarks.harness import LNRE, command_seconds, verdict
 from benchmarks.inputs import SHARED, shared
-from lnre_spark.evaluation.productivity import Comparison
-from lnre_spark.evaluation.productivity_classes import Sample
-from lnre_spark.frequency.spectra import Spectra
-from lnre_spark.frequency.spectrum import Spectrum
-from lnre_spark.models.bootstrap import bootstrap
-from lnre_spark.models.families import FAMILIES
-from lnre_spark.models.fitting import fit
-from lnre_spark.models.gigp import GIGP
-from lnre_spark.models.goodness import goodness_of_fit
-from lnre_spark.models.lognormal import Lognormal
-from lnre_spark.models.population_size import population_size
-from lnre_spark.models.zipf_mandelbrot import FZM, ZM
+from lnre_spark.analyses.productivity.classes import Sample
+from lnre_spark.analyses.productivity.comparison import Comparison
+from lnre_spark.stats.frequency.spectra import Spectra
+from lnre_spark.stats.frequency.spectrum import Spectrum
+from lnre_spark.stats.models.bootstrap import bootstrap
+from lnre_spark.stats.models.families import FAMILIES
+from lnre_spark.stats.models.fitting import fit
+from lnre_spark.stats.models.gigp import GIGP
+from lnre_spark.stats.models.goodness import goodness_of_fit
+from lnre_spark.stats.models.lognormal import Lognormal
+from lnre_spark.stats.models.population_size import population_size
+from lnre_spark.stats.models.zipf_mandelbrot import FZM, ZM
 
 POPULATIONS = (ZM(0.5, 0.01), FZM(0.6, 2e-6, 0.01), GIGP(-0.6, 0.03, 0.01), Lognormal(-7, 2.5))
 TRIALS, TOKENS = 100, 50_000

@@ -15,9 +15,9 @@ from scipy.optimize import least_squares, minimize
 from benchmarks.forecast_corpora import SHARED, SIMULATED
 from benchmarks.forecast_trials import KINDS, trials
 from lnre_spark.evaluation.tally import QUANTITIES
-from lnre_spark.models.forecast.constants import FILE, Constants, Spread, Trend
-from lnre_spark.models.forecast.intervals import log_margin
-from lnre_spark.models.forecast.trend import Growth, Signs
+from lnre_spark.stats.forecast.constants import FILE, Constants, Spread, Trend
+from lnre_spark.stats.forecast.intervals import log_margin
+from lnre_spark.stats.forecast.trend import Growth, Signs
 
 _START = Trend(typical=0.55, pull=0.1)
 _OF_SPECTRUM = ("typical", "pull")  # the constants that are fitted, by what is known of a text
@@ -194,7 +194,7 @@ def main() -> None:
     parser.add_argument("kinds", nargs="*", default=KINDS, help=", ".join(map(repr, KINDS)))
     parser.add_argument("--write", action="store_true", help="replace the package's constants")
     options = parser.parse_args()
-    path = files("lnre_spark.models").joinpath(FILE)
+    path = files("lnre_spark.stats.forecast").joinpath(FILE)
     for kind in options.kinds:
         rows = trials(kind)
         constants = derive(rows, kind)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from benchmarks.forecast_constants import fit_trend, signs, summary, training_rows, weights
 from benchmarks.forecast_trials import trials
-from lnre_spark.models.forecast.constants import Trend
-from lnre_spark.models.forecast.trend import Growth
+from lnre_spark.stats.forecast.constants import Trend
+from lnre_spark.stats.forecast.trend import Growth
 
 Design = Callable[[pd.DataFrame, pd.DataFrame], np.ndarray]  # from training rows, for other rows
 _NO_PULL = Trend(typical=0.55)

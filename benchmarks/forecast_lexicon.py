@@ -12,7 +12,7 @@ from benchmarks.forecast_corpora import SHARED, as_pool
 from benchmarks.inputs import shared
 from lnre_spark.evaluation.splits import Design, choose_splits
 from lnre_spark.evaluation.tally import Tally
-from lnre_spark.models.forecast import forecast
+from lnre_spark.stats.forecast import forecast
 
 FACTORS, LEXICONS, SAMPLES = (1, 10, 50), (1000, 10_000, 30_000), 8
 

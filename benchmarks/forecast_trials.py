@@ -12,9 +12,9 @@ from benchmarks.inputs import DATA
 from lnre_spark.evaluation.pool import Pool
 from lnre_spark.evaluation.splits import room_for
 from lnre_spark.evaluation.tally import Tally
-from lnre_spark.models.forecast.sample import Sample
-from lnre_spark.models.forecast.thinning import thin
-from lnre_spark.models.forecast.trend import signs_of
+from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.thinning import thin
+from lnre_spark.stats.forecast.trend import signs_of
 
 KINDS = ("order 1", "scrambled", "order 2", "order 3", "order 4", "order 5")
 # For each farthest factor, those that are tried with the largest training part it leaves room for.

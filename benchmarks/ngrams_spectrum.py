@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from benchmarks import inputs, peers
 from benchmarks.harness import peak_memory, timed, verdict
 from lnre_spark import Corpus
-from lnre_spark.cli.session import embedded_session
+from lnre_spark.engine.session import embedded_session
 
 
 def by_lnre(spark: SparkSession, path: Path) -> peers.Spectrum:

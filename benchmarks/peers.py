@@ -13,7 +13,7 @@ import polars as pl
 from pyspark.sql import SparkSession
 
 from lnre_spark import Spectra
-from lnre_spark.cli.machine import cores
+from lnre_spark.engine.machine import cores
 
 Spectrum = dict[int, int]
 

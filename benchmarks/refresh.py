@@ -27,8 +27,8 @@ from pyspark.sql import functions as F
 import lnre_spark as lnre
 from benchmarks import inputs
 from benchmarks.harness import LNRE, peak_memory, timed, verdict
-from lnre_spark.cli.session import embedded_session
-from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.engine.scratch import Scratch
+from lnre_spark.engine.session import embedded_session
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.units import read_units
 from lnre_spark.text.synthetic import synthetic_corpus

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import lnre_spark as lnre
 from benchmarks import harness, inputs, peers
-from lnre_spark.cli.session import embedded_session
+from lnre_spark.engine.session import embedded_session
 
 SIZES = {"au_pm_transcripts": 20_000, "un_debates": 10_000}
 

@@ -9,7 +9,7 @@ import sys
 
 import lnre_spark as lnre
 from benchmarks import harness, inputs
-from lnre_spark.cli.session import embedded_session
+from lnre_spark.engine.session import embedded_session
 from lnre_spark.vocabulary.intervals import change
 
 SIZES = {

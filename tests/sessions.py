@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from lnre_spark.cli.session import embedded_session
+from lnre_spark.engine.session import embedded_session
 
 SETTINGS = {
     "spark.driver.memory": "2g",

@@ -11,17 +11,18 @@ import pytest
 PACKAGE = Path(__file__).resolve().parents[1] / "lnre_spark"
 IMPORTS = {
     "files": [],
-    "display": [],
+    "report": [],
     "text": [],
-    "frequency": ["files", "display"],
-    "models": ["frequency"],
-    "corpus": ["text", "frequency"],
-    "evaluation": ["corpus", "models"],
-    "vocabulary": ["corpus", "models"],
+    "stats": ["files", "report"],
+    "evaluation": ["stats", "text"],
+    "engine": ["files", "text"],
+    "formats": ["engine"],
+    "corpus": ["formats", "stats"],
+    "vocabulary": ["corpus"],
     "backoff": ["corpus"],
     "store": ["corpus"],
-    "workflows": ["evaluation", "vocabulary", "backoff", "store"],
-    "cli": ["workflows"],
+    "analyses": ["evaluation", "vocabulary", "backoff", "store"],
+    "cli": ["analyses"],
 }
 
 
@@ -48,14 +49,14 @@ def test_imports_run_one_way(layer):
     names = [name.split(".") for name in imported(layer)]
     ours = {parts[1] for parts in names if parts[0] == "lnre_spark" and len(parts) > 1}
     assert ours - {"errors", "__version__"} <= reachable(layer)
-    if "corpus" not in reachable(layer):
+    if "engine" not in reachable(layer):
         assert not any(parts[0] == "pyspark" for parts in names)
 
 
 def test_only_the_command_line_reaches_past_the_dataframe_api():
     forbidden = re.compile(r"\.(rdd|sparkContext|_jvm|_jdf|_jsc|applyInArrow)\b")
     for path in PACKAGE.rglob("*.py"):
-        if path.parent.name != "cli":
+        if path.parent.name != "cli" and path.name != "session.py":
             assert not forbidden.search(path.read_text(encoding="utf-8")), path
 
 

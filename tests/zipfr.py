@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from lnre_spark.frequency.spectrum import Spectrum
+from lnre_spark.stats.frequency.spectrum import Spectrum
 
 
 def reference(shared):

@@ -18,10 +18,10 @@ from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
 from lnre_spark.corpus import blocks
 from lnre_spark.corpus.block_spectra import spectra_from
 from lnre_spark.corpus.blocks import collect_tables, for_each_bucket, only
-from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import no_words
 from lnre_spark.files.paths import Location
-from lnre_spark.frequency.word_lists import unwritable
+from lnre_spark.stats.frequency.word_lists import unwritable
 from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
 

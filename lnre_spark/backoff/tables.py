@@ -14,7 +14,7 @@ from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.smoothing import LARGEST_CLASS
 from lnre_spark.corpus.block_spectra import frequency_classes
 from lnre_spark.corpus.blocks import Parcel, Tables, parcels
-from lnre_spark.frequency.word_lists import ASCII_SPACE
+from lnre_spark.stats.frequency.word_lists import ASCII_SPACE
 from lnre_spark.text.ngrams.grams import ONLY_MARKERS, Grams
 from lnre_spark.text.ngrams.markers import END_ID, START_ID, UNKNOWN_ID
 

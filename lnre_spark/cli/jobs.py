@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import lnre_spark
-from lnre_spark.cli import machine
 from lnre_spark.cli.progress import showing_progress
-from lnre_spark.cli.session import has_session, require_pyspark, spark_session
-from lnre_spark.corpus.listing import list_files
 from lnre_spark.corpus.options import NAMES
+from lnre_spark.engine import machine
+from lnre_spark.engine.session import has_session, require_pyspark, spark_session
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.paths import is_uri
+from lnre_spark.formats.listing import list_files
 from lnre_spark.text.characters import character_table
 from lnre_spark.text.tokenizer import Tokenizer
 
@@ -37,7 +37,7 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         if is_new and _is_local(spark):
             threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
         stack.enter_context(showing_progress(spark if embedded else None))
-        from lnre_spark.corpus.scratch import Scratch  # these need pyspark
+        from lnre_spark.engine.scratch import Scratch  # these need pyspark
         from lnre_spark.store.stored import is_store, open_store
 
         reading["scratch"] = scratch = Scratch(options.pop("scratch", workspace))
@@ -56,7 +56,7 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
 
 
 def _load_while_spark_starts(job: str) -> None:
-    for name in (f"lnre_spark.workflows.{job}", *_SLOW_IMPORTS):
+    for name in (f"lnre_spark.analyses.{job}.run", *_SLOW_IMPORTS):
         importlib.import_module(name)
     character_table()
 

@@ -3,7 +3,7 @@
 import gc
 import importlib
 
-from lnre_spark.cli.archives import use_installed_pyspark
+from lnre_spark.engine.archives import use_installed_pyspark
 
 
 def load_libraries() -> None:

@@ -10,7 +10,7 @@ from lnre_spark.corpus import blocks
 from lnre_spark.corpus.blocks import Parcel, Tables, Texts
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
 from lnre_spark.corpus.word_blocks import added_up, counted_words
-from lnre_spark.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
+from lnre_spark.stats.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
 from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tally import Tally

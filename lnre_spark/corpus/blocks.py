@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from lnre_spark.corpus.frames import cores, evenly, to_driver
-from lnre_spark.corpus.parquet_texts import Batches, ParquetTexts
+from lnre_spark.engine.frames import cores, evenly, to_driver
+from lnre_spark.formats.parquet_texts import Batches, ParquetTexts
 from lnre_spark.text.ngrams.blocks import from_blocks, to_block
 from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules

@@ -7,25 +7,28 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus import columns, ngrams, word_blocks
+from lnre_spark.corpus import ngrams, word_blocks
 from lnre_spark.corpus.block_spectra import ngram_spectra, word_spectra
 from lnre_spark.corpus.counting import add_up, partial_counts, words_only
 from lnre_spark.corpus.documents import join_rows, shared_out, with_buckets, without_duplicates
-from lnre_spark.corpus.failures import plain_errors
-from lnre_spark.corpus.frames import column
 from lnre_spark.corpus.options import Options
-from lnre_spark.corpus.parquet_texts import ParquetTexts
 from lnre_spark.corpus.samples import SAMPLES, in_each_sample, smallest_sample
-from lnre_spark.corpus.scratch import Scratch
 from lnre_spark.corpus.slices import named_slices
-from lnre_spark.corpus.sources import Source, open_source
 from lnre_spark.corpus.spectra import spectra_of
+from lnre_spark.corpus.word_lists import Vocabulary, listed_words
+from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.frames import column
+from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
-from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.formats import columns
+from lnre_spark.formats.parquet_texts import ParquetTexts
+from lnre_spark.formats.sources import Source, open_source
+from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 
@@ -140,11 +143,14 @@ class Corpus:
     def has_sources(self) -> bool:
         return self._source is not None
 
-    @property
-    def list_encoding(self) -> str:
-        """Of word lists. Where `encoding` is that of the corpus's own files, they are UTF-8."""
+    def word_list(self, words: Vocabulary | None, option: str) -> pa.Array | None:
+        """A user's list, spelt as this corpus's words are. `option` names it in messages."""
+        if words is None:
+            return None
+        # Where `encoding` is that of the corpus's own files, lists are UTF-8.
         listing = self.origin.listing
-        return "utf-8" if listing and listing.format != "parquet" else self.options.encoding
+        encoding = "utf-8" if listing and listing.format != "parquet" else self.options.encoding
+        return listed_words(words, option, None if self._depth else self.tokenizer, encoding)
 
     def documents(self, *others: str) -> DataFrame:
         """A row per document.
@@ -194,7 +200,7 @@ class Corpus:
         where: Column | None = None,
         others: Sequence[str] = (),
         order: int = 1,
-        vocab: ngrams.Vocabulary | None = None,
+        vocab: Vocabulary | None = None,
     ) -> DataFrame:
         """The counts that all word statistics start from; see `counting.partial_counts`.
 
@@ -222,7 +228,7 @@ class Corpus:
         return self.scratch.park(counts)
 
     def word_counts(
-        self, by: Sequence[str] = (), *, order: int = 1, vocab: ngrams.Vocabulary | None = None
+        self, by: Sequence[str] = (), *, order: int = 1, vocab: Vocabulary | None = None
     ) -> DataFrame:
         """`word`, `tf` (its tokens) and `df` (its documents), for each combination of `by`.
 
@@ -237,7 +243,7 @@ class Corpus:
         return words_only(add_up(counts, list(slices)), list(slices))
 
     @plain_errors()
-    def spectra(self, order: int = 1, *, vocab: ngrams.Vocabulary | None = None) -> Spectra:
+    def spectra(self, order: int = 1, *, vocab: Vocabulary | None = None) -> Spectra:
         """The token and document spectra of words, or of n-grams, from one pass."""
         if rules := self._ngram_rules(order, vocab):
             spectra = ngram_spectra(self.texts(), rules, self._rough_tokens())
@@ -261,11 +267,11 @@ class Corpus:
             passages = spectra_of(add_up(partial_counts(documents, self.tokenizer, (), length)))
         return dataclasses.replace(spectra, passages=passages)
 
-    def _ngram_rules(self, order: int, vocab: ngrams.Vocabulary | None) -> Rules | None:
+    def _ngram_rules(self, order: int, vocab: Vocabulary | None) -> Rules | None:
         """None for plain words, which have a faster path."""
         if order == 1 and vocab is None:
             return None
-        return Rules(self.tokenizer, order, ngrams.as_vocabulary(vocab, self.list_encoding))
+        return Rules(self.tokenizer, order, self.word_list(vocab, "--vocab"))
 
     def _rough_tokens(self) -> int:
         return ngrams.estimated_tokens(self.origin, self.documents)

@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.corpus.frames import column
+from lnre_spark.engine.frames import column
 from lnre_spark.text.tally import Tally
 from lnre_spark.text.tokenizer import Tokenizer
 

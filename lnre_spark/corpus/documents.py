@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.frames import column
+from lnre_spark.engine.frames import column
 
 BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
 _PRINT = ["long_hash", "short_hash"]

@@ -12,14 +12,14 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counting import add_up, is_word
-from lnre_spark.corpus.failures import plain_errors
 from lnre_spark.corpus.spectra import spectra_of
-from lnre_spark.display import page
-from lnre_spark.display.plots import plot_growth
+from lnre_spark.engine.failures import plain_errors
 from lnre_spark.errors import InputError, no_words
-from lnre_spark.frequency.arrays import checked
-from lnre_spark.frequency.growth_curve import GrowthCurve
-from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.report import page
+from lnre_spark.report.plots import plot_growth
+from lnre_spark.stats.frequency.arrays import checked
+from lnre_spark.stats.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.spectra import Spectra
 
 _MOST_STEPS = 1000
 _SAMPLED_KEYS = 20_000

@@ -1,7 +1,6 @@
 """N-gram counts on Spark."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import pyarrow as pa
@@ -10,30 +9,12 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus import blocks
 from lnre_spark.corpus.counting import map_to_counts
-from lnre_spark.corpus.sources import Source
-from lnre_spark.errors import InputError
-from lnre_spark.files.paths import Location
-from lnre_spark.frequency.word_lists import read_vocabulary
-from lnre_spark.text.ngrams.markers import RESERVED
+from lnre_spark.formats.sources import Source
 from lnre_spark.text.ngrams.rules import Rules
-
-Vocabulary = Location | Iterable[str]
 
 _BUCKETS_OF_A_TASK = 16  # it spells out one at a time
 # Stored text that packs tighter than this repeats itself, and so has few distinct n-grams.
 _STORED_BYTES_PER_TOKEN, _TEXT_BYTES_PER_TOKEN = 1.5, 4
-
-
-def as_vocabulary(words: Vocabulary | None, encoding: str = "utf-8") -> pa.Array | None:
-    """The distinct words of a file or a list, without markers."""
-    if words is None:
-        return None
-    if isinstance(words, str | os.PathLike):
-        words = read_vocabulary(words, encoding)
-    kept = [word for word in dict.fromkeys(words) if word and word not in RESERVED]
-    if not kept:
-        raise InputError("the vocabulary holds no words; give one word a line")
-    return pa.array(kept, pa.large_string())
 
 
 def estimated_tokens(origin: Source, documents: Callable[[], DataFrame]) -> int:

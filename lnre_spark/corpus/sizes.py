@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import with_buckets
-from lnre_spark.corpus.frames import to_driver
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.text.tally import Tally
 
 NO_DAY = -(1 << 30)  # the day of an undated document: before all others

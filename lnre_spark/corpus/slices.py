@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.frames import column
+from lnre_spark.engine.frames import column
 from lnre_spark.errors import InputError
 
 

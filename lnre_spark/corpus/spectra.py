@@ -9,9 +9,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counting import is_word
-from lnre_spark.corpus.frames import column, to_driver
+from lnre_spark.engine.frames import column, to_driver
 from lnre_spark.errors import InputError
-from lnre_spark.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
+from lnre_spark.stats.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
 from lnre_spark.text.slices import Slices
 from lnre_spark.text.tally import Tally
 

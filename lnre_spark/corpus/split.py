@@ -16,8 +16,8 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import BUCKETS, with_buckets
 from lnre_spark.corpus.sizes import NO_DAY, day_number, sizes_of, to_date
-from lnre_spark.corpus.sources import read_listing
 from lnre_spark.errors import InputError, no_words
+from lnre_spark.formats.sources import read_listing
 
 if TYPE_CHECKING:
     from lnre_spark.files.paths import Location

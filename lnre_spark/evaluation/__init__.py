@@ -1,1 +1,1 @@
-"""Cross-validated extrapolation and productivity."""
+"""Cross-validated extrapolation: the methods, and the experiment that compares them."""

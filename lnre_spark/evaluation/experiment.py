@@ -12,8 +12,8 @@ from lnre_spark.errors import InputError
 from lnre_spark.evaluation.methods import Method, Training
 from lnre_spark.evaluation.splits import Design, Split, scrambled
 from lnre_spark.evaluation.tally import Tally
-from lnre_spark.frequency.arrays import Z95
-from lnre_spark.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.arrays import Z95
+from lnre_spark.stats.frequency.growth_curve import GrowthCurve
 
 KEYS = ["text", "quantity", "method", "factor"]
 _COLUMNS = ["sample", *KEYS, "tokens", "predicted", "low", "high", "observed", "X2", "failure"]

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lnre_spark.evaluation.tally import QUANTITIES
-from lnre_spark.frequency.arrays import Z95
-from lnre_spark.frequency.growth_curve import GrowthCurve
-from lnre_spark.frequency.spectra import Spectra
-from lnre_spark.models.families import FAMILIES
-from lnre_spark.models.fitting import fit
-from lnre_spark.models.forecast import forecast
-from lnre_spark.models.partition import fit_partition
+from lnre_spark.stats.forecast import forecast
+from lnre_spark.stats.frequency.arrays import Z95
+from lnre_spark.stats.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.spectra import Spectra
+from lnre_spark.stats.models.families import FAMILIES
+from lnre_spark.stats.models.fitting import fit
+from lnre_spark.stats.models.partition import fit_partition
 
 MODELS = {name: family.title for name, family in FAMILIES.items()}
 _fit = functools.lru_cache(maxsize=2 * len(MODELS))(fit)  # methods may share a fit

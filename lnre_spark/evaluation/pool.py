@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lnre_spark.frequency.spectra import CODE
+from lnre_spark.stats.frequency.spectra import CODE
 from lnre_spark.text.encoder import Encoder, pieces
 from lnre_spark.text.tokenizer import Tokenizer
 

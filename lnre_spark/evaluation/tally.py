@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from lnre_spark.evaluation.pool import Pool
-from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.compiled import kernel
 
 QUANTITIES = ("types", "hapaxes", "document_hapaxes", "oov_rate")

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counting import is_word
-from lnre_spark.corpus.frames import from_driver, to_driver
+from lnre_spark.engine.frames import from_driver, to_driver
 from lnre_spark.store.parts import union
 
 LISTED = 1000

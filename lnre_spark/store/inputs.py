@@ -12,14 +12,14 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.frames import to_driver
-from lnre_spark.corpus.listing import Listing, list_files
 from lnre_spark.corpus.options import Options
-from lnre_spark.corpus.sources import Source, open_source, read_listing
-from lnre_spark.corpus.text_formats import read_rows
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.files.text import check_encoding
+from lnre_spark.formats.listing import Listing, list_files
+from lnre_spark.formats.sources import Source, open_source, read_listing
+from lnre_spark.formats.text_formats import read_rows
 from lnre_spark.store.units import UNIT, among, unit_column, unit_id
 
 _SCHEME_AND_HOST = r"^[\w+.-]+:(//[^/]*)?"

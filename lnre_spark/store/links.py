@@ -10,12 +10,12 @@ from collections.abc import Collection
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus import columns
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import is_blank
-from lnre_spark.corpus.frames import to_driver
 from lnre_spark.corpus.options import Options
-from lnre_spark.corpus.sources import Source
+from lnre_spark.engine.frames import to_driver
+from lnre_spark.formats import columns
+from lnre_spark.formats.sources import Source
 from lnre_spark.store.units import UNIT, among
 
 SCHEMA = "key binary, unit long, date date, source string, generation long"

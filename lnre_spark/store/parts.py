@@ -10,8 +10,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.columns import trimmed
 from lnre_spark.corpus.documents import with_buckets
+from lnre_spark.formats.columns import trimmed
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.units import UNIT, Unit, among
 from lnre_spark.text.tokenizer import Tokenizer

@@ -8,9 +8,9 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.frames import to_driver
 from lnre_spark.corpus.options import Options
-from lnre_spark.corpus.sources import Source
+from lnre_spark.engine.frames import to_driver
+from lnre_spark.formats.sources import Source
 from lnre_spark.store import links
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.inputs import Input

@@ -5,7 +5,7 @@ import contextlib
 from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame, SparkSession
 
-from lnre_spark.corpus.failures import first_line
+from lnre_spark.engine.failures import first_line
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import for_spark, join
 from lnre_spark.store.folder import StoreFolder

@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 from pyspark.sql import Column, DataFrame, SparkSession
 
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.ngrams import Vocabulary
-from lnre_spark.corpus.scratch import Scratch
-from lnre_spark.corpus.sources import Source
+from lnre_spark.corpus.word_lists import Vocabulary
+from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
-from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.formats.sources import Source
+from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.store import totals
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pyspark.sql import DataFrame, SparkSession
 
-from lnre_spark.corpus.frames import to_driver
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.store import parts, totals
 from lnre_spark.store.folder import StoreFolder

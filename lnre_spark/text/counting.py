@@ -107,7 +107,7 @@ class WordCounter:
 
     def add(self, batch: pa.RecordBatch) -> None:
         texts = batch.column("text")
-        self._splits_words = self._tokenizer.name == "words" and not texts.type.num_fields
+        self._splits_words = self._tokenizer.needs_spaces and not texts.type.num_fields
         tokens = self._encoder.encode(texts)
         slices = self.slices.ids(batch)
         hashes = batch.column("document_hash").to_numpy()

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counting import is_word
-from lnre_spark.corpus.frames import from_driver, to_driver
 from lnre_spark.corpus.split import Split
+from lnre_spark.engine.frames import from_driver, to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 

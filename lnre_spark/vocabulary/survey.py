@@ -13,11 +13,11 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import is_blank
-from lnre_spark.corpus.frames import to_driver
 from lnre_spark.corpus.sizes import NO_DAY, add_up_sizes, size_rows, sizes_of
-from lnre_spark.corpus.sources import Source
 from lnre_spark.corpus.split import Split, check_options, choose_split
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError, no_words
+from lnre_spark.formats.sources import Source
 from lnre_spark.vocabulary.cells import Grid
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.timeline import Clock

@@ -14,10 +14,10 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import with_buckets
-from lnre_spark.corpus.frames import evenly, to_driver
 from lnre_spark.corpus.sizes import day_column
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
 from lnre_spark.corpus.split import Split
+from lnre_spark.engine.frames import evenly, to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.text.tally import Tally
 from lnre_spark.vocabulary import blocks, shards

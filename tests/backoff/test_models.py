@@ -10,8 +10,8 @@ from lnre_spark.backoff.cutoffs import model_bytes
 from lnre_spark.backoff.models import BackoffModels
 from lnre_spark.backoff.smoothing import SMOOTHERS
 from lnre_spark.corpus import blocks
-from lnre_spark.corpus.ngrams import as_vocabulary
-from lnre_spark.corpus.scratch import Scratch
+from lnre_spark.corpus.word_lists import listed_words
+from lnre_spark.engine.scratch import Scratch
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 from tests.backoff import plain
@@ -46,7 +46,11 @@ def build(spark):
             text = spark.createDataFrame(
                 rows, "text array<string>, document_hash long, is_test boolean"
             )
-            rules = Rules(Tokenizer(), len(settings[0]) + 1, as_vocabulary(vocabulary))
+            rules = Rules(
+                Tokenizer(),
+                len(settings[0]) + 1,
+                vocabulary and listed_words(vocabulary, "--vocab", None),
+            )
             with pytest.MonkeyPatch.context() as patch:
                 # Once the n-grams are counted, twelve buckets are joined into three.
                 patch.setattr(

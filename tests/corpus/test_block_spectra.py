@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark import Corpus
 from lnre_spark.corpus import blocks
-from lnre_spark.corpus.frames import evenly
+from lnre_spark.engine.frames import evenly
 
 
 def plain(spectra):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lnre_spark.evaluation.methods import METHODS, Training, good_toulmin, heaps
-from lnre_spark.frequency.growth_curve import GrowthCurve
-from lnre_spark.frequency.spectra import Spectra
+from lnre_spark.stats.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.spectra import Spectra
 
 
 def training_on(tokens):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lnre_spark.evaluation.pool import Pool
 from lnre_spark.evaluation.tally import Tally
-from lnre_spark.frequency.spectrum import Spectrum
+from lnre_spark.stats.frequency.spectrum import Spectrum
 
 
 @given(st.lists(st.lists(st.integers(0, 9), min_size=1, max_size=8), min_size=1), st.randoms())

@@ -11,9 +11,9 @@ import fsspec
 import pytest
 
 from lnre_spark import InputError, Spectrum
-from lnre_spark.corpus.listing import list_files
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.paths import filesystem, join, open_file
+from lnre_spark.formats.listing import list_files
 from tests.sessions import free_port
 
 pytestmark = pytest.mark.slow

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lnre_spark.corpus import columns
 from lnre_spark.errors import InputError
+from lnre_spark.formats import columns
 from lnre_spark.store.stored import is_store, open_store
 from tests.store.helpers import advance, assert_holds, row, write
 
@@ -29,7 +29,7 @@ def test_a_store_of_format_1_opens(spark):
 
 @pytest.mark.slow
 def test_a_store_of_format_1_can_be_refreshed(spark, tmp_path):
-    from lnre_spark.workflows.refresh import refresh
+    from lnre_spark.analyses.refresh.run import refresh
 
     store = shutil.copytree(FORMAT_1, tmp_path / "store")
     rows = [*SECOND_RUN["c"], row("ba pe", 4)]

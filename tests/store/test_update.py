@@ -5,8 +5,8 @@ import pytest
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.options import Options
-from lnre_spark.corpus.sources import Source
 from lnre_spark.errors import InputError
+from lnre_spark.formats.sources import Source
 from lnre_spark.store import parts
 from lnre_spark.store.plan import unsteady_option
 from lnre_spark.store.stored import open_store

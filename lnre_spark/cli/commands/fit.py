@@ -26,8 +26,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: dict[str, Any]) -> None:
+    from lnre_spark.analyses.fit.run import fit_file
     from lnre_spark.errors import InputError
-    from lnre_spark.workflows.fit import fit_file
 
     files, as_json = options.pop("files"), options.pop("json", False)
     results = [fit_file(file, **options) for file in files]

@@ -81,7 +81,7 @@ class Stretch:
 
     def add(self, batch: pa.RecordBatch) -> None:
         rules, texts = self._rules, batch.column("text")
-        self._splits_words = rules.tokenizer.name == "words" and not texts.type.num_fields
+        self._splits_words = rules.tokenizer.needs_spaces and not texts.type.num_fields
         tokens = self._encoder.encode(texts, sentences=True)
         sentences, documents, rows = tokens.sentences, tokens.documents, np.arange(len(batch))
         if rules.passage_tokens:

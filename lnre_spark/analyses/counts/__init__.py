@@ -1,0 +1,1 @@
+"""Word lists and spectra by period, source or any column."""

@@ -1,0 +1,1 @@
+"""Which method predicts a corpus's vocabulary."""

@@ -1,0 +1,1 @@
+"""What cutoffs cost in coverage and perplexity."""

@@ -1,0 +1,209 @@
+"""An n-gram study in words, tables and plots."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from lnre_spark.analyses.ngrams.training_sets import WHOLE
+from lnre_spark.backoff.models import PLURALS
+from lnre_spark.report import page
+from lnre_spark.report.ngram_plots import plot_against_size
+from lnre_spark.report.style import compact
+
+if TYPE_CHECKING:
+    from lnre_spark.analyses.ngrams.run import NgramStudy
+
+_MOSTLY_UNKNOWN = 0.5
+_CAPTIONS = {
+    WHOLE: "Cutoff settings",
+    "amount": "Less text",
+    "date": "Periods of about equal size",
+    "source": "The largest sources",
+    "given": "The given training sets",
+}
+
+
+def lines(study: NgramStudy) -> list[str]:
+    table = _table(study, study.coverage).to_string(index=False).splitlines()
+    return [*table, _finding(study), *_ahead(study), *warnings(study), *_left_out(study)]
+
+
+def blocks(study: NgramStudy) -> list[page.Html]:
+    totals, coverage = study.models.totals, study.coverage
+    facts = {
+        "Training tokens": totals["tokens"],
+        "Vocabulary": totals["unigrams"] - 3,
+        "Test tokens": totals["test_tokens"],
+        "OOV rate": f"{coverage['pct_oov'].iloc[0]:.2f}%",
+    }
+    return [
+        page.finding(_finding(study)),
+        page.facts(facts),
+        *map(page.paragraph, [*warnings(study), *_left_out(study)]),
+        page.heading("Size, coverage and perplexity"),
+        page.table(_table(study, coverage[coverage["kind"] == WHOLE])),
+        page.note(
+            f"Models of order {study.models.order} with {study.models.smoother.title}, tested on "
+            f"{study.test}. Cutoffs m-n drop bigrams seen at most m times and trigrams seen at "
+            "most n times. The percentages are the test words scored by each order, and those "
+            "out of the vocabulary (OOV). Perplexity, where lower is better, counts sentence ends "
+            "and leaves OOV words out, which the last column scores too; it can only be compared "
+            "under one vocabulary. Size is the memory that KenLM needs. A star marks a model that "
+            "beats all smaller ones, from any training set."
+        ),
+        *_plots(study, WHOLE),
+        *_training_sets(study),
+        *_growth(study),
+    ]
+
+
+def warnings(study: NgramStudy) -> list[str]:
+    smoother, totals = study.models.smoother, study.models.totals
+    fallback = ", ".join(f"{discount:g}" for discount in smoother.fallback)
+    found = [
+        f"Warning: the discounts of order {' and '.join(map(str, orders))} cannot be estimated"
+        f"{f' for {name}' * (name != WHOLE)}, as happens with little or duplicated text or a small "
+        f"vocabulary; the fallback discounts ({fallback}) were used."
+        for name, orders in study.fallbacks.items()
+    ]
+    if (unknown := totals["unknown_tokens"] / totals["tokens"]) > _MOSTLY_UNKNOWN:
+        found.append(
+            f"Warning: {unknown:.0%} of the training tokens are outside the vocabulary; "
+            "check its size, and that its case and tokenizer are those of the corpus."
+        )
+    return found
+
+
+def _finding(study: NgramStudy) -> str:
+    best, budget, order = study.best(), study.settings["budget"], study.models.order
+    assert best is not None
+    smallest = study.coverage.sort_values(["bytes", "perplexity"]).iloc[0]
+    text = (
+        f"The best model, {_called(best)}, takes {_bytes(best['bytes'])}, has a perplexity of "
+        f"{best['perplexity']:,.1f} and scores {best[f'pct_{order}g']:.1f}% of the test words "
+        f"with {PLURALS[order]}."
+    )
+    chosen = smallest if budget is None else study.best(budget)
+    if chosen is None:
+        return f"{text} None fits {_bytes(budget)}: raise the cutoffs, or lower --size."
+    if chosen.name != best.name:
+        which = "The smallest" if budget is None else f"The best within {_bytes(budget)}"
+        loss = chosen["perplexity"] / best["perplexity"] - 1
+        text += (
+            f" {which}, {_called(chosen)}, takes {_bytes(chosen['bytes'])} "
+            f"for {loss:.1%} more perplexity."
+        )
+    return text + f" It fits {_bytes(budget or 0)}." * bool(budget and chosen.name == best.name)
+
+
+def _ahead(study: NgramStudy) -> list[str]:
+    top = study.growth[study.growth["order"] == study.models.order]
+    if top.empty:
+        return []
+    now, then = top.iloc[0], top.iloc[1]
+    return [
+        f"With {then['multiple']:.0f}x the text, expect about {compact(then['ngrams'])} different "
+        f"{PLURALS[study.models.order]} (now {compact(now['ngrams'])}), covering "
+        f"{then['coverage']:.0f}% of those in more text of the same kind "
+        f"(now {now['coverage']:.0f}%)."
+    ]
+
+
+def _table(study: NgramStudy, rows: pd.DataFrame) -> pd.DataFrame:
+    orders = range(1, study.models.order + 1)
+    table: dict[str, Any] = {}
+    if (rows["kind"] != WHOLE).any():
+        table = {"Training": rows["training"], "Tokens": rows["tokens"].map(compact)}
+    table["Cutoffs"] = rows["cutoffs"] + rows["best_for_size"].map({True: " *", False: "  "})
+    table |= {PLURALS[k].capitalize(): rows[PLURALS[k]].map(compact) for k in orders[1:]}
+    table["Size"] = rows["bytes"].map(_bytes)
+    table |= {f"{k}g %": rows[f"pct_{k}g"].map("{:.1f}".format) for k in reversed(orders)}
+    table["OOV %"] = rows["pct_oov"].map("{:.2f}".format)
+    table["Perplexity"] = rows["perplexity"].map("{:,.1f}".format)
+    table["With OOV"] = rows["perplexity_with_oov"].map("{:,.1f}".format)
+    return pd.DataFrame(table)
+
+
+def _plots(study: NgramStudy, kind: str) -> list[page.Html]:
+    rows, order = study.coverage[study.coverage["kind"].isin([WHOLE, kind])], study.models.order
+    if len(rows) < 2:
+        return []
+    measures = {"perplexity": "perplexity"}
+    if kind == WHOLE:
+        measures[f"pct_{order}g"] = f"test words scored by {PLURALS[order]} (%)"
+    figures = []
+    for column, label in measures.items():
+        ax = plot_against_size(rows, column, label, budget=study.settings["budget"])
+        caption = f"{_CAPTIONS[kind]}: {label} against the model's size."
+        rings = " Ringed models are the best for their size." * bool(rows["best_for_size"].any())
+        figures.append(page.figure(ax, caption + rings))
+    return figures
+
+
+def _training_sets(study: NgramStudy) -> list[page.Html]:
+    coverage, result = study.coverage, []
+    for kind in coverage["kind"].unique()[1:]:
+        rows = coverage[coverage["kind"].isin([WHOLE, kind])]
+        result += [page.heading(_CAPTIONS[kind]), page.paragraph(_verdict(rows))]
+        shown = ["Training", "Tokens", "Cutoffs", "Size", f"{study.models.order}g %", "Perplexity"]
+        result += [*_plots(study, kind), page.table(_table(study, rows)[shown])]
+    shared = "All training sets share one vocabulary, so that their perplexities can be compared."
+    return result and [*result, page.note(shared)]
+
+
+def _verdict(rows: pd.DataFrame) -> str:
+    rows = rows[rows["cutoffs"] == rows["cutoffs"].iloc[0]]
+    whole, parts = rows.iloc[0], rows.iloc[1:].sort_values("perplexity", kind="stable")
+    best, worst = parts.iloc[0], parts.iloc[-1]
+    hurts = best["perplexity"] < whole["perplexity"]
+    return (
+        ("More text hurts here. " if hurts else "No part beats the whole training text. ")
+        + f"At cutoffs {whole['cutoffs']}, the whole gives a perplexity of "
+        f"{whole['perplexity']:,.1f}; the best part ({best['training']}) gives "
+        f"{best['perplexity']:,.1f} from {best['tokens'] / whole['tokens']:.0%} of the tokens"
+        + f", and the worst ({worst['training']}) {worst['perplexity']:,.1f}" * (len(parts) > 1)
+        + "."
+    )
+
+
+def _growth(study: NgramStudy) -> list[page.Html]:
+    rows = [
+        {
+            "Order": PLURALS[row.order],
+            "Text": f"{row.multiple}x",
+            "Tokens": compact(row.tokens),
+            "Different": compact(row.ngrams),
+            "95% interval": None
+            if row.multiple == 1  # counted
+            else f"{compact(row.ngrams_low)} to {compact(row.ngrams_high)}",
+            "Coverage": f"{row.coverage:.1f}%",
+            "Its interval": f"{row.coverage_low:.1f}% to {row.coverage_high:.1f}%",
+        }
+        for row in study.growth.itertuples()
+    ]
+    note = (
+        "Without cutoffs, and without the n-grams that hold a sentence marker. Coverage here is "
+        "the share of the n-grams in further text of the same kind that were seen before; newer or "
+        "other text is covered less. lnre evaluate --order measures this forecast's errors on "
+        "your corpus."
+    )
+    heading = page.heading("What more text would bring")
+    ahead = map(page.paragraph, _ahead(study))
+    return [heading, *ahead, page.table(pd.DataFrame(rows)), page.note(note)] if rows else []
+
+
+def _left_out(study: NgramStudy) -> list[str]:
+    return [f"No {name}: {reason}." for name, reason in study.left_out.items()]
+
+
+def _called(row: pd.Series) -> str:
+    trained = f" and the training set '{row['training']}'" * (row["training"] != WHOLE)
+    return f"with cutoffs {row['cutoffs']}{trained}"
+
+
+def _bytes(number: float) -> str:
+    number = float(f"{number:.3g}")
+    power = min((len(f"{number:.0f}") - 1) // 3, 4)
+    return f"{number / 1000**power:g} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"

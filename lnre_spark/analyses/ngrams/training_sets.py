@@ -1,0 +1,141 @@
+"""The training sets that `lnre ngrams` puts side by side, and their vocabulary."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.blocks import Texts
+from lnre_spark.corpus.counting import add_up, words_only
+from lnre_spark.corpus.documents import with_buckets
+from lnre_spark.corpus.ngrams import estimated_tokens
+from lnre_spark.corpus.sizes import to_date
+from lnre_spark.corpus.split import Split
+from lnre_spark.engine.frames import to_driver
+from lnre_spark.errors import InputError
+from lnre_spark.formats import columns
+from lnre_spark.text.ngrams.markers import RESERVED
+from lnre_spark.vocabulary.timeline import Clock
+
+WHOLE = "all"
+KINDS = ("amount", "date", "source")
+_AMOUNTS, _PERIODS, _SOURCES = (1 / 2, 1 / 4, 1 / 8), 4, 4
+
+
+class TrainingSet(NamedTuple):
+    name: str
+    kind: str
+    documents: DataFrame
+    tokens: int | None  # where known before counting
+
+
+def parse_kinds(compare: str | Sequence[str]) -> list[str]:
+    kinds = compare.split(",") if isinstance(compare, str) else list(compare)
+    for kind in set(kinds) - set(KINDS):
+        raise InputError(f"cannot compare by {kind!r}; use {', '.join(KINDS)}, or --train NAME=SQL")
+    return list(dict.fromkeys(kinds))
+
+
+def parse_conditions(train: Mapping[str, str] | str | Sequence[str]) -> dict[str, str]:
+    if isinstance(train, Mapping):
+        train = [f"{name}={condition}" for name, condition in train.items()]
+    conditions: dict[str, str] = {}
+    for text in [train] if isinstance(train, str) else train:
+        name, _, condition = (part.strip() for part in text.partition("="))
+        if not name or not condition or name.endswith(("<", ">", "!")):
+            raise InputError(f"cannot read --train {text!r}; write it as in new=\"date >= '2020'\"")
+        if name == WHOLE or name in conditions:
+            raise InputError(f"two training sets would be called {name!r}; choose another name")
+        conditions[name] = condition
+    return conditions
+
+
+def given_sets(split: Split, conditions: Mapping[str, str]) -> Iterator[TrainingSet]:
+    """The training documents that meet each condition, as their earliest row does."""
+    for name, condition in conditions.items():
+        _, kind = columns.resolve(split.corpus.origin.frame, f"({condition})", "--train")
+        if kind.typeName() != "boolean":
+            raise InputError(f"--train {name}: {condition!r} is neither true nor false; compare it")
+        documents = with_buckets(split.corpus.documents(f"({condition})"))
+        meets = documents[documents.columns.index(f"({condition})")]
+        documents = documents.where(split.is_training & meets)
+        if documents.isEmpty():
+            raise InputError(f"--train {name}: no training text meets {condition!r}; loosen it")
+        yield TrainingSet(name, "given", documents, None)
+
+
+def standard_sets(split: Split, sizes: pd.DataFrame, kinds: Sequence[str]) -> list[TrainingSet]:
+    """The paper's comparisons, from the `tokens` of each `day`, `bucket` and `source`."""
+    sizes = sizes[~split.holds_out(sizes) & (sizes["tokens"] > 0)]
+    sets: list[TrainingSet] = []
+    for kind in kinds:
+        parts = {"amount": _newest, "date": _periods, "source": _largest_sources}[kind](sizes)
+        found = {
+            name: TrainingSet(name, kind, split.training_documents().where(condition), int(tokens))
+            for name, condition, tokens in parts
+            if 0 < tokens < sizes["tokens"].sum()
+        }
+        if not found:
+            wanted = "documents" if kind == "amount" else f"{kind}s"
+            raise InputError(
+                f"the training text has too few {wanted} for --compare {kind}; omit it"
+            )
+        sets += found.values()
+    return sets
+
+
+def _newest(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
+    clock = Clock.of(sizes)
+    for share in _AMOUNTS if len(clock.times) else ():
+        start = clock.start_of_newest(share)
+        tokens = clock.tokens[clock.times >= start].sum()
+        drawn = f"{tokens / clock.tokens.sum():.0%} at random"
+        yield f"from {to_date(start)}" if clock.dated else drawn, clock.column() >= start, tokens
+
+
+def _periods(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
+    if not (clock := Clock.of(sizes)).dated:
+        return
+    periods = clock.cut(clock.start_of_newest(part / _PERIODS) for part in range(1, _PERIODS))
+    for period in range(len(periods) - 1, 0, -1):
+        first, last = int(periods.first[period]), int(periods.last[period])
+        name = f"{to_date(first)} to {to_date(last)}"
+        yield name, clock.column().between(first, last), periods.tokens[period]
+
+
+def _largest_sources(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
+    tokens = sizes.groupby("source")["tokens"].sum().sort_values(ascending=False, kind="stable")
+    for source, size in tokens.head(_SOURCES).items():
+        yield f"source {source}", F.col("source") == source, size
+
+
+def most_frequent(split: Split, size: int) -> pa.Array:
+    words = words_only(add_up(split.corpus.partial_counts(where=split.is_training)))
+    ranked = words.where(~F.col("word").isin(*RESERVED)).orderBy(F.desc("tf"), "word")
+    chosen = to_driver(ranked.limit(min(size, 2**31 - 1)).select("word"))
+    return chosen["word"].cast(pa.large_string()).combine_chunks()
+
+
+def token_counts(split: Split, sizes: pd.DataFrame | None) -> tuple[int, int]:
+    """Of the training and the test text; estimates, where nothing has been counted yet."""
+    test = 0
+    if split.is_separate:
+        test = estimated_tokens(split.test_corpus.origin, split.test_documents)
+    if sizes is None:
+        return estimated_tokens(split.corpus.origin, split.training_documents), test
+    held_out = int(sizes["tokens"][split.holds_out(sizes)].sum())
+    return int(sizes["tokens"].sum()) - held_out, test + held_out
+
+
+def with_test(training: TrainingSet, split: Split) -> list[Texts]:
+    """Kept apart, as one may be text and the other ready tokens."""
+    if training.kind == WHOLE and not split.is_separate:  # one scan serves both
+        documents = with_buckets(split.corpus.documents())
+        return [documents.select("text", split.is_test.alias("is_test"))]
+    return [
+        split.corpus.texts() if training.kind == WHOLE else training.documents.select("text"),
+        split.test_documents().select("text", F.lit(True).alias("is_test")),
+    ]

@@ -1,0 +1,1 @@
+"""Which data is worth having."""

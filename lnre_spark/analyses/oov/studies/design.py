@@ -1,0 +1,119 @@
+"""What the studies share: each makes some lists from cells, and concludes from their coverage."""
+
+from __future__ import annotations
+
+import abc
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from lnre_spark.vocabulary.coverage import Coverage, groups_of
+from lnre_spark.vocabulary.intervals import Estimate, change, ratio
+from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.table import WordTable
+
+
+class Unsupported(Exception):
+    """The data cannot support a study; the message says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """
+    Attributes
+    ----------
+    effect
+        The finding's number: a change in OOV tokens, as a share.
+    table
+        A row per `list`: its `tokens` and `words`, its `oov_rate` at the chosen size, and its
+        `change` against the study's reference, each with `_low` and `_high`.
+    curves
+        `list`, `tokens`, `size` and `oov_rate`, with `oov_low` and `oov_high`.
+    """
+
+    name: str
+    finding: str
+    effect: Estimate
+    table: pd.DataFrame
+    curves: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return self.finding
+
+    def _repr_html_(self) -> str:
+        from lnre_spark.report import page
+
+        return page.fragment(self.name, [page.finding(self.finding), page.table(self.table)])
+
+
+class Design(abc.ABC):
+    """A subclass sets `lists` and, for each, a row of `labels` whose first column is `list`."""
+
+    name: ClassVar[str]
+    lists: Sums
+    labels: pd.DataFrame
+
+    def __init__(self, table: WordTable) -> None:
+        self.cells, self.timeline = table.cells, table.grid.timeline
+        self.training = table.is_training
+        self.groups = groups_of(table, table.is_test)
+        self.cell_tokens = table.cells["tokens"].to_numpy()
+
+    @abc.abstractmethod
+    def conclude(self, coverage: Coverage, size: int) -> Study: ...
+
+    @property
+    def tokens(self) -> np.ndarray:
+        return self.lists.tokens(self.cell_tokens)
+
+    def need_dates(self) -> None:
+        if not self.timeline.dated:
+            raise Unsupported("the training text has fewer than two different dates")
+
+    def in_random_order(self, cells: np.ndarray, key: np.ndarray) -> np.ndarray:
+        """The numbers of the chosen cells, by `key`, then by their random group, then shuffled."""
+        shuffle = pd.util.hash_array(self.cells["code"].to_numpy())
+        order = np.lexsort((shuffle, self.cells["group"], key))
+        return order[cells[order]]
+
+    def equal_samples(self, parts: np.ndarray) -> np.ndarray:
+        """The parts, each cut down by random cells to the size of the smallest."""
+        order = self.in_random_order(parts >= 0, parts)
+        own, tokens = parts[order], self.cell_tokens[order]
+        totals = np.bincount(own, tokens)
+        before = tokens.cumsum() - tokens - (totals.cumsum() - totals)[own]
+        kept = (before == 0) | (before + tokens / 2 <= totals.min())
+        sample = np.full(len(parts), -1)
+        sample[order[kept]] = own[kept]
+        return sample
+
+    def study(
+        self, coverage: Coverage, size: int, references: np.ndarray, effect: Estimate, finding: str
+    ) -> Study:
+        """`references` has the missed tokens that each list is compared with, or all of them."""
+        missed = coverage.at(size)
+        pairs = zip(missed, np.broadcast_to(references, missed.shape), strict=True)
+        table = self.labels.assign(
+            tokens=self.tokens,
+            words=np.minimum(coverage.lengths, size),
+            **_rates(missed, coverage.tokens),
+            **_columns([change(*pair) for pair in pairs], "change", "change"),
+        )
+        lists = self.labels.assign(tokens=self.tokens)
+        curves = lists.merge(pd.DataFrame({"size": coverage.sizes}), how="cross")
+        every = coverage.missed.reshape(len(curves), -1)
+        return Study(
+            self.name, finding, effect, table, curves.assign(**_rates(every, coverage.tokens))
+        )
+
+
+def _rates(missed: np.ndarray, tokens: np.ndarray) -> dict[str, np.ndarray]:
+    columns = _columns([ratio(row, tokens) for row in missed], "oov_rate", "oov")
+    return {name: values.clip(0, 1) for name, values in columns.items()}
+
+
+def _columns(estimates: list[Estimate], name: str, prefix: str) -> dict[str, np.ndarray]:
+    values = np.array([(each.value, each.low, each.high) for each in estimates])
+    return dict(zip((name, f"{prefix}_low", f"{prefix}_high"), values.T, strict=True))

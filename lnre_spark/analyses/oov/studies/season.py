@@ -1,0 +1,121 @@
+"""Does text from the same month of the year make a better list?"""
+
+import calendar
+import dataclasses
+
+import numpy as np
+import pandas as pd
+
+from lnre_spark.analyses.oov.studies.design import Design, Study, Unsupported
+from lnre_spark.vocabulary.coverage import Coverage, numbered
+from lnre_spark.vocabulary.intervals import Estimate, change, jackknifed
+from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.units import percent
+
+_FEWEST_MONTHS, _SHORTEST_SPAN_DAYS = 4, 330
+_FITTING_ROUNDS = 30
+
+
+class Season(Design):
+    """Each test document is scored by the list of its own month and by those of the others."""
+
+    name = "season"
+
+    def __init__(self, table: WordTable) -> None:
+        super().__init__(table)
+        self.need_dates()
+        month = self.cells["month"].to_numpy()
+        dated = self.training & (month > 0)
+        tokens = np.bincount(month[dated], self.cell_tokens[dated], 13)
+        self.months = np.flatnonzero(tokens >= np.median(tokens[tokens > 0]) / 3)
+        if np.count_nonzero(tokens) == 1:
+            raise Unsupported("the dates are yearly: all fall in the same month")
+        if self.timeline.last[-1] - self.timeline.first[1] < _SHORTEST_SPAN_DAYS:
+            raise Unsupported("in less than a year of text, season cannot be told from recency")
+        if len(self.months) < _FEWEST_MONTHS:
+            raise Unsupported(f"only {len(self.months)} months of the year have enough text")
+        parts = numbered(month, dated & np.isin(month, self.months))
+        self.lists = Sums.each(self.equal_samples(parts))
+        names = [calendar.month_abbr[number] for number in self.months.tolist()]
+        self.labels = pd.DataFrame({"list": names, "month": self.months})
+
+        # The test text is kept apart by month as well as by group.
+        self.in_group = np.eye(self.groups.max() + 1)[self.groups[table.is_test]]
+        self.own = self.months[:, None] == month[table.is_test]
+        self.groups = numbered(np.arange(len(month)), table.is_test)
+
+    def conclude(self, coverage: Coverage, size: int) -> Study:
+        effect = self._own_month(coverage.at(size))
+        grouped = dataclasses.replace(
+            coverage, missed=coverage.missed @ self.in_group, tokens=coverage.tokens @ self.in_group
+        )
+        missed = grouped.at(size)
+        rates = missed.sum(axis=1) / grouped.tokens.sum()
+        if np.isnan(effect.value):
+            finding = (
+                f"The months' lists miss {percent(rates.min())} to {percent(rates.max())} of the "
+                "test text, which has too little from those months to compare them on."
+            )
+        elif effect.is_clear and effect.value < 0:
+            finding = (
+                f"Season matters: a list from the test text's own month has "
+                f"{effect.times(-1)} fewer OOV tokens than one from another month."
+            )
+        else:
+            finding = (
+                f"No benefit of season was found: a list from the test text's own month changes "
+                f"the OOV tokens by {effect}."
+            )
+        return self.study(grouped, size, missed.mean(axis=0), effect, finding)
+
+    def _own_month(self, missed: np.ndarray) -> Estimate:
+        """The more precise of two estimates, from the missed tokens by list and test cell."""
+        cells = self.own.any(axis=0)
+        in_group = self.in_group[cells][:, self.in_group[cells].any(axis=0)]
+        by_month = np.einsum(
+            "lc,mc,cg->glm", missed[:, cells], self.own[:, cells], in_group, optimize=True
+        )
+        if not by_month.any():
+            return Estimate(np.nan, np.nan)
+        estimates = [_against_other_lists(by_month), _against_other_months(by_month)]
+        return min(estimates, key=lambda each: np.nan_to_num(each.margin, nan=np.inf))
+
+
+def _against_other_lists(missed: np.ndarray) -> Estimate:
+    """From missed tokens by group, list and test month. It needs only one month of test text."""
+    count = missed.shape[1]
+    foreign = missed * (1 - np.eye(count))
+    others = foreign.sum(axis=1) / (count - 1)
+    effect = change(missed.trace(axis1=1, axis2=2), others.sum(axis=1))
+
+    # Lists also differ by their sample's luck and age, which shows outside their own month.
+    by_month = others.sum(axis=0)
+    expected = by_month.sum() - by_month
+    luck = foreign.sum(axis=(0, 2))[expected > 0] / expected[expected > 0]
+    if len(luck) < 2:
+        return effect
+    shares = by_month / by_month.sum()
+    contrast = shares - (1 - shares) / (count - 1)
+    return effect.widened(float(luck.var(ddof=1) * (contrast**2).sum()), len(luck) - 1)
+
+
+def _against_other_months(missed: np.ndarray) -> Estimate:
+    """Own-month misses against a list factor times a month factor, fitted on the other pairs.
+
+    That takes each list's luck and age out, if the test text spans several months.
+    """
+    foreign = 1 - np.eye(missed.shape[1])
+    tables = missed.sum(axis=0) - np.concatenate([0 * missed[:1], missed])  # all, then less a group
+    by_list, by_month = ((tables * foreign).sum(axis=axis) for axis in (2, 1))
+    if np.count_nonzero(by_month, axis=1).min() < 2:
+        return Estimate(np.nan, np.nan)
+    months = by_month
+    for _ in range(_FITTING_ROUNDS):
+        lists = by_list / (months @ foreign)
+        months = by_month / np.maximum(lists @ foreign, 1e-300)
+    expected = (lists * months).sum(axis=1)
+    if not expected.all():
+        return Estimate(np.nan, np.nan)
+    effects = tables.trace(axis1=1, axis2=2) / expected - 1
+    return jackknifed(float(effects[0]), effects[1:])

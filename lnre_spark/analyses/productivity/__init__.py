@@ -1,0 +1,1 @@
+"""Word classes and groups, compared at equal size."""

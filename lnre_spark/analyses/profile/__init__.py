@@ -1,0 +1,1 @@
+"""What is in a corpus, and what more text would bring."""

@@ -1,0 +1,1 @@
+"""Keeping a store of counts current."""

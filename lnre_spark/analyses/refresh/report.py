@@ -1,0 +1,165 @@
+"""A refresh in words, tables and plots."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from lnre_spark.report import page
+from lnre_spark.report.style import COLOURS, GREY, legend_above, new_axes, percent_ticks
+from lnre_spark.vocabulary.units import percent
+
+if TYPE_CHECKING:
+    from lnre_spark.analyses.refresh.run import Refresh
+
+_SHOWN_WORDS, _NAMED_WORDS, _SHOWN_RUNS, _MARKED_RUNS = 10, 5, 20, 60
+_HEADINGS = {"new": "New words", "rising": "Rising words", "falling": "Falling words"}
+
+
+def lines(refresh: Refresh) -> list[str]:
+    named = [
+        f"{heading}: {', '.join(words['word'][:_NAMED_WORDS])}"
+        for kind, heading in _HEADINGS.items()
+        if len(words := _of_kind(refresh, kind))
+    ]
+    return [*_findings(refresh), *named, _work(refresh), *refresh.notes, *refresh.profile.lines()]
+
+
+def blocks(refresh: Refresh) -> list[page.Html]:
+    last = _last(refresh)
+    facts = {"New tokens": last.new_tokens, "New words": last.new_types}
+    if refresh.oov_rate is not None:
+        facts["OOV rate of the new text"] = percent(refresh.oov_rate)
+    return [
+        page.finding(" ".join(_findings(refresh))),
+        page.facts(facts | {"Words in all": last.types}),
+        page.note(" ".join([_work(refresh), *refresh.notes])),
+        *_words(refresh),
+        *_history(refresh),
+        page.heading("The corpus as it now stands"),
+        *refresh.profile.blocks(),
+    ]
+
+
+def _last(refresh: Refresh) -> Any:
+    return next(refresh.history.iloc[-1:].itertuples())
+
+
+def _findings(refresh: Refresh) -> list[str]:
+    last, limit = _last(refresh), refresh.settings["max_oov"]
+    found = [] if refresh.work else [f"Nothing is new since {last.time:%Y-%m-%d %H:%M} UTC."]
+    run = "This run" if refresh.work else "That run"
+    if len(refresh.history) == 1:
+        found.append(f"{run} built the store: {last.tokens:,} tokens, {last.types:,} words.")
+    elif last.new_tokens:
+        tokens, words = _new(last.new_tokens, "token"), _new(last.new_types, "word")
+        found.append(f"{run} found {tokens} and {words}.")
+    else:
+        found.append(f"{run} found no new text.")
+    if last.lost_types:
+        found.append(f"Words that left with removed text: {last.lost_types:,}.")
+    if pd.notna(last.forecast_types):
+        low, high = last.forecast_types_low, last.forecast_types_high
+        side = "above" if last.types > high else "below" if last.types < low else "inside"
+        found.append(
+            f"The vocabulary is {last.types:,} words, where {last.forecast_types:,.0f} were "
+            f"forecast: {side} the 95% interval of {low:,.0f} to {high:,.0f}."
+            + " The new text may be of another kind than the old."
+            * (side != "inside")
+        )
+    if (rate := refresh.oov_rate) is not None:
+        side = "above" if refresh.alarm() else "within"
+        verdict = "" if limit is None else f", {side} the limit of {percent(limit)}"
+        found.append(f"The word list misses {percent(rate)} of the new text{verdict}.")
+    return found
+
+
+def _work(refresh: Refresh) -> str:
+    work = refresh.work
+    return (
+        f"{work.unit.capitalize()}s added: {work.added:,}; counted again: {work.recounted:,}; "
+        f"removed: {work.removed:,}."
+    )
+
+
+def _of_kind(refresh: Refresh, kind: str) -> pd.DataFrame:
+    return refresh.changes[refresh.changes["change"] == kind]
+
+
+def _words(refresh: Refresh) -> list[page.Html]:
+    shown = []
+    for kind, heading in _HEADINGS.items():
+        words = _of_kind(refresh, kind).head(_SHOWN_WORDS)
+        names = {"word": "Word", "tf_new": "Tokens in the new text"}
+        if kind != "new":
+            names |= {"per_million_before": "Per million, before", "per_million_new": "Now"}
+        if len(words):
+            table = words[list(names)].rename(columns=names)
+            formats = dict.fromkeys(["Per million, before", "Now"], ",.1f")
+            shown += [page.heading(heading), page.table(table, formats)]
+    method = (
+        "Rising and falling words are ranked by the log-likelihood ratio G² between the new text "
+        "and all earlier text. changes.csv has more of each kind."
+    )
+    return [*shown, page.note(method)] if shown else []
+
+
+def _history(refresh: Refresh) -> list[page.Html]:
+    runs = refresh.history
+    newest = runs.tail(_SHOWN_RUNS)[::-1]
+    table = {
+        "Run": newest["generation"],
+        "Time (UTC)": newest["time"].dt.strftime("%Y-%m-%d %H:%M"),
+        "Tokens": newest["tokens"],
+        "New tokens": newest["new_tokens"],
+        "Words": newest["types"],
+        "Forecast": newest["forecast_types"],
+        "New words": newest["new_types"],
+        "OOV rate": newest["oov_rate"],
+    }
+    formats: dict[str, page.Format] = {"OOV rate": percent, "Forecast": ",.0f"}
+    shown = [page.heading("History"), page.table(pd.DataFrame(table), formats)]
+    if len(runs) > _SHOWN_RUNS:
+        shown.append(page.note(f"history.csv has all {len(runs):,} runs."))
+    if len(runs) > 1:
+        shown.append(_growth_figure(runs))
+    if runs["oov_rate"].count() > 1:
+        shown.append(_oov_figure(runs.dropna(subset="oov_rate"), refresh.settings["max_oov"]))
+    return shown
+
+
+def _growth_figure(runs: pd.DataFrame) -> page.Html:
+    ax = new_axes()  # not from zero, which would hide a day's growth
+    marker = "o" if len(runs) <= _MARKED_RUNS else ""
+    ax.plot(runs["tokens"], runs["types"], marker=marker, label="counted")
+    if len(ahead := runs.dropna(subset="forecast_types")):
+        tokens, label = ahead["tokens"], "forecast, with 95% interval"
+        ax.plot(tokens, ahead["forecast_types"], linestyle="--", marker=marker and "x", label=label)
+        low, high = ahead["forecast_types_low"], ahead["forecast_types_high"]
+        ax.vlines(tokens, low, high, color=COLOURS[1], alpha=0.3, linewidth=4)
+    ax.set(xlabel="tokens", ylabel="words")
+    ax.locator_params(axis="x", nbins=4)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter("{x:,.0f}")
+    legend_above(ax)
+    return page.figure(ax, "The vocabulary after each run, and what the run before had forecast.")
+
+
+def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
+    from matplotlib.ticker import MaxNLocator
+
+    ax = new_axes(3)
+    marker = "o" if len(runs) <= _MARKED_RUNS else ""
+    ax.plot(runs["generation"], runs["oov_rate"], marker=marker, color=COLOURS[0])
+    if limit is not None:
+        ax.axhline(limit, color=GREY, linestyle=":", label="--max-oov")
+        legend_above(ax)
+    ax.set(xlabel="run", ylabel="OOV rate", ylim=(0, 1.15 * ax.get_ylim()[1]))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    percent_ticks(ax)
+    return page.figure(ax, "The share of each run's new text that the word list in use missed.")
+
+
+def _new(count: int, noun: str) -> str:
+    return f"{count:,} new {noun}{'s' * (count != 1)}"

@@ -1,0 +1,100 @@
+"""What the results of all jobs share: they show themselves and save themselves."""
+
+from __future__ import annotations
+
+import abc
+import dataclasses
+import datetime
+import logging
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from lnre_spark import __version__
+from lnre_spark.engine.failures import plain_errors
+from lnre_spark.files.output import OutputFolder
+from lnre_spark.files.paths import Location, join, open_file
+from lnre_spark.report import page
+
+if TYPE_CHECKING:
+    from lnre_spark.corpus.corpus import Corpus
+
+# Jobs name each phase here; the command line shows it as progress.
+progress = logging.getLogger("lnre_spark.progress")
+
+
+class JobResult(abc.ABC):
+    """Subclasses are dataclasses with `frozen=True, eq=False, repr=False`."""
+
+    job: ClassVar[str]
+    lasting: ClassVar[tuple[str, ...]] = ()  # files of an earlier run that later ones rely on
+
+    @abc.abstractmethod
+    def title(self) -> str: ...
+
+    @abc.abstractmethod
+    def lines(self) -> list[str]:
+        """The answer in a few lines, for the terminal."""
+
+    @abc.abstractmethod
+    def blocks(self) -> list[page.Html]:
+        """The report, finding first."""
+
+    @abc.abstractmethod
+    def summary(self) -> dict[str, Any]:
+        """For summary.json: at least `documents`, `tokens`, `types` and `settings`."""
+
+    @abc.abstractmethod
+    def write_files(self, folder: str) -> None:
+        """Write the job's own files into an empty folder, which may be a URI."""
+
+    def alarm(self) -> str | None:
+        """Why the command should fail once all is saved, if it should."""
+        return None
+
+    @plain_errors()
+    def save(self, out: Location) -> None:
+        """Write the job's files, report.html and, last, summary.json into the folder `out`."""
+        summary = _as_json({"job": self.job, "version": __version__, **self.summary()})
+        progress.info("Writing the results")
+        output = OutputFolder(out)
+        with (
+            output.replacing(self.job, summary, self.lasting) as folder,
+            ThreadPoolExecutor() as pool,
+        ):
+            blocks = pool.submit(self.blocks)  # drawn while Spark writes
+            self.write_files(folder)
+            with open_file(join(folder, "report.html"), "wt", encoding="utf-8") as file:
+                file.write(page.page(self.title(), blocks.result()))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self.title(), self.blocks())
+
+
+def settings_of(corpus: Corpus, **options: Any) -> dict[str, Any]:
+    """The corpus's options and a job's own, for its summary."""
+    return {"corpus": corpus.name, **dataclasses.asdict(corpus.options), **options}
+
+
+def short_name(settings: dict[str, Any]) -> str:
+    """The corpus's name without its folders, for a title."""
+    return os.path.basename(settings["corpus"].rstrip("/"))
+
+
+def _as_json(value: Any) -> Any:
+    """Strict JSON has no NaN, infinity, dates or numpy numbers."""
+    if isinstance(value, dict):
+        return {str(name): _as_json(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(inner) for inner in value]
+    if hasattr(value, "tolist"):
+        return _as_json(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return value if isinstance(value, str | int | float | None) else str(value)

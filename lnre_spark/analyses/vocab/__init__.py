@@ -1,0 +1,1 @@
+"""Which words, and how many, cover new text."""

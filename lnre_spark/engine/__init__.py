@@ -1,0 +1,1 @@
+"""Sessions, the exchange between tasks, and scratch space."""

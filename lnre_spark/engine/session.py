@@ -1,0 +1,193 @@
+"""The Spark session of a command: the platform's if there is one, else an embedded one."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import logging
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lnre_spark.engine import machine
+from lnre_spark.engine.archives import use_installed_pyspark
+from lnre_spark.errors import InputError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_PLATFORM_SIGNS = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "MASTER", "DATABRICKS_RUNTIME_VERSION")
+_WORKER_BYTES = 1 << 30
+_INSTALL_JAVA = "install Java 17 or later and put it on PATH or in JAVA_HOME"
+
+
+def require_pyspark(job: str) -> None:
+    use_installed_pyspark()
+    if importlib.util.find_spec("pyspark") is None:
+        raise InputError(f"lnre {job} needs pyspark; install it with: pip install pyspark")
+    importlib.import_module("pyspark.sql")  # before any thread does: its modules import each other
+
+
+def has_session() -> bool:
+    from pyspark.sql import SparkSession
+
+    return SparkSession.getActiveSession() is not None
+
+
+@contextlib.contextmanager
+def spark_session(brief: bool) -> Iterator[tuple[SparkSession, bool]]:
+    """The session, and whether it is embedded. Only an embedded one is stopped."""
+    from pyspark.sql import SparkSession
+
+    master_given = "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")
+    if active := SparkSession.getActiveSession():
+        yield active, False
+    elif master_given or any(map(os.environ.get, _PLATFORM_SIGNS)):
+        yield SparkSession.builder.getOrCreate(), False
+    else:
+        with embedded_session(brief=brief) as spark:
+            yield spark, True
+
+
+def embedded_settings(brief: bool = False) -> dict[str, str]:
+    """Spark on this machine alone: half its memory for the JVM, the rest for Python workers.
+
+    A `brief` job ends before the JVM's optimising compiler, or planning anew after each stage,
+    would repay its cost.
+    """
+    memory = machine.memory()
+    cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
+    java = ["-XX:+UseParallelGC", "-XX:-UsePerfData", "-Xms512m"]
+    java.append("-XX:MetaspaceSize=256m")  # or loading Spark's classes sets off full collections
+    java.append(f"-XX:MaxNewSize={128 * max(cores, 2)}m")  # memory is slow on its first use
+    # This JVM runs Spark's classes only, and checking their bytecode takes two seconds.
+    java += ["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"]
+    if sys.platform == "linux":
+        java.append("-XX:+UseTransparentHugePages")
+    if brief:
+        java += ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"]
+    if not os.environ.get("LNRE_DEBUG"):
+        quiet = Path(__file__).with_name("quiet.properties").as_uri()
+        java.append(f"-Dlog4j2.configurationFile={quiet}")
+    return {
+        "spark.master": f"local[{cores}]",
+        "spark.app.name": "lnre",
+        "spark.default.parallelism": str(cores),
+        "spark.driver.memory": f"{max(memory // 2 >> 20, 768)}m",
+        "spark.driver.maxResultSize": "0",
+        "spark.driver.extraJavaOptions": " ".join(java),
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.catalogImplementation": "in-memory",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": str(cores if brief else 4 * cores),
+        "spark.sql.adaptive.enabled": str(not brief).lower(),
+        # A task shuffles all its words, so small files should share one.
+        "spark.sql.files.openCostInBytes": "262144",
+        "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
+        # Small batches bound memory with long documents, and keep the JVM and Python both busy.
+        "spark.sql.parquet.columnarReaderBatchSize": "256",
+        "spark.sql.execution.arrow.maxBytesPerBatch": "4194304",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if _is_spark_3() else "65536",
+        "spark.python.sql.dataFrameDebugging.enabled": "false",
+        # Shuffles stay on this machine, and n-gram blocks are packed already.
+        "spark.shuffle.compress": "false",
+        "spark.shuffle.checksum.enabled": "false",
+        "spark.shuffle.sort.bypassMergeThreshold": "1",  # or each file is written twice
+        "spark.shuffle.file.buffer": "1m",
+        "spark.buffer.pageSize": "8m",
+        "spark.buffer.size": "1048576",
+        "spark.python.daemon.module": "lnre_spark.cli.worker_daemon",
+        # glibc then keeps the arrays that a worker frees, for the next bucket.
+        "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    }
+
+
+@contextlib.contextmanager
+def embedded_session(brief: bool = False, **settings: str) -> Iterator[SparkSession]:
+    """Start a quiet local session, and leave no process or file behind."""
+    from pyspark import SparkContext
+    from pyspark.sql import SparkSession
+
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    for name in ("py4j", "DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+        logging.getLogger(name).disabled = not os.environ.get("LNRE_DEBUG")
+    logging.getLogger().addHandler(logging.NullHandler())  # py4j logs a trace there on Ctrl-C
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    builder = SparkSession.builder.config(map={**embedded_settings(brief), **settings})
+    java = _java()
+    with tempfile.TemporaryFile() as output:
+        try:
+            with _standard_error_into(output.fileno()):
+                spark = builder.getOrCreate()
+        except Exception as error:
+            output.seek(0)
+            raise InputError(
+                _why_not_started(java, output.read().decode(errors="replace"))
+            ) from error
+    jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
+    # pyspark's own handler calls into the JVM, and hangs if it interrupts another such call.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield spark
+    finally:
+        # Ctrl-C may have ended the JVM already.
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+            spark.stop()
+        jvm.stdin.close()  # its signal to exit
+        SparkContext._gateway = SparkContext._jvm = None
+
+
+def _is_spark_3() -> bool:
+    """Before 4.0, only a number of rows bounds an Arrow batch."""
+    import pyspark
+
+    return pyspark.__version__.startswith("3.")
+
+
+def _java() -> str:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
+    if java is None:
+        where = f"in JAVA_HOME ({home})" if home else "on PATH"
+        raise InputError(f"Spark needs Java, and there is none {where}; {_INSTALL_JAVA}")
+    return java
+
+
+def _why_not_started(java: str, output: str) -> str:
+    reply = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
+    version = re.search(r'version "(?:1\.)?(\d+)', reply)
+    if version is None or int(version[1]) < 17:
+        return (
+            f"{java} is {f'Java {version[1]}' if version else 'no working Java'}; {_INSTALL_JAVA}"
+        )
+    lines = [line for line in output.splitlines() if line.strip() and "WARNING" not in line]
+    return f"Spark did not start: {next(iter(lines), 'no message')}; run with LNRE_DEBUG=1 for more"
+
+
+@contextlib.contextmanager
+def _standard_error_into(descriptor: int) -> Iterator[None]:
+    """The JVM inherits it, and prints warnings there that no logging setting reaches."""
+    if os.environ.get("LNRE_DEBUG"):
+        yield
+        return
+    sys.stderr.flush()
+    original = os.dup(2)
+    os.dup2(descriptor, 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

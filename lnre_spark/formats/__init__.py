@@ -1,0 +1,1 @@
+"""Which files are a corpus, and how each format is read."""

@@ -1,5 +1,0 @@
-"""Vocabulary at other corpus sizes, with intervals."""
-
-from lnre_spark.models.forecast.table import forecast, text_needed
-
-__all__ = ["forecast", "text_needed"]

@@ -1,0 +1,1 @@
+"""Spectra, LNRE models and the forecast. None of it needs Spark."""

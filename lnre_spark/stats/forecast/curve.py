@@ -1,0 +1,94 @@
+"""One sample's counts as functions of size, below and above its own."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+
+import numpy as np
+
+from lnre_spark.errors import InputError
+from lnre_spark.stats.forecast.constants import constants_for
+from lnre_spark.stats.forecast.intervals import least_margins, log_margin
+from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.thinning import CLASSES, Counts, thin
+from lnre_spark.stats.forecast.trend import Growth, extrapolate, signs_of
+from lnre_spark.stats.frequency.arrays import Array
+
+FARTHEST_FACTOR = 1e12
+_FEWEST_TYPES = 10
+
+
+class Curve:
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self._constants = constants_for(sample.unit, sample.order)
+
+    def counts(self, sizes: Array) -> Counts:
+        sample = self.sample
+        above = sizes > sample.tokens
+        parts = [thin(sample, sizes[~above])]
+        if above.any():
+            parts.append(extrapolate(sample, self._growth, np.log(sizes[above] / sample.tokens)))
+        back = np.argsort(np.argsort(above, kind="stable"))
+        return Counts(*(np.concatenate(values)[back] for values in zip(*parts, strict=True)))
+
+    def columns(self, sizes: Array) -> dict[str, Array]:
+        """The forecast's columns, with the ends of their intervals."""
+        sizes = np.append(sizes, self.sample.tokens)
+        counts, columns = self.counts(sizes), {}
+        u = np.log(sizes / self.sample.tokens)
+        of_types, of_hapaxes = least_margins(self.sample, counts, u)
+        for name, value in counts.quantities().items():
+            spread = self._constants.spreads[name]
+            margin = log_margin(spread, self._noise, self.sample.units, u)
+            if name == "types":  # an error in the hapaxes moves V by their share of it
+                margin = margin * np.minimum(counts.document_hapaxes / counts.types, 1)
+            least = of_types if name == "types" else of_hapaxes
+            below, above = np.maximum([margin, margin * spread.skew], least)
+            most = 1 if name == "oov_rate" else sizes
+            columns[name], columns[f"{name}_low"] = value, value * np.exp(-below)
+            columns[f"{name}_high"] = np.minimum(value * np.exp(above), most)
+        lows = columns["types_low"]
+        lows[u > 0] = np.maximum(lows[u > 0], lows[-1])  # more text never has fewer words
+        columns |= {f"V{m}": counts.spectrum[:, m - 1] for m in CLASSES[1:]}
+        return {name: values[:-1] for name, values in columns.items()}
+
+    def size_where(self, column: str, value: float) -> float:
+        """The size nearest the sample's at which a column is `value`; infinite if there is none."""
+        from scipy.optimize import brentq
+
+        tokens, sign = self.sample.tokens, -1 if column.startswith("oov") else 1
+
+        def excess(u: float) -> float:
+            size = np.array([tokens * np.exp(u)]).clip(1)
+            return sign * (self.columns(size)[column][0] - value)
+
+        reached = excess(0) >= 0
+        steps = np.linspace(0, -np.log(tokens) if reached else np.log(FARTHEST_FACTOR), 13)
+        for nearer, farther in itertools.pairwise(steps):
+            if (excess(farther) >= 0) != reached:
+                return tokens * np.exp(brentq(excess, nearer, farther, xtol=1e-10))
+        return 1.0 if reached else np.inf
+
+    @functools.cached_property
+    def _noise(self) -> float:
+        return signs_of(self.sample).noise if self.sample.in_units(1) else 1.0
+
+    @functools.cached_property
+    def _growth(self) -> Growth:
+        sample = self.sample
+        types, hapaxes, unit = sample.types.sum(), sample.in_units(1), sample.unit[:-1]
+        if types < _FEWEST_TYPES:
+            raise InputError(f"{types:,.0f} types are too few to forecast from; use more text")
+        if hapaxes == 0:
+            raise InputError(
+                f"there are no hapaxes (words in one {unit} only) to forecast from; the vocabulary "
+                "is closed, was cut, or the text is duplicated (see --dedup)"
+            )
+        if hapaxes == types:
+            raise InputError(
+                f"each of the {types:,.0f} types is in one {unit} only, which shows no trend; "
+                "use more documents, or check the tokenizer"
+            )
+        return Growth(signs_of(sample), self._constants.trend)

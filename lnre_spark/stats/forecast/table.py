@@ -1,0 +1,122 @@
+"""The forecast and its inverse, as tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lnre_spark.errors import InputError
+from lnre_spark.stats.forecast.curve import FARTHEST_FACTOR, Curve
+from lnre_spark.stats.forecast.lexicon import lexicon_oov_rate
+from lnre_spark.stats.forecast.notes import notes
+from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.frequency.arrays import Array, checked
+from lnre_spark.stats.frequency.spectra import Spectra
+from lnre_spark.stats.frequency.spectrum import Spectrum
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def forecast(
+    spectra: Spectra | Spectrum,
+    sizes: ArrayLike | None = None,
+    *,
+    documents: ArrayLike | None = None,
+    lexicon: int | None = None,
+) -> pd.DataFrame:
+    r"""The vocabulary to expect in more, or less, text of the same kind.
+
+    Parameters
+    ----------
+    spectra
+        From `Corpus.spectra`. A single `Spectrum` is taken to be a random sample of tokens.
+    sizes, documents
+        Total tokens (n-grams, for their spectra), or else total documents.
+    lexicon
+        Adds `lexicon_oov_rate`, the OOV rate with only this many of the most frequent words.
+
+    Returns
+    -------
+    A row per size: `tokens`, `documents`; `types`, `hapaxes`, `document_hapaxes` and `oov_rate`
+    (of further text, given all words seen), each with the ends `_low` and `_high` of its 95%
+    prediction interval; and the token spectrum's `V2` to `V5`. What cannot be known is NaN.
+    `attrs["notes"]` has the assumptions and caveats.
+
+    Notes
+    -----
+    With :math:`f_k` words in k documents and u the logarithm of the size,
+
+    .. math:: dV/du = f_1, \qquad d \ln f_1 / du = 1 - 2 f_2 / f_1.
+
+    The last term changes slowly; it is continued from its course below the sample's size.
+    """
+    sample = Sample.of(spectra)
+    if (sizes is None) == (documents is None):
+        raise InputError("give the sizes to forecast either in tokens or as documents=")
+    if sizes is not None:
+        tokens = checked(sizes, "a size", least=1).ravel()
+    elif isinstance(spectra, Spectra):
+        counts = checked(np.asarray(documents), "a number of documents", least=1).ravel()
+        tokens = counts * sample.tokens / spectra.documents
+    else:
+        raise InputError("a Spectrum has no documents; give the sizes in tokens")
+    if (tokens > FARTHEST_FACTOR * sample.tokens).any():
+        raise InputError(
+            f"{tokens.max():.3g} tokens are more than {FARTHEST_FACTOR:.0e} times the sample; "
+            "choose a smaller size"
+        )
+    curve = Curve(sample)
+    columns = curve.columns(tokens)
+    if lexicon is not None:
+        words = int(checked(lexicon, "lexicon", least=1, whole=True))
+        columns["lexicon_oov_rate"] = lexicon_oov_rate(curve, words, tokens)
+    return _frame(spectra, sample, tokens, columns)
+
+
+def text_needed(
+    spectra: Spectra | Spectrum,
+    *,
+    types: ArrayLike | None = None,
+    oov_rate: ArrayLike | None = None,
+) -> pd.DataFrame:
+    """How much text brings that many `types`, or that `oov_rate` (a share, such as 0.01).
+
+    Returns
+    -------
+    A row per goal: `tokens` and `documents` in all, the goal, and `tokens_low` and `tokens_high`,
+    where the ends of the forecast's interval reach it. A goal that is never reached needs `inf`.
+    """
+    if (types is None) == (oov_rate is None):
+        raise InputError("give the goal either as types= or as oov_rate=")
+    name = "types" if oov_rate is None else "oov_rate"
+    goals = checked(np.asarray(types if oov_rate is None else oov_rate), name).ravel()
+    if name == "oov_rate" and (goals >= 1).any():
+        raise InputError(f"oov_rate is {goals.max():g}; give a share below 1, as 0.01 for 1%")
+    sample = Sample.of(spectra)
+    curve = Curve(sample)
+    tokens, *ends = (
+        np.array([curve.size_where(name + end, goal) for goal in goals])
+        for end in ("", "_low", "_high")
+    )
+    columns = {name: goals, "tokens_low": np.minimum(*ends), "tokens_high": np.maximum(*ends)}
+    return _frame(spectra, sample, tokens, columns)
+
+
+def _frame(
+    spectra: Spectra | Spectrum, sample: Sample, tokens: Array, columns: dict[str, Array]
+) -> pd.DataFrame:
+    import pandas as pd
+
+    documents = spectra.documents if isinstance(spectra, Spectra) else np.nan
+    frame = pd.DataFrame(
+        {"tokens": tokens, "documents": tokens / sample.tokens * documents, **columns}
+    )
+    unknown: tuple[str, ...] = () if sample.unit == "documents" else ("document_hapaxes",)
+    if isinstance(spectra, Spectrum) and spectra.echoes:  # a document spectrum knows no tf
+        unknown = ("hapaxes", "oov_rate", "lexicon", "V")
+    frame[[name for name in columns if name.startswith(unknown)]] = np.nan
+    frame.attrs["notes"] = notes(sample, tokens.max(initial=0))
+    return frame

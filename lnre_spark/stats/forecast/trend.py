@@ -1,0 +1,134 @@
+r"""Beyond the sample's size: continue the trend in the growth of hapaxes.
+
+Let u be the logarithm of the size, as a multiple of the sample's, and f1 and f2 the numbers of
+words in exactly one and two documents. Then
+
+.. math:: dV/du = f_1, \qquad d \ln f_1 / du = 1 - 2 f_2 / f_1 =: a(u).
+
+The exponent a changes slowly, and is known below the sample's size. It is continued with a
+fading slope and pulled to a typical value, the faster the less the sample can be trusted.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lnre_spark.stats.forecast.constants import Trend
+from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.thinning import CLASSES, Counts
+from lnre_spark.stats.frequency.arrays import Array
+
+_WINDOW = np.linspace(-1.5, 0, 16)  # values of u at which the exponent is read
+_SLOPE_FADES_IN = 4.0
+_ECHOES_SETTLE_IN = 2.0
+_MANY_CODES = 0.1  # the share at which they have half their effect
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
+
+
+class Signs(NamedTuple):
+    """What a sample tells of its growth: numbers, or arrays with an entry per sample."""
+
+    units: Any
+    types: Any
+    hapaxes: Any  # words in one unit
+    level: Any  # of the exponent
+    slope: Any
+    noise: Any  # the relative standard error of `hapaxes`
+    codes: Any  # the share of `hapaxes` with a letter beside a digit
+    echoes: Any  # the share of repeats among the tokens of words in two units
+    single: Any  # the share of `hapaxes` that have one token
+    burst: Any  # their mean number of tokens
+
+
+def signs_of(sample: Sample) -> Signs:
+    df, types, hapaxes = sample.df, sample.types, sample.in_units(1)
+    kept = np.exp(_WINDOW)[:, None]
+    f1 = df * kept * (1 - kept) ** (df - 1) @ types
+    f2 = df * (df - 1.0) / 2 * kept**2 * (1 - kept) ** np.maximum(df - 2, 0) @ types
+    slope, level = np.polyfit(_WINDOW, np.maximum(1 - 2 * f2 / f1, -2), 1)
+
+    variance = hapaxes
+    if sample.hapaxes_by_bucket is not None:
+        buckets = sample.hapaxes_by_bucket
+        # Documents fall into buckets at random, so this estimates their own sum of squares.
+        squares = len(buckets) * buckets.var(ddof=1)
+        variance = max(squares - hapaxes**2 / sample.units, hapaxes)
+    tokens = sample.tf * types
+    return Signs(
+        units=sample.units,
+        types=types.sum(),
+        hapaxes=hapaxes,
+        level=min(level, 1),
+        slope=slope,
+        noise=np.sqrt(variance) / hapaxes,
+        codes=sample.coded_hapaxes / hapaxes,
+        echoes=1 - (2 * sample.in_units(2) + 1) / (tokens[df == 2].sum() + 1),
+        single=max(types[sample.tf == 1].sum(), 0.5) / hapaxes,
+        burst=tokens[df == 1].sum() / hapaxes,
+    )
+
+
+class Growth:
+    """The curves that follow from `signs`, as functions of u >= 0."""
+
+    def __init__(self, signs: Signs, trend: Trend) -> None:
+        self._signs, self._trend = signs, trend
+        self._typical = trend.typical
+        self._pull = trend.pull + trend.pull_per_variance * signs.noise**2
+        # Codes are a sign of noise that seldom recurs, and that comes to outnumber real words.
+        codes = signs.codes / (signs.codes + _MANY_CODES) * (1 - signs.level)
+        slope = signs.slope + trend.slope_per_code * codes + trend.slope_of_few / signs.units
+        self._drift = slope * _SLOPE_FADES_IN
+
+    def exponent(self, u: Array) -> Array:
+        free = self._signs.level - self._drift * np.expm1(-u / _SLOPE_FADES_IN)
+        return self._typical + (free - self._typical) * np.exp(-self._pull * u)
+
+    def document_hapaxes(self, u: Array) -> Array:
+        signs, pull = self._signs, self._pull
+        integral = (
+            self._typical * u
+            + (signs.level + self._drift - self._typical) * _faded(u, pull)
+            - self._drift * _faded(u, pull + 1 / _SLOPE_FADES_IN)
+        )
+        return signs.hapaxes * np.exp(np.minimum(integral, u))
+
+    def types(self, u: Array) -> Array:
+        steps = self.document_hapaxes(np.multiply.outer((_NODES + 1) / 2, u))
+        return self._signs.types + _WEIGHTS @ steps * u / 2
+
+    def single(self, u: Array) -> Array:
+        """The share of document hapaxes that are token hapaxes."""
+        return np.minimum(self._settled(self._signs.single, self._trend.single, u), 1)
+
+    def burst(self, u: Array) -> Array:
+        """Tokens per document hapax."""
+        return np.maximum(self._settled(self._signs.burst, self._trend.burst, u), 1)
+
+    def _settled(self, now: Array, weights: tuple[float, float], u: Array) -> Array:
+        change = weights[0] * np.log(now) + weights[1] * self._signs.echoes
+        return now * np.exp(-change * np.expm1(-u / _ECHOES_SETTLE_IN))
+
+
+def extrapolate(sample: Sample, growth: Growth, u: Array) -> Counts:
+    hapaxes = growth.document_hapaxes(u)
+    # Under a local power law, f(k + 1) / f(k) = (k - a) / (k + 1); each f(k) keeps its echoes.
+    now, then = (np.minimum(growth.exponent(at), 0.995)[:, None] for at in (np.zeros(1), u))
+    k = np.array(CLASSES[:-1])
+    ratios = np.c_[hapaxes / sample.in_units(1), (k - then) / (k - now)]
+    low_end = np.zeros((len(CLASSES), len(CLASSES)))
+    low = sample.tf <= CLASSES[-1]
+    np.add.at(low_end, (sample.df[low] - 1, sample.tf[low].astype(int) - 1), sample.types[low])
+    spectrum = np.cumprod(ratios, axis=1) @ low_end
+    spectrum[:, 0] = hapaxes * growth.single(u)
+    oov_rate = hapaxes * growth.burst(u) / (sample.tokens * np.exp(u))
+    return Counts(growth.types(u), hapaxes, np.minimum(oov_rate, 1), spectrum)
+
+
+def _faded(u: Array, rate: Array) -> Array:
+    """The integral of exp(-rate * s) from 0 to u."""
+    from scipy.special import exprel
+
+    return u * exprel(-rate * u)

@@ -1,0 +1,174 @@
+"""Fitting a model to a spectrum."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lnre_spark.errors import InputError
+from lnre_spark.stats.frequency.spectrum import Spectrum
+from lnre_spark.stats.models.base import Model
+from lnre_spark.stats.models.costs import LEAST_SQUARES, WITH_CORNERS, mean_square
+from lnre_spark.stats.models.families import family_named
+from lnre_spark.stats.models.goodness import (
+    USUAL_CLASSES,
+    GoodnessOfFit,
+    check_classes,
+    classes_to_use,
+    goodness_of_fit,
+)
+from lnre_spark.stats.models.least_squares import Minimum
+from lnre_spark.stats.models.search import Search
+
+Cost = str | Callable[[Model, Spectrum, int], float]
+Status = Literal["converged", "at a bound", "not converged"]
+
+FEWEST_TYPES = 6
+
+
+class NothingToFit(InputError):
+    """The spectrum says nothing about a population: no hapaxes, only hapaxes or few types."""
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    """A fitted `model`, with the `spectrum` and the settings that it came from.
+
+    Attributes
+    ----------
+    status : {"converged", "at a bound", "not converged"}
+    at_bound : tuple of str
+        The parameters at an end of their range. The model still describes the spectrum as well
+        as its family can, but their values, and often S, mean nothing.
+    """
+
+    model: Model
+    spectrum: Spectrum
+    goodness_of_fit: GoodnessOfFit
+    status: Status
+    at_bound: tuple[str, ...]
+    cost: Cost
+    m_max: int
+    fixed: tuple[str, ...]
+
+    @property
+    def params(self) -> dict[str, float]:
+        """The parameters, under zipfR's names."""
+        return self.model.params
+
+    @property
+    def fixed_params(self) -> dict[str, float]:
+        return {name: self.params[name] for name in self.fixed}
+
+    @property
+    def verdict(self) -> str:
+        """The status, with the parameters that it concerns."""
+        return self.status + (f" ({', '.join(self.at_bound)})" if self.at_bound else "")
+
+    def replicate(self, rng: np.random.Generator) -> Fit:
+        """The same fit to a sample of the same size from the fitted model."""
+        sample = self.model.sample(round(self.spectrum.N), seed=rng)
+        return fit(sample, self.model.name, cost=self.cost, m_max=self.m_max, **self.fixed_params)
+
+    def __repr__(self) -> str:
+        params = ", ".join(f"{name}={value:.4g}" for name, value in self.params.items())
+        test = self.goodness_of_fit
+        return f"Fit({self.model.title}, {params}, X2={test.X2:.2f}, df={test.df}, {self.verdict})"
+
+    def _repr_html_(self) -> str:
+        from lnre_spark.stats.models.views import fit_html
+
+        return fit_html(self)
+
+
+def fit(
+    spectrum: Spectrum,
+    model: str = "gigp",
+    *,
+    cost: Cost = "gof",
+    m_max: int | None = None,
+    **fixed: float,
+) -> Fit:
+    """Fit an LNRE model to the vocabulary size and the first classes of a spectrum.
+
+    Parameters
+    ----------
+    model : {"zm", "fzm", "gigp", "lognormal"}
+    cost : {"gof", "chisq", "linear", "smooth.linear", "mse", "exact"} or callable
+        What is minimised: by default the multivariate chi-squared of `goodness_of_fit`.
+        A function is called as ``cost(model, spectrum, m_max)``.
+    m_max : int, optional
+        The last class used. By default 15, or up to the first class with fewer than 5 types.
+    **fixed
+        Parameters to hold, such as ``gamma=-0.5``.
+
+    Raises
+    ------
+    NothingToFit
+        If there are no hapaxes, only hapaxes or a handful of types.
+    """
+    if not isinstance(spectrum, Spectrum):
+        raise InputError(
+            f"fit takes a Spectrum, not a {type(spectrum).__name__}; pass Spectrum.read(path), "
+            "spectra.token, spectra.document or a frequency list's .spectrum()"
+        )
+    family = family_named(model)
+    family.check(fixed)
+    if not callable(cost) and cost not in (known := [*LEAST_SQUARES, *WITH_CORNERS]):
+        raise InputError(f"unknown cost {cost!r}; choose from {', '.join(known)}")
+    free = len(family.ranges) - len(fixed)
+    _require_evidence(spectrum, free)
+    if cost == "exact":
+        m_max = max(free - 1, 1)
+    elif m_max is None:
+        m_max = classes_to_use(spectrum.Vm(USUAL_CLASSES), free, spectrum)
+    check_classes(m_max, max(free - 1, 1), spectrum)
+
+    search = Search(family, spectrum, int(m_max), fixed)
+    with np.errstate(all="ignore"):  # the search steps back from points that overflow
+        found = _minimum(search, spectrum, cost) if free else Minimum(0, np.zeros(0), True)
+    best, at_bound = search.model_at(found.x), search.at_bounds(found.x)
+    status: Status = "at a bound" if at_bound else "converged"
+    return Fit(
+        model=best,
+        spectrum=spectrum,
+        goodness_of_fit=goodness_of_fit(best, spectrum, estimated=free),
+        status=status if found.converged else "not converged",
+        at_bound=at_bound,
+        cost=cost,
+        m_max=int(m_max),
+        fixed=tuple(fixed),
+    )
+
+
+def _minimum(search: Search, spectrum: Spectrum, cost: Cost) -> Minimum:
+    if not callable(cost) and cost in LEAST_SQUARES:
+        return search.least_squares(LEAST_SQUARES[cost])
+
+    def cost_of(model: Model) -> float:
+        if callable(cost):
+            return float(cost(model, spectrum, len(search.observed) - 1))
+        return float(np.sum(WITH_CORNERS[cost](model, search.observed, search.n) ** 2))
+
+    starts = (search.least_squares(smooth).x for smooth in (mean_square, LEAST_SQUARES["gof"]))
+    return min((search.simplex(cost_of, x) for x in starts), key=lambda found: found.cost)
+
+
+def _require_evidence(spectrum: Spectrum, free: int) -> None:
+    types, hapaxes = spectrum.V, spectrum.Vm(1)
+    if types and not hapaxes:
+        raise NothingToFit(
+            f"no hapaxes: none of the {types:,.0f} types occurs once; "
+            "look for duplicated text or a frequency threshold"
+        )
+    if types < FEWEST_TYPES:
+        raise NothingToFit(f"too few types to fit a model ({types:.0f}); use more text")
+    if hapaxes >= types:
+        raise NothingToFit(
+            f"only hapaxes: all {types:,.0f} types occur once; check the tokenizer or use more text"
+        )
+    if spectrum.m_max is not None and spectrum.m_max < free:
+        raise NothingToFit(f"the spectrum is cut at m = {spectrum.m_max}; give {free} classes")

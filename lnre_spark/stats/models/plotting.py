@@ -1,0 +1,122 @@
+"""Plots of spectra, curves, lists and models.
+
+Each takes one object, or a mapping from labels to objects, draws on `ax` (by default pyplot's
+current axes) and returns it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import cycle
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from lnre_spark.errors import InputError
+from lnre_spark.report import plots
+from lnre_spark.report.style import COLOURS, LINES
+from lnre_spark.stats.frequency.frequency_list import FrequencyList
+from lnre_spark.stats.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.spectrum import Spectrum
+from lnre_spark.stats.models.base import Model
+from lnre_spark.stats.models.fitting import Fit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Ranked = Spectrum | FrequencyList | Fit
+
+
+def plot_spectra(
+    spectra: Spectrum | Fit | Mapping[str, Spectrum | Fit],
+    *,
+    m_max: int | None = None,
+    log: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """The first 15 classes as bars, or 50 on log axes. A single fit comes with its spectrum."""
+    if isinstance(spectra, Fit):
+        spectra = {"observed": spectra.spectrum, spectra.model.title: spectra}
+    m = np.arange(1, (m_max or (50 if log else 15)) + 1)
+    counts = {
+        label: item.model.EVm(m, item.spectrum.N) if isinstance(item, Fit) else item.Vm(m)
+        for label, item, _ in _styled(spectra)
+    }
+    return plots.plot_spectrum(m, counts, log=log, ax=_axes(ax))
+
+
+def plot_growth_curves(
+    curves: GrowthCurve | Mapping[str, GrowthCurve],
+    *,
+    m_max: int = 0,
+    N0: float | None = None,
+    level: float | None = 0.95,
+    log: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """V, and V1 to V`m_max` as thin lines; bands where there are variances; a mark at `N0`."""
+    ax = _axes(ax)
+    for label, curve, style in _styled(curves):
+        for m in [None, *range(1, m_max + 1)]:
+            band = curve.band(m, level) if level and curve.VV is not None else None
+            types, name = (curve.Vm(m), f"{label} V{m}") if m else (curve.V, label)
+            style["linewidth"] = 0.8 if m else 1.8
+            plots.plot_growth(curve.N, types, band=band, label=name, log=log, ax=ax, **style)
+    return ax if N0 is None else plots.mark_size(N0, ax=ax)
+
+
+def plot_rankings(rankings: Ranked | Mapping[str, Ranked], *, ax: Axes | None = None) -> Axes:
+    """Zipf's plot. A fit shows the frequencies that its population has in a sample of its size."""
+    ax = _axes(ax)
+    for label, item, style in _styled(rankings):
+        if isinstance(item, Fit):
+            rank = np.geomspace(1, min(item.spectrum.V, item.model.S), 200)
+            frequency = item.spectrum.N * item.model.probability_at_rank(rank - 0.5)
+        elif isinstance(item, FrequencyList):
+            rank, frequency = plots.ranking_steps(*np.unique(item.frequencies, return_counts=True))
+        else:
+            rank, frequency = plots.ranking_steps(item.m, item.counts)
+            rank = rank + item.V - item.counts.sum()  # the types above a cut rank first
+        plots.plot_ranking(rank, frequency, label=label, ax=ax, **style)
+    return ax
+
+
+def plot_densities(
+    models: Model | Fit | Mapping[str, Model | Fit],
+    of: Literal["types", "tokens"] = "types",
+    *,
+    cumulative: bool = False,
+    between: tuple[float, float] = (1e-9, 1),
+    ax: Axes | None = None,
+) -> Axes:
+    """Types or tokens per decade of probability; or the types above and the mass below it."""
+    p = np.geomspace(*between, 600)
+    views = {
+        ("types", False): ("types per decade", lambda model: model.type_density(p, log10=True)),
+        ("tokens", False): ("mass per decade", lambda model: model.token_density(p, log10=True)),
+        ("types", True): ("types with a higher probability", lambda model: model.types_above(p)),
+        ("tokens", True): ("mass of the rarer types", lambda model: model.mass_below(p)),
+    }
+    if (of, cumulative) not in views:
+        raise InputError(f"cannot plot the density of {of!r}; choose 'types' or 'tokens'")
+    ax, (quantity, values) = _axes(ax), views[of, cumulative]
+    for label, item, style in _styled(models):
+        model = item.model if isinstance(item, Fit) else item
+        plots.plot_density(p, values(model), quantity=quantity, label=label, ax=ax, **style)
+    return ax
+
+
+def _styled(items: Any) -> list[tuple[str, Any, dict[str, Any]]]:
+    labelled = items if isinstance(items, Mapping) else {"": items}
+    return [
+        (label, item, {"color": colour, "linestyle": line})
+        for (label, item), colour, line in zip(labelled.items(), cycle(COLOURS), cycle(LINES))
+    ]
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    import matplotlib.pyplot as plt
+
+    return plt.gca()

@@ -1,0 +1,52 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from lnre_spark.cli.main import main
+from lnre_spark.stats.frequency.frequency_list import FrequencyList
+from lnre_spark.stats.frequency.spectrum import Spectrum
+from lnre_spark.stats.models.gigp import GIGP
+
+MODEL = GIGP(-0.5, 0.03, 0.01)
+
+
+@pytest.fixture
+def spc(tmp_path):
+    MODEL.spectrum(50_000).write(tmp_path / "a.spc")
+    return str(tmp_path / "a.spc")
+
+
+def test_the_true_model_comes_first(spc, capsys):
+    assert main(["fit", spc, "--at", "1M"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert " ".join(lines[1].split()) == "GIGP gamma = -0.5, B = 0.03, C = 0.01; converged"
+    assert f"{MODEL.EV(1e6):,.0f} in 1,000,000 tokens" in lines[3]
+
+
+def test_json_is_strict_and_lists_are_read(spc, tmp_path, capsys):
+    FrequencyList.from_tokens(MODEL.sample_tokens(999)).write(tmp_path / "b.wfreq")
+    assert main(["fit", spc, str(tmp_path / "b.wfreq"), "--fixed", "B=0.03", "--json"]) == 0
+    records = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert [record["N"] for record in records] == [50_000] * 3 + [999] * 3
+    assert records[0]["params"] == pytest.approx(MODEL.params)
+
+
+def test_nothing_to_fit_is_explained_after_the_other_files(spc, tmp_path, capsys):
+    Spectrum([5, 9], [5, 3]).write(tmp_path / "b.spc")
+    assert main(["fit", str(tmp_path / "b.spc"), spc, "--model", "zm"]) == 1
+    out, err = capsys.readouterr()
+    assert "52 tokens, 8 types" in out and "alpha = " in out
+    assert "b.spc: no hapaxes" in err
+
+
+def test_an_option_is_not_taken_for_a_parameter(spc, capsys):
+    assert main(["fit", spc, "--model", "zm", "--fixed", "m_max=3"]) == 1
+    assert "ZM has no 'm_max'" in capsys.readouterr().err
+
+
+def test_loads_nothing_slow(spc):
+    program = f"from lnre_spark.cli.main import *; task(['fit', {spc!r}]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"pyspark", "pandas", "matplotlib", "numba", "scipy.optimize"} & set(loaded)

@@ -1,0 +1,85 @@
+import json
+import re
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from lnre_spark.analyses.productivity.run import productivity
+from lnre_spark.cli.arguments import parse
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.errors import InputError
+from lnre_spark.stats.frequency.spectrum import Spectrum
+from tests import plain
+
+
+@pytest.fixture(scope="module")
+def tiny(spark):
+    rows = [("Über über redo don’t", "=A"), ("über reuse redo typpo", "<b>"), ("redo", None)]
+    return Corpus(spark.createDataFrame(rows, "text string, source string"))
+
+
+def test_classes_equal_a_plain_count_and_are_saved(spark, news, tmp_path):
+    texts = pq.read_table(news)["text"].to_pylist()
+    counts = plain.counts([re.findall("[a-z]+", text.lower()) for text in texts])
+    patterns = {"ba": "^ba", "long": r"^\w{6}", "none": "^x"}
+    result = productivity(Corpus.read(spark, news), patterns)
+    for name, pattern in patterns.items():
+        members = [pair for word, pair in counts.items() if re.search(pattern, word)]
+        token = Spectrum.from_frequencies([tf for tf, _ in members])
+        document = Spectrum.from_frequencies([df for _, df in members], N=token.N)
+        assert (result.spectra[name].token, result.spectra[name].document) == (token, document)
+
+    result.save(tmp_path / "out")
+    table = pd.read_csv(tmp_path / "out/productivity.csv", index_col="class")
+    size = table["tokens"][["ba", "long"]].min()
+    for name in "ba", "long":
+        document, row = result.spectra[name].document, table.loc[name]
+        assert result.fits[name].spectrum == document
+        assert row["types_at_size"] == pytest.approx(document.EV(size), rel=1e-3)
+        assert row["hapax_rate"] == pytest.approx(document.EVm(1, size) / size, rel=1e-3)
+        assert row["types_at_size_low"] < row["types_at_size"] < row["types_at_size_high"]
+    assert "long has the most types" in result.lines()[0]
+    assert table.loc["none", "note"] == "no word is in this class"
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert (summary["documents"], summary["types"]) == (len(texts), len(counts))
+
+
+def test_lists_are_spelt_as_the_corpus_is_and_groups_stay_text(tiny, tmp_path):
+    known = tmp_path / "known.txt"
+    known.write_text("U\u0308ber\r\nREDO\r\nreuse\r\ndon't\r\n", encoding="utf-8-sig")
+    result = productivity(
+        tiny, {"u": r"^\wber"}, in_list={"re": ["redo"]}, not_in_list={"typos": known}, by="source"
+    )
+    tokens = result.table.pivot(index="class", columns="group", values="tokens")
+    assert tokens.to_dict("index") == {
+        "u": {"=A": 2, "<b>": 1, "(none)": 0},
+        "re": {"=A": 1, "<b>": 1, "(none)": 1},
+        "typos": {"=A": 0, "<b>": 1, "(none)": 0},
+    }
+    assert result.totals == {"documents": 3, "tokens": 9, "types": 5}
+    result.save(tmp_path / "out")
+    assert "'=A" in (tmp_path / "out/productivity.csv").read_text()
+    assert "<b>" not in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "nothing to compare"),
+        ({"classes": ["^re"]}, "has no names"),
+        ({"classes": {"a": "*ness"}}, "'\\*ness' is no regular expression"),
+        ({"classes": {"a": "^Re"}}, "lower-cased"),
+        ({"classes": {"a": "a"}, "in_list": {"a": ["b"]}}, "two classes are named 'a'"),
+        ({"in_list": {"a": []}}, "is empty"),
+        ({"by": "author"}, "author"),
+    ],
+)
+def test_refusals(tiny, options, message):
+    with pytest.raises(InputError, match=message):
+        productivity(tiny, **options)
+
+
+def test_the_command_line_keeps_a_pattern_whole():
+    _, options = parse(["productivity", "c", "--out", "o", "--class", "a=x{1,2}(?=y)"])
+    assert options["classes"] == [("a", "x{1,2}(?=y)")]

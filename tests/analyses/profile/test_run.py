@@ -1,0 +1,86 @@
+import json
+
+import pandas as pd
+import pytest
+
+import lnre_spark as lnre
+from lnre_spark import Corpus, InputError, Spectrum
+from lnre_spark.analyses.sizes import parse_size
+
+
+def profile_of(spark, *texts, partitions=1, **options):
+    frame = spark.createDataFrame([(text,) for text in texts], "text string")
+    return lnre.profile(Corpus(frame.repartition(partitions), **options))
+
+
+@pytest.fixture(scope="module")
+def result(spark, news):
+    return lnre.profile(Corpus.read(spark, news), at=["10x", 5e6])
+
+
+def test_the_saved_files_agree_with_each_other(result, tmp_path):
+    result.save(tmp_path)
+    words = pd.read_parquet(tmp_path / "words.parquet")
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert list(words.columns) == ["word", "tf", "df"]
+    assert (summary["documents"], summary["tokens"]) == (1200, words["tf"].sum())
+    assert summary["types"] == words["word"].nunique() == len(words)
+    assert Spectrum.read(tmp_path / "token.spc") == Spectrum.from_frequencies(words["tf"])
+    document = Spectrum.read(tmp_path / "document.spc")
+    assert (summary["tokens"], (words["df"] == 1).sum()) == (document.N, document.Vm(1))
+    assert [row["tokens"] for row in summary["forecast"]] == [10 * summary["tokens"], 5e6]
+    assert len(summary["models"]) == 6
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert report.count('<img src="data:') == 4 and "http" not in report
+
+
+def test_the_self_check_sees_only_its_sample(result):
+    tenth = result.self_check.set_index("percent").loc[10]
+    assert 80 < tenth["documents"] < 160
+    assert 0 < abs(tenth["error"]) < 0.15
+
+
+@pytest.mark.parametrize("partitions", [1, 7])
+def test_ties_among_top_words_go_by_code_point(spark, partitions):
+    top = profile_of(spark, "c b a", "d d", partitions=partitions).top_words
+    assert top["word"].tolist() == ["d", "a", "b", "c"]
+
+
+def test_duplicates_are_reported_with_what_dedup_would_change(spark):
+    result = profile_of(spark, "a b", "a b", "a b", "c", "", "", None)
+    assert (result.duplicates, result.spectra.empty_documents) == (2, 3)
+    assert "--dedup would leave 3 tokens and 3 hapaxes (now 1)" in repr(result)
+    assert result.deduplicated.document == Spectrum([1], [3])
+    assert (result.deduplicated.documents, result.deduplicated.empty_documents) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "types", "reason"),
+    [(" ".join(f"w{n}" for n in range(100)), 100, "only hapaxes"), ("1 2", 0, "too few types")],
+)
+def test_a_corpus_that_cannot_be_fitted_still_gets_its_counts(spark, tmp_path, text, types, reason):
+    result = profile_of(spark, text)
+    result.save(tmp_path)
+    assert reason in repr(result) and reason in (tmp_path / "report.html").read_text()
+    assert len(pd.read_parquet(tmp_path / "words.parquet")) == types
+
+
+def test_words_that_look_like_missing_values_or_markup_survive(spark, tmp_path):
+    words = ["007", "<b>", "NA", "None", "nan", "null"]
+    profile_of(spark, " ".join(words), tokenizer="whitespace").save(tmp_path)
+    assert sorted(pd.read_parquet(tmp_path / "words.parquet")["word"]) == words
+    assert "<b>" not in (tmp_path / "report.html").read_text()
+
+
+def test_no_rows_are_an_error(spark):
+    with pytest.raises(InputError, match="loosen --where"):
+        profile_of(spark, "a", where="false")
+
+
+def test_sizes():
+    assert [parse_size(s).tokens(100) for s in ("10x", "0.5×", "2M", "5e8", 30)] == [
+        1000, 50, 2e6, 5e8, 30,
+    ]  # fmt: skip
+    for size in ("10", "-2x", "0x", "lots"):
+        with pytest.raises(InputError, match="size"):
+            parse_size(size)

@@ -1,0 +1,42 @@
+import base64
+import re
+from xml.etree import ElementTree
+
+import pandas as pd
+
+from lnre_spark.report import page, style
+
+HOSTILE = '<script>"&'
+
+
+def test_users_text_stays_text():
+    blocks = [each(HOSTILE) for each in (page.heading, page.finding, page.paragraph, page.note)]
+    blocks += [page.facts({HOSTILE: HOSTILE}), page.table(pd.DataFrame({HOSTILE: [HOSTILE]}))]
+    html = page.page(HOSTILE, blocks)
+    assert "<script" not in html
+    assert html.count("&lt;script&gt;&quot;&amp;") == 10
+
+
+def test_plot_labels_are_shown_as_typed():
+    ax = style.new_axes()
+    ax.plot([1, 2], label=style.literal("_$5 \\x $6\x01 中"))
+    ax.legend()
+    svg = base64.b64decode(re.search('base64,([^"]+)', page.figure(ax, "caption"))[1])
+    assert "_$5 \\x $6\ufffd 中" in "".join(ElementTree.fromstring(svg).itertext())
+
+
+def test_a_huge_token_is_cut_short():
+    assert len(page.table(pd.DataFrame({"word": ["a" * 10**6]}))) < 1000
+
+
+def test_a_narrow_logarithmic_axis_has_several_ticks():
+    ax = style.new_axes()
+    ax.semilogx([70_000, 140_000], [1, 2])
+    style.compact_ticks(ax)
+    assert {"80k", "100k", "120k"} <= {label.get_text() for label in ax.get_xticklabels()}
+
+
+def test_cells():
+    values = [1234567, 0.123456, 1234.5, float("inf"), float("nan"), None, pd.NA, "007", True]
+    shown = ["1,234,567", "0.1235", "1,234", "∞", "–", "–", "–", "007", "True"]
+    assert list(map(page.cell, values)) == shown
