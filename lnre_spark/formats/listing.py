@@ -40,6 +40,11 @@ class Listing:
     format: str  # parquet, json, csv, text, or delta, which has no files of its own
     files: tuple[SourceFile, ...]
 
+    @property
+    def has_encoding(self) -> bool:
+        """Whether `--encoding` is that of these files."""
+        return self.format in ("json", "csv", "text")
+
 
 def list_files(location: Location) -> Listing | None:
     """The corpus at a file, folder or glob; None if nothing is there."""

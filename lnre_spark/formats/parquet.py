@@ -51,16 +51,18 @@ class Parquet(NamedTuple):
     frame: DataFrame  # with the union of the files' columns
     row_groups: int
     plain_text: bool  # the text is a column of local files, in pages that fit in a worker
+    rows: int
 
 
 def read_parquet(spark: SparkSession, listing: Listing, text: str, by_folder: bool) -> Parquet:
     """With `by_folder`, a file that has arrived since the listing may be read too."""
     groups: list[_Alike] = []
-    row_groups = largest_page = 0
+    row_groups = largest_page = row_count = 0
     for file in listing.files:
         with open_parquet(file.location) as opened:
             footer = opened.metadata
         row_groups += footer.num_row_groups
+        row_count += footer.num_rows
         for rows in map(footer.row_group, range(footer.num_row_groups)):
             page = rows.total_byte_size * PAGE_ROWS // max(rows.num_rows, PAGE_ROWS)
             largest_page = max(largest_page, page)
@@ -79,7 +81,7 @@ def read_parquet(spark: SparkSession, listing: Listing, text: str, by_folder: bo
         frames = with_common_types(frames, text)
     union = functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
     plain = local and largest_page <= _MOST_PAGE_BYTES and _is_plain(text, schemas.values())
-    return Parquet(union, row_groups, plain)
+    return Parquet(union, row_groups, plain, row_count)
 
 
 def _is_plain(text: str, schemas: Iterable[pa.Schema]) -> bool:

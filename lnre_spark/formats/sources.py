@@ -28,6 +28,12 @@ class Source:
     listing: Listing | None = None  # None for a table or a caller's DataFrame
     readers: int = 1  # how many should share each file, where one would leave cores idle
     plain_text: str | None = None  # a column that `ParquetTexts` can read
+    rows: int | None = None  # of the listed files, where their footers tell
+
+    @property
+    def size(self) -> int | None:
+        """The stored bytes, where the files are known."""
+        return sum(file.size for file in self.listing.files) if self.listing else None
 
 
 def open_source(spark: SparkSession, location: Location, text: str, encoding: str) -> Source:
@@ -57,13 +63,13 @@ def read_listing(
     if listing.format == "delta":
         return Source(_read_delta(spark, listing.root), name)
     if listing.format == "parquet":
-        frame, parts, plain = read_parquet(spark, listing, text, by_folder)
+        frame, parts, plain, rows = read_parquet(spark, listing, text, by_folder)
     else:
         frame = read_text_format(spark, listing, text, check_encoding(encoding))
-        parts, plain = len(listing.files), False
+        parts, plain, rows = len(listing.files), False, None
     large = sum(file.size for file in listing.files) > _WORTH_SPREADING_BYTES
     readers = min(cores(spark) // max(parts, 1), _MOST_READERS) if large else 1
-    return Source(frame, name, listing, max(readers, 1), text if plain else None)
+    return Source(frame, name, listing, max(readers, 1), text if plain else None, rows)
 
 
 def _is_table(spark: SparkSession, name: str) -> bool:

@@ -98,6 +98,7 @@ class Files(Input):
         rows = _with_units(source.frame)
         if source.listing and len(source.listing.files) > len(files):
             rows = rows.where(among(UNIT, map(unit_id, files)))
+            source = dataclasses.replace(source, rows=None)
         return dataclasses.replace(source, frame=rows)
 
     def _on_their_own(self, files: Collection[str]) -> Source | None:
