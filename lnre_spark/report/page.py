@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 Html = NewType("Html", str)
 Format = str | Callable[[Any], str]
 
+SHOWN_ROWS = 10  # of a long table in a notebook
+
 _NUMBER = re.compile(r"[–∞]|[+-]?\d[\d,]*(?![\d,-])")  # not a date, or cutoffs such as 1-2
 _LONGEST_UNBROKEN = 32
 _LONGEST_CELL = 300  # a token may be as long as its document
@@ -78,6 +80,13 @@ def table(frame: pd.DataFrame, formats: Mapping[str, Format] | None = None) -> H
         f'<div class="scroll"><table><thead><tr>{"".join(head)}</tr></thead>'
         f"<tbody>{body}</tbody></table></div>"
     )
+
+
+def first_rows(frame: pd.DataFrame, total: int) -> list[Html]:
+    """The start of a table of `total` rows, with a note if that is not all."""
+    if total > len(frame):
+        return [table(frame), note(f"The first {len(frame)} of {total:,} rows.")]
+    return [table(frame)]
 
 
 def _kind_of_column(texts: list[str]) -> str:

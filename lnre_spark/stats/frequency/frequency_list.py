@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
+from lnre_spark.report import page
 from lnre_spark.stats.frequency.arrays import Array, ComparedByValue, checked, frozen
 from lnre_spark.stats.frequency.list_files import read_tfl, read_wfreq, write_tfl, write_wfreq
 from lnre_spark.stats.frequency.spectrum import Spectrum, token_sequence
@@ -158,6 +159,6 @@ class FrequencyList(ComparedByValue):
         return f"FrequencyList(N={self.N}, V={self.V}{listed})"
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.frequency.views import list_html
-
-        return list_html(self)
+        rows = page.first_rows(self.top(page.SHOWN_ROWS).to_pandas(), len(self.frequencies))
+        facts = page.facts({"tokens": self.N, "types": self.V})
+        return page.fragment("Frequency list", [facts, *rows])

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
+from lnre_spark.report import page
+from lnre_spark.report.plots import plot_growth
 from lnre_spark.stats.frequency.arrays import Array, ComparedByValue, checked, frozen, normal_reach
 from lnre_spark.stats.frequency.spectrum import Spectrum, token_sequence
 from lnre_spark.stats.frequency.tables import read_table, write_table
@@ -160,9 +162,12 @@ class GrowthCurve(ComparedByValue):
         return f"GrowthCurve({len(self.N)} sizes up to N={self.N[-1]:.15g}, V={self.V[-1]:.15g})"
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.frequency.views import growth_html
-
-        return growth_html(self)
+        ax = plot_growth(self.N, self.V, band=None if self.VV is None else self.band(), label="V")
+        for m in range(1, self.m_max + 1):
+            plot_growth(self.N, self.Vm(m), label=f"V{m}", ax=ax, linewidth=1)
+        rows = np.unique(np.linspace(0, len(self.N) - 1, 5).astype(int))
+        blocks = [page.figure(ax, "Types against tokens"), page.table(self.to_pandas().iloc[rows])]
+        return page.fragment("Growth curve", blocks)
 
 
 def _rows(values: ArrayLike, name: str, width: int) -> Array:

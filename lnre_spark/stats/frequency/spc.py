@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from lnre_spark.files.paths import Location
+from lnre_spark.stats.frequency.arrays import Array
 from lnre_spark.stats.frequency.tables import read_table, write_table
-
-if TYPE_CHECKING:
-    from lnre_spark.stats.frequency.spectrum import Spectrum
 
 
 def read_spc(path: Location, encoding: str) -> dict[str, Any]:
@@ -30,18 +29,26 @@ def read_spc(path: Location, encoding: str) -> dict[str, Any]:
     return arguments
 
 
-def write_spc(spectrum: Spectrum, path: Location) -> None:
-    counts = dict(zip(spectrum.m.tolist(), spectrum.counts.tolist(), strict=True))
-    totals: dict[str, float | None] = {"VV": spectrum.VV}
-    extra: dict[str, Any] = {} if spectrum.variances is None else {"VVm": spectrum.variances}
-    if spectrum.expected or not spectrum.complete:
-        totals |= {"N": spectrum.N, "V": spectrum.V, "m_max": spectrum.m_max}
-        if not counts and spectrum.variances is None:
-            counts = {1: 0}  # the totals need a row to stand in
-    elif spectrum.echoes:
-        counts[spectrum.echoes] = counts.get(spectrum.echoes, 0) + 1
-        extra["echo"] = [int(m == spectrum.echoes) for m in sorted(counts)]
+def write_spc(
+    path: Location,
+    m: Array,
+    counts: Array,
+    *,
+    variances: Array | None,
+    echoes: int,
+    totals: Mapping[str, float | None],
+) -> None:
+    """The `echoes` are written as one more type, so that zipfR finds the right N."""
+    types = dict(zip(m.tolist(), counts.tolist(), strict=True))
+    extra: dict[str, Any] = {}
+    if variances is not None:
+        extra["VVm"] = variances
+    elif not types and "N" in totals:
+        types = {1: 0}  # the totals need a row to stand in
+    if echoes:
+        types[echoes] = types.get(echoes, 0) + 1
+        extra["echo"] = [int(k == echoes) for k in sorted(types)]
     for name, total in totals.items():
         if total is not None:
-            extra[f"spectrum_{name}"] = [total] * len(counts)
-    write_table({"m": sorted(counts), "Vm": [counts[m] for m in sorted(counts)], **extra}, path)
+            extra[f"spectrum_{name}"] = [total] * len(types)
+    write_table({"m": sorted(types), "Vm": [types[k] for k in sorted(types)], **extra}, path)

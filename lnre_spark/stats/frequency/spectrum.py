@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
+from lnre_spark.report import page
 from lnre_spark.stats.frequency.arrays import Array, ComparedByValue, Values, checked, frozen, plain
 from lnre_spark.stats.frequency.interpolation import chance_of_frequency, chance_seen
 from lnre_spark.stats.frequency.spc import read_spc, write_spc
@@ -109,7 +110,13 @@ class Spectrum(ComparedByValue):
 
     def write(self, path: Location) -> None:
         """Write a .spc file, compressed if the name ends in .gz, .bz2 or .xz."""
-        write_spc(self, path)
+        totals: dict[str, float | None] = {"VV": self.VV}
+        echoes = 0
+        if self.expected or not self.complete:
+            totals |= {"N": self.N, "V": self.V, "m_max": self.m_max}
+        else:
+            echoes = self.echoes
+        write_spc(path, self.m, self.counts, variances=self.variances, echoes=echoes, totals=totals)
 
     @property
     def complete(self) -> bool:
@@ -198,9 +205,16 @@ class Spectrum(ComparedByValue):
         return f"Spectrum(N={self.N:.15g}, V={self.V:.15g}, V1={self.Vm(1):.15g}{tail})"
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.frequency.views import spectrum_html
+        import pandas as pd
 
-        return spectrum_html(self)
+        facts = {"tokens": self.N, "types": self.V}
+        if self.echoes:
+            facts["echoes"] = self.echoes
+        if not self.complete:
+            facts["cut at m"] = self.m_max
+        classes = pd.DataFrame({"m": self.m, "Vm": self.counts}).head(page.SHOWN_ROWS)
+        title = "Expected spectrum" if self.expected else "Frequency spectrum"
+        return page.fragment(title, [page.facts(facts), *page.first_rows(classes, len(self.m))])
 
 
 def token_sequence(tokens: Iterable[Hashable]) -> Iterator[Any]:

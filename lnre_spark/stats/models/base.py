@@ -15,11 +15,12 @@ from numpy.typing import ArrayLike
 from scipy.special import betaln
 
 from lnre_spark.errors import InputError
+from lnre_spark.report import page
 from lnre_spark.stats.frequency.arrays import Array, Values, checked, plain
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.frequency.subsampling import Seed
-from lnre_spark.stats.models.sampling import Population
+from lnre_spark.stats.models.sampling import Population, require_room
 from lnre_spark.stats.models.tabulated import Tabulated
 
 
@@ -141,10 +142,14 @@ class Model(ABC):
 
     def sample(self, n: int, *, seed: Seed = 0) -> Spectrum:
         """The spectrum of `n` random tokens. The time grows with the types, not with `n`."""
+        n = int(checked(n, "the sample size", whole=True))
+        require_room(self.EV(n), "types")
         return Spectrum.from_frequencies(self._population.frequencies(n, default_rng(seed)))
 
     def sample_tokens(self, n: int, *, seed: Seed = 0) -> Array:
         """`n` random tokens, each given as its type's rank in the population."""
+        n = int(checked(n, "the sample size", whole=True))
+        require_room(n, "tokens")
         return self._population.tokens(n, default_rng(seed))
 
     def type_density(self, p: ArrayLike, *, log10: bool = False) -> Values:
@@ -197,15 +202,18 @@ class Model(ABC):
 
     @cached_property
     def _population(self) -> Population:
-        return Population(self)
+        return Population(self.S, lambda rank: self.mass_below(self.probability_at_rank(rank)))
 
     def __getstate__(self) -> dict[str, float]:
         return self.params  # without the cached tables
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.models.views import model_html
+        import pandas as pd
 
-        return model_html(self)
+        n = 10 ** np.arange(3, 10)
+        growth = pd.DataFrame({"tokens": n, "types": self.EV(n), "hapaxes": self.EVm(1, n)})
+        facts = page.facts({**self.params, "S": self.S})
+        return page.fragment(f"{self.title} model", [facts, page.table(growth)])
 
 
 def split_chance(m: Values, k: Values) -> Array:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from lnre_spark.errors import InputError
+from lnre_spark.report import page
 from lnre_spark.stats.frequency.arrays import Array, checked, normal_reach
 from lnre_spark.stats.frequency.subsampling import Seed
 from lnre_spark.stats.models.fitting import Fit, NothingToFit
@@ -17,7 +18,9 @@ from lnre_spark.stats.models.partition import PartitionAdjusted
 if TYPE_CHECKING:
     import pandas as pd
 
-Method = Literal["empirical", "normal", "mad"]
+IntervalMethod = Literal["empirical", "normal", "mad"]
+
+_FEWEST_FOR_QUANTILES = 39  # replicates whose range is a 95% interval
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +34,7 @@ class Bootstrap:
     replicates: pd.DataFrame
     failed: int
 
-    def confint(self, level: float = 0.95, method: Method = "empirical") -> pd.DataFrame:
+    def confint(self, level: float = 0.95, method: IntervalMethod = "empirical") -> pd.DataFrame:
         """A row per statistic: estimate, low and high.
 
         "empirical" takes the replicates' quantiles, "normal" their mean and standard deviation,
@@ -51,9 +54,11 @@ class Bootstrap:
         return f"Bootstrap({len(self.replicates)} replicates, {self.failed} failed)"
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.models.views import bootstrap_html
-
-        return bootstrap_html(self)
+        count = len(self.replicates)
+        intervals = self.confint(method="empirical" if count >= _FEWEST_FOR_QUANTILES else "normal")
+        note = f"95% intervals from {count:,} samples; {self.failed} more could not be fitted."
+        blocks = [page.table(intervals.rename_axis("").reset_index()), page.note(note)]
+        return page.fragment("Bootstrap", blocks)
 
 
 def bootstrap(

@@ -9,9 +9,10 @@ from typing import Literal
 import numpy as np
 
 from lnre_spark.errors import InputError
+from lnre_spark.report import page
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.models.base import Model
-from lnre_spark.stats.models.costs import LEAST_SQUARES, WITH_CORNERS, mean_square
+from lnre_spark.stats.models.costs import LEAST_SQUARES, WITH_CORNERS, mean_square, observed_counts
 from lnre_spark.stats.models.families import family_named
 from lnre_spark.stats.models.goodness import (
     USUAL_CLASSES,
@@ -21,6 +22,7 @@ from lnre_spark.stats.models.goodness import (
     goodness_of_fit,
 )
 from lnre_spark.stats.models.least_squares import Minimum
+from lnre_spark.stats.models.population_size import population_size
 from lnre_spark.stats.models.search import Search
 
 Cost = str | Callable[[Model, Spectrum, int], float]
@@ -79,9 +81,21 @@ class Fit:
         return f"Fit({self.model.title}, {params}, X2={test.X2:.2f}, df={test.df}, {self.verdict})"
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.models.views import fit_html
+        import pandas as pd
 
-        return fit_html(self)
+        model, n, test = self.model, self.spectrum.N, self.goodness_of_fit
+        m = np.arange(1, self.m_max + 1)
+        counts = {
+            "": ["V", *(f"V{k}" for k in m)],
+            "observed": observed_counts(self.spectrum, self.m_max),
+            "expected": np.append(model.EV(n), model.EVm(m, n)),
+        }
+        blocks = [
+            page.facts({**self.params, "X²": test.X2, "df": test.df, "p": test.p}),
+            page.paragraph(f"Status: {self.verdict}. Population size S: {population_size(self)}."),
+            page.table(pd.DataFrame(counts), {"observed": ",.0f", "expected": ",.1f"}),
+        ]
+        return page.fragment(f"{model.title} fitted to {n:,.0f} tokens", blocks)
 
 
 def fit(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lnre_spark.errors import InputError
+from lnre_spark.report import page
+from lnre_spark.report.style import new_axes
 from lnre_spark.stats.frequency.arrays import Values, checked, plain
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
 from lnre_spark.stats.frequency.interpolation import chance_seen
@@ -15,6 +17,7 @@ from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.frequency.subsampling import Seed
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.fitting import Fit
+from lnre_spark.stats.models.plotting import plot_growth_curves
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,9 +86,15 @@ class PartitionAdjusted:
         return f"PartitionAdjusted(q={self.q:.4g}, {self.fit or self.spectrum})"
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.models.views import partition_html
-
-        return partition_html(self)
+        curves = {
+            "adjusted": self.growth_curve(self.sizes, m_max=0),
+            "in random order": replace(self, q=0).growth_curve(self.sizes, m_max=0),
+        }
+        blocks = [
+            page.facts({"share of clustered types, q": self.q}),
+            page.figure(plot_growth_curves(curves, ax=new_axes()), "Expected types against tokens"),
+        ]
+        return page.fragment("Partition-adjusted growth", blocks)
 
 
 def fit_partition(base: Fit | Spectrum, observed: GrowthCurve) -> PartitionAdjusted:

@@ -3,16 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from lnre_spark.stats.frequency.arrays import Array, normal_reach
+from lnre_spark.stats.frequency.spectrum import Spectrum
+from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.costs import multivariate_chi_squared
-from lnre_spark.stats.models.fitting import Fit
+from lnre_spark.stats.models.goodness import GoodnessOfFit
 from lnre_spark.stats.models.least_squares import minimise
 from lnre_spark.stats.models.search import Search
 
 FARTHEST = 1e4  # S is undetermined if this many times the observed V fits as well
+
+
+class Fitted(Protocol):
+    """What is read of a `Fit`."""
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def spectrum(self) -> Spectrum: ...
+    @property
+    def m_max(self) -> int: ...
+    @property
+    def fixed_params(self) -> dict[str, float]: ...
+    @property
+    def goodness_of_fit(self) -> GoodnessOfFit: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +54,7 @@ class PopulationSize:
     def __str__(self) -> str:
         if self.low == np.inf:
             return "infinite, by assumption"
-        doubt = " if the model held, but its test rejects it" * self.rejected
+        doubt = " if the model held, but its test rejects it" if self.rejected else ""
         if not self.determined:
             return f"undetermined, at least {self.low:,.0f}{doubt}"
         return (
@@ -47,7 +65,7 @@ class PopulationSize:
         return f"PopulationSize({self})"
 
 
-def population_size(result: Fit, level: float = 0.95) -> PopulationSize:
+def population_size(result: Fitted, level: float = 0.95) -> PopulationSize:
     r"""The values of S with which the model still fits about as well as it can.
 
     These are the S whose best X² exceeds the smallest by less than :math:`z^2 \phi`, where

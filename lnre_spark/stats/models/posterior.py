@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
 from lnre_spark.errors import InputError
+from lnre_spark.report import page
+from lnre_spark.report.plots import plot_density
 from lnre_spark.stats.frequency.arrays import Array, Values, checked, plain
 from lnre_spark.stats.models.base import Model, checked_share, log_or_least
 from lnre_spark.stats.models.fitting import Fit
@@ -76,9 +78,12 @@ class Posterior:
         return self._log_likelihood(log_p) + self.model.log_density(log_p)
 
     def _repr_html_(self) -> str:
-        from lnre_spark.stats.models.views import posterior_html
-
-        return posterior_html(self)
+        low, high = self.interval()
+        p = np.geomspace(*self.interval(0.999), 300)
+        ax = plot_density(p, self.density(p, log10=True), quantity="density per decade")
+        facts = {"m / n": self.m / self.n, "mean": self.mean, "2.5%": low, "97.5%": high}
+        title = f"Probability of a type with {self.m:,} of {self.n:,.0f} tokens"
+        return page.fragment(title, [page.facts(facts), page.figure(ax, "Posterior density")])
 
 
 def adjusted_frequency(model: Model, m: Values, n: float) -> Values:

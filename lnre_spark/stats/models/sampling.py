@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
 
 from lnre_spark.errors import InputError
-from lnre_spark.stats.frequency.arrays import Array, checked
-
-if TYPE_CHECKING:
-    from lnre_spark.stats.models.base import Model
+from lnre_spark.stats.frequency.arrays import Array
 
 MOST_DRAWN = 50_000_000  # types in a sample, or tokens in a text: about 2 GB while it is drawn
 _LAST_RANK = 2.0**62
@@ -24,12 +21,11 @@ class Population:
     table stays small however many types there are.
     """
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        last = min(np.ceil(model.S), _LAST_RANK)
+    def __init__(self, types: float, mass_beyond_rank: Callable[[Array], Array]) -> None:
+        last = min(np.ceil(types), _LAST_RANK)
         steps = np.arange(np.log(last) / np.log(_BAND_GROWTH))
         ranks = np.unique(np.append([0, last], np.floor(_BAND_GROWTH**steps)))
-        below = model.mass_below(model.probability_at_rank(ranks[1:-1]))
+        below = mass_beyond_rank(ranks[1:-1])
         mass = np.maximum(-np.diff(np.concatenate([[1], below, [0]])), 0)
         self._mass = mass / mass.sum()
         self._first: Array = ranks[:-1].astype(np.int64)
@@ -37,18 +33,14 @@ class Population:
 
     def tokens(self, n: int, rng: np.random.Generator) -> Array:
         """The ranks of `n` random tokens."""
-        n = int(checked(n, "the sample size", whole=True))
-        _require_room(n, "tokens")
         return rng.permutation(self._ranks(rng.multinomial(n, self._mass), rng))
 
     def frequencies(self, n: int, rng: np.random.Generator) -> Array:
         """The frequencies of the types among `n` random tokens, without making the tokens."""
-        n = int(checked(n, "the sample size", whole=True))
-        _require_room(self._model.EV(n), "types")
         # Frequent types are drawn type by type, rare ones token by token.
         frequent = n * self._mass > self._size
         head = np.repeat((self._mass / self._size)[frequent], self._size[frequent])
-        chances = np.append(head, self._mass * ~frequent)
+        chances = np.append(head, np.where(frequent, 0, self._mass))
         counts = rng.multinomial(n, chances[::-1] / chances.sum())[::-1]  # the rest goes to the top
         _, rare = np.unique(self._ranks(counts[len(head) :], rng), return_counts=True)
         return np.append(counts[: len(head)], rare)
@@ -58,6 +50,6 @@ class Population:
         return 1 + self._first[band] + rng.integers(self._size[band])
 
 
-def _require_room(count: float, unit: str) -> None:
+def require_room(count: float, unit: str) -> None:
     if count > MOST_DRAWN:
         raise InputError(f"the sample would hold {count:,.0f} {unit}; draw at most {MOST_DRAWN:,}")
