@@ -6,7 +6,10 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from lnre_spark.engine.internals import collect_arrow_on_spark_3
+from lnre_spark.engine.session import is_spark_3
 
 
 def quoted(name: str) -> str:
@@ -22,13 +25,12 @@ def to_driver(frame: DataFrame) -> pa.Table:
     """Collect a small frame."""
     if hasattr(type(frame), "toArrow"):
         return frame.toArrow()
-    rows = [row.asDict(recursive=True) for row in frame.collect()]
-    return pa.Table.from_pylist(rows, to_arrow_schema(frame.schema))
+    return collect_arrow_on_spark_3(frame)
 
 
 def from_driver(spark: SparkSession, table: pa.Table) -> DataFrame:
     """Hand a small table to Spark."""
-    if hasattr(DataFrame, "toArrow"):
+    if not is_spark_3():  # Databricks' client of that age has toArrow, but takes no Arrow table
         return spark.createDataFrame(table)
     rows = list(zip(*(values.to_pylist() for values in table.columns), strict=True))
     return spark.createDataFrame(rows, from_arrow_schema(table.schema))

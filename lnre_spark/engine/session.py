@@ -98,7 +98,8 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         # Small batches bound memory with long documents, and keep the JVM and Python both busy.
         "spark.sql.parquet.columnarReaderBatchSize": "256",
         "spark.sql.execution.arrow.maxBytesPerBatch": "4194304",
-        "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if _is_spark_3() else "65536",
+        # Before 4.0, only a number of rows bounds an Arrow batch.
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if is_spark_3() else "65536",
         "spark.python.sql.dataFrameDebugging.enabled": "false",
         # Shuffles stay on this machine, and n-gram blocks are packed already.
         "spark.shuffle.compress": "false",
@@ -150,8 +151,7 @@ def embedded_session(brief: bool = False, **settings: str) -> Iterator[SparkSess
         SparkContext._gateway = SparkContext._jvm = None
 
 
-def _is_spark_3() -> bool:
-    """Before 4.0, only a number of rows bounds an Arrow batch."""
+def is_spark_3() -> bool:
     import pyspark
 
     return pyspark.__version__.startswith("3.")

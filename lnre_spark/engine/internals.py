@@ -1,0 +1,19 @@
+"""The private names of pyspark that this package uses, each for want of a public one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pyarrow as pa
+
+
+def collect_arrow_on_spark_3(frame: Any) -> pa.Table:
+    """What `toArrow` does from Spark 4 on. `collect` would make a Python object of each value."""
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    if hasattr(type(frame), "_to_table"):  # Connect
+        return frame._to_table()[0]
+    batches = frame._collect_as_arrow()
+    if not batches:
+        return to_arrow_schema(frame.schema).empty_table()
+    return pa.Table.from_batches(batches)
