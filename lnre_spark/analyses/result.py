@@ -15,6 +15,7 @@ from lnre_spark import __version__
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.paths import Location, join, open_file
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.report import page
 
 if TYPE_CHECKING:
@@ -29,6 +30,12 @@ class JobResult(abc.ABC):
 
     job: ClassVar[str]
     lasting: ClassVar[tuple[str, ...]] = ()  # files of an earlier run that later ones rely on
+
+    def __post_init__(self) -> None:
+        # Reports, summaries and reprs all take their locations from these two.
+        for name in ("settings", "notes"):
+            if name in vars(self):
+                object.__setattr__(self, name, _masked(getattr(self, name)))
 
     @abc.abstractmethod
     def title(self) -> str: ...
@@ -83,6 +90,14 @@ def settings_of(corpus: Corpus, **options: Any) -> dict[str, Any]:
 def short_name(settings: dict[str, Any]) -> str:
     """The corpus's name without its folders, for a title."""
     return os.path.basename(settings["corpus"].rstrip("/"))
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _masked(inner) for name, inner in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_masked, value))
+    return without_secrets(value) if isinstance(value, str) else value
 
 
 def _as_json(value: Any) -> Any:

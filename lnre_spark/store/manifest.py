@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
+import hashlib
 import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from lnre_spark.corpus.options import Options
 from lnre_spark.errors import InputError
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.text.characters import unicode_version
 
 FORMAT = 1
 UNBUILT = "0"  # the name of the state before the first commit
+_ROUNDS_AGAINST_GUESSING = 200_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,13 @@ class Manifest:
     history: str | None = None
     forecast: dict[str, list[float]] | None = None
     sizes: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Also for one that was read: the first release kept secrets.
+        object.__setattr__(self, "corpus", without_secrets(self.corpus))
+        object.__setattr__(self, "columns", without_secrets(self.columns))
+        sealed = {name: _sealed(value) for name, value in self.settings.items()}
+        object.__setattr__(self, "settings", sealed)
 
     @classmethod
     def empty(cls, options: Options) -> Manifest:
@@ -73,7 +83,7 @@ class Manifest:
     def refuse_other(self, options: Options, location: str) -> None:
         stored = dataclasses.asdict(self.options)
         for name, value in dataclasses.asdict(options).items():
-            if value != stored[name]:
+            if _sealed(value) != stored[name]:
                 raise InputError(
                     f"the store {location} was counted {_with(name, stored[name])}, and this run "
                     f"is {_with(name, value)}; use the store's settings, or build a new store"
@@ -90,6 +100,14 @@ class Manifest:
 
 def generation_of(name: str) -> int:
     return int(name.partition("-")[0])
+
+
+def _sealed(setting: Any) -> Any:
+    """A setting without its secrets, yet unequal to one that has others."""
+    if not isinstance(setting, str) or without_secrets(setting) == setting:
+        return setting
+    digest = hashlib.pbkdf2_hmac("sha256", setting.encode(), b"lnre", _ROUNDS_AGAINST_GUESSING)
+    return f"{without_secrets(setting)} /* {digest[:8].hex()} */"
 
 
 def _with(name: str, value: object) -> str:
