@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+import lnre_spark.analyses.jobs  # noqa: F401  (messages learn the keywords from the settings)
+
 __version__ = "0.1.0"
 
 # Loaded on first use: spectra and models need no pyspark, and `lnre --help` needs nothing.

@@ -1,9 +1,96 @@
-"""The errors that users can act on."""
+"""The errors that users can act on, in the terms that each user knows.
+
+Messages are written with flags, such as `--half-life`. The command line shows them so, and
+Python shows keywords in their place: `half_life=`.
+"""
+
+import contextlib
+import re
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
 
 
 class InputError(ValueError):
     """Input, a setting or the set-up is at fault. The message names the cause and the next step."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(worded(message))
+
 
 def no_words(name: str) -> InputError:
     return InputError(f"{name} holds no words; check --text and --where")
+
+
+class Keyword(NamedTuple):
+    """How Python spells a flag: `alone`, or as `name=value`. `words` are values, not prose."""
+
+    name: str
+    alone: str
+    words: frozenset[str] = frozenset()
+    takes_value: bool = True
+
+
+# By flag. Each settings class adds its own, so the flags of other programs stay as they are.
+KEYWORDS = {
+    "--out": Keyword("out", "save()", takes_value=False),
+    "--scratch": Keyword("scratch", "scratch="),
+}
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'(?!\w)|"(?:[^"\\]|\\.)*"(?!\w)"""
+_BARE = r"""[^\s'"()]*[^\s'"().,;:]"""
+_FLAG_OR_QUOTATION = re.compile(
+    rf"(?<!\w)(?:{_QUOTED})"
+    r"|(?P<example>\b(?:as in|try) )?(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?=[.,;:)]*(?:\s|$))"
+    rf"(?: (?!--)(?P<named>\w+=)?(?P<value>{_QUOTED}|{_BARE}))?"
+)
+_on_command_line = False
+
+
+@contextlib.contextmanager
+def command_line() -> Iterator[None]:
+    """Within this block, messages keep their flags."""
+    global _on_command_line
+    before, _on_command_line = _on_command_line, True
+    try:
+        yield
+    finally:
+        _on_command_line = before
+
+
+def worded(message: str) -> str:
+    """A message for whoever is running us. Text in quotes is the user's, and stays as it is."""
+    if _on_command_line or _in_spark_task():
+        return message
+    return _FLAG_OR_QUOTATION.sub(_as_keyword, message)
+
+
+def _in_spark_task() -> bool:
+    """A task's message is worded on the driver, which knows who is asking."""
+    tasks = sys.modules.get("pyspark.taskcontext")
+    return tasks is not None and tasks.TaskContext.get() is not None
+
+
+def _as_keyword(match: re.Match[str]) -> str:
+    keyword = KEYWORDS.get(match["flag"])
+    if keyword is None:
+        return match[0]
+    example = match["example"] or ""
+    if not _has_value(match, keyword):
+        return example + keyword.alone + match.string[match.end("flag") : match.end()]
+    value = match["value"]
+    if not re.fullmatch(rf"{_QUOTED}|-?\d+(,\d{{3}})*(\.\d+)?(e[+-]?\d+)?", value):
+        value = repr(value)
+    if match["named"]:
+        value = f"{{{match['named'].removesuffix('=')!r}: {value}}}"
+    return f"{example}{keyword.name}={value}"
+
+
+def _has_value(match: re.Match[str], keyword: Keyword) -> bool:
+    """Whether the word after a flag is its value, or the sentence goes on."""
+    word = match["value"]
+    if word is None or not keyword.takes_value:
+        return False
+    if match["example"] or match["named"] or word in keyword.words:
+        return True
+    return not word.isalpha() or match.string.startswith(":", match.end())

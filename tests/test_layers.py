@@ -10,6 +10,7 @@ import pytest
 
 PACKAGE = Path(__file__).resolve().parents[1] / "lnre_spark"
 IMPORTS = {
+    "settings": [],
     "files": [],
     "report": [],
     "text": [],
@@ -17,7 +18,7 @@ IMPORTS = {
     "evaluation": ["stats", "text"],
     "engine": ["files", "text"],
     "formats": ["engine"],
-    "corpus": ["formats", "stats"],
+    "corpus": ["formats", "stats", "settings"],
     "vocabulary": ["corpus"],
     "backoff": ["corpus"],
     "store": ["corpus"],

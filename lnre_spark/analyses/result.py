@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import abc
-import dataclasses
 import datetime
 import logging
 import math
@@ -17,6 +16,7 @@ from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.paths import Location, join, open_file
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.report import page
+from lnre_spark.settings.declaration import JobSettings
 
 if TYPE_CHECKING:
     from lnre_spark.corpus.corpus import Corpus
@@ -82,9 +82,9 @@ class JobResult(abc.ABC):
         return page.fragment(self.title(), self.blocks())
 
 
-def settings_of(corpus: Corpus, **options: Any) -> dict[str, Any]:
-    """The corpus's options and a job's own, for its summary."""
-    return {"corpus": corpus.name, **dataclasses.asdict(corpus.options), **options}
+def settings_of(corpus: Corpus, settings: JobSettings, **resolved: Any) -> dict[str, Any]:
+    """The corpus's options and a job's own, for its summary, with what the job `resolved`."""
+    return {"corpus": corpus.name, **corpus.options.recorded(), **settings.recorded(), **resolved}
 
 
 def short_name(settings: dict[str, Any]) -> str:

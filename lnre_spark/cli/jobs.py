@@ -7,9 +7,9 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-import lnre_spark
+from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.progress import showing_progress
-from lnre_spark.corpus.options import NAMES
+from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.engine import machine
 from lnre_spark.engine.session import has_session, require_pyspark, spark_session
 from lnre_spark.errors import InputError
@@ -37,16 +37,16 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         if is_new and _is_local(spark):
             threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
         stack.enter_context(showing_progress(spark if embedded else None))
-        from lnre_spark.engine.scratch import Scratch  # these need pyspark
-        from lnre_spark.store.stored import is_store, open_store
+        from lnre_spark.analyses.entry import open_corpus  # these need pyspark
+        from lnre_spark.engine.scratch import Scratch
 
         reading["scratch"] = scratch = Scratch(options.pop("scratch", workspace))
         stack.callback(scratch.clear)
-        if job == "refresh":  # it opens only the files that it needs
-            result = lnre_spark.refresh(location, spark=spark, **reading, **options)
+        run = getattr(importlib.import_module(f"lnre_spark.analyses.{job}.run"), job)
+        if issubclass(JOBS[job], Options):  # it opens the corpus itself
+            result = run(location, spark=spark, **reading, **options)
         else:
-            read = open_store if is_store(location) else lnre_spark.Corpus.read
-            result = getattr(lnre_spark, job)(read(spark, location, **reading), **options)
+            result = run(open_corpus(spark, location, **reading), **options)
         result.save(out)
     text = "\n".join([*result.lines(), f"Results are in {out}; start with report.html."])
     encoding = sys.stdout.encoding or "utf-8"

@@ -5,19 +5,23 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from lnre_spark.cli.arguments import UsageError, command, parse
-from lnre_spark.errors import InputError
+from lnre_spark.analyses.jobs import JOBS
+from lnre_spark.cli.arguments import UsageError, parse
+from lnre_spark.errors import InputError, command_line
 
 
 def task(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Return on success and raise on failure, as wheel tasks require."""
-    job, options = parse(sys.argv[1:] if arguments is None else arguments)
-    if hasattr(command(job), "run"):
-        command(job).run(options)
-    else:
-        from lnre_spark.cli.jobs import run_on_spark
+    with command_line():
+        job, options = parse(sys.argv[1:] if arguments is None else arguments)
+        if JOBS[job].needs_spark:
+            from lnre_spark.cli.jobs import run_on_spark
 
-        run_on_spark(job, options)
+            run_on_spark(job, options)
+        else:
+            from lnre_spark.cli.fit import run_on_files
+
+            run_on_files(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,34 +1,69 @@
 """The options that every corpus job takes."""
 
+from __future__ import annotations
+
+import codecs
 import dataclasses
-import difflib
+from dataclasses import dataclass
 from typing import Any
 
-from lnre_spark.errors import InputError
+from lnre_spark.settings.declaration import Declared, option, refuse_unknown, switch
+from lnre_spark.settings.kinds import Choice, Text, refusal
+
+_GROUP = "reading the corpus"
 
 
-@dataclasses.dataclass(frozen=True)
-class Options:
-    """See `Corpus` for their meaning."""
+class Encoding(Text):
+    def read(self, value: Any, flag: str) -> str:
+        try:
+            codecs.lookup(super().read(value, flag))
+            "a".encode(value)  # refuses codecs that are not for text, such as hex
+        except (LookupError, UnicodeError):
+            raise refusal(
+                flag, value, "is an unknown encoding; use utf-8, cp1252 or such"
+            ) from None
+        return value
 
-    text: str = "text"
-    date: str | None = None
-    date_format: str | None = None
-    source: str | None = None
-    id: str | None = None
-    where: str | None = None
-    dedup: bool = False
-    tokenizer: str = "words"
-    keep_case: bool = False
-    keep_numbers: bool = False
-    encoding: str = "utf-8"
 
-    def changed(self, **changes: Any) -> "Options":
-        for name in changes.keys() - NAMES:
-            close = difflib.get_close_matches(name, NAMES, 1)
-            step = f"did you mean {close[0]!r}?" if close else f"use {', '.join(NAMES)}"
-            raise InputError(f"a corpus has no option {name!r}; {step}")
+@dataclass(frozen=True, kw_only=True)
+class Options(Declared):
+    """Stores record these fields by name."""
+
+    text: str = option(
+        "text",
+        Text(),
+        "COLUMN",
+        "a column or SQL expression; an array holds the ready tokens of one sentence",
+        group=_GROUP,
+    )
+    date: str | None = option(
+        None, Text(), "COLUMN", "the documents' dates; by default date, if it exists", group=_GROUP
+    )
+    date_format: str | None = option(
+        None, Text(), "PATTERN", "for dates that are not ISO, such as d/M/yyyy", group=_GROUP
+    )
+    source: str | None = option(
+        None, Text(), "COLUMN", "their sources; by default source, if it exists", group=_GROUP
+    )
+    id: str | None = option(
+        None, Text(), "COLUMN", "rows that share it are one document", group=_GROUP
+    )
+    where: str | None = option(
+        None, Text(), "SQL", "use only the rows that meet this condition", group=_GROUP
+    )
+    dedup: bool = switch(False, "of documents with the same text, keep the earliest", group=_GROUP)
+    tokenizer: str = option(
+        "words", Choice(("words", "whitespace")), "NAME", "how words are found", group=_GROUP
+    )
+    keep_case: bool = switch(False, "do not lower-case words", group=_GROUP)
+    keep_numbers: bool = switch(False, "keep tokens that hold no letter", group=_GROUP)
+    encoding: str = option(
+        "utf-8", Encoding(), "NAME", "of JSON Lines, CSV and text files", group=_GROUP
+    )
+
+    def changed(self, **changes: Any) -> Options:
+        refuse_unknown(changes, NAMES, "a corpus")
         return dataclasses.replace(self, **changes)
 
 
-NAMES = tuple(field.name for field in dataclasses.fields(Options))
+NAMES = tuple(Options.options())

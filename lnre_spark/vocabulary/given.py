@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.counting import is_word
 from lnre_spark.corpus.split import Split
 from lnre_spark.engine.frames import from_driver, to_driver
-from lnre_spark.errors import InputError
+from lnre_spark.errors import InputError, worded
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 
 
@@ -50,7 +50,7 @@ class ListScore:
     def __str__(self) -> str:
         text = f"The given list of {self.size:,} words misses {self.rate} of {self.test}."
         if self.capitalised:
-            text += (
+            text += worded(
                 f" {self.capitalised:,} of its words have capitals and cannot match the "
                 "lower-cased text; lower-case them, or use --keep-case."
             )

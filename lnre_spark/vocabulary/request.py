@@ -12,7 +12,6 @@ from lnre_spark.vocabulary.recipes import Decay, Frequency, Window
 from lnre_spark.vocabulary.survey import Survey
 from lnre_spark.vocabulary.units import Time, parse_days, parse_rate
 
-RANKINGS = ("auto", "frequency", "window", "decay", "mixture", "regression")
 _GROUPS = 20
 
 
@@ -32,8 +31,6 @@ class Request:
         leak: str | float | None,
         has_target: bool,
     ) -> Request:
-        if ranking not in RANKINGS:
-            raise InputError(f"unknown ranking {ranking!r}; use one of {', '.join(RANKINGS)}")
         given = {}
         if window is not None:
             given["--window"] = cls("window", Window(parse_days(window, "--window")))

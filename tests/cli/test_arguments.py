@@ -3,7 +3,8 @@ import inspect
 import pytest
 
 import lnre_spark
-from lnre_spark.cli import arguments, values
+from lnre_spark.analyses.common_settings import LIST_SIZE
+from lnre_spark.cli import arguments
 from lnre_spark.cli.arguments import JOBS, parse
 from lnre_spark.corpus.options import NAMES
 from lnre_spark.errors import InputError
@@ -38,7 +39,7 @@ def test_flags_win_over_a_settings_file_saved_on_windows(tmp_path):
         ("text =\xa0'a'", "line 1.*plain spaces"),
         ('out = "C:\\Users"', "line 1.*single quotes"),
         ("[profile]\ntext = 'a'", r"delete the line \[profile\]"),
-        ("tokenizer = 'bpe'", "job.toml: .*invalid choice"),
+        ("tokenizer = 'bpe'", "job.toml: .*is unknown"),
     ],
 )
 def test_bad_settings_name_their_cause(tmp_path, text, message):
@@ -68,7 +69,9 @@ def test_every_option_is_a_python_keyword(job):
 
 
 def test_counts_as_people_type_them():
-    assert {values.count(text) for text in ("20000", "20,000", "20k", "2e4", "0.02M")} == {20_000}
+    assert {
+        LIST_SIZE.read(text, "--size") for text in ("20000", "20,000", "20k", "2e4", "0.02M")
+    } == {20_000}
     for text in ("20.000", "0", "-5", "1.5", "many"):
-        with pytest.raises(Exception, match="not a count"):
-            values.count(text)
+        with pytest.raises(InputError, match=r"whole number|ambiguous"):
+            LIST_SIZE.read(text, "--size")

@@ -104,13 +104,13 @@ def test_thai_is_refused_only_where_it_is_most_of_the_text(spark):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "no column 'text'; the columns are body, n; choose one with --text"),
-        ({"text": "bdoy"}, "try --text body"),
+        ({}, "no column 'text'; the columns are body, n; choose one with text="),
+        ({"text": "bdoy"}, "try text='body'"),
         ({"text": "n"}, "holds int, not text"),
-        ({"text": "lower(body"}, "--text 'lower\\(body' fails"),
+        ({"text": "lower(body"}, "text='lower\\(body' fails"),
         ({"text": "body", "date": "day"}, "no column 'day'"),
         ({"text": "body", "where": "n"}, "not true or false"),
-        ({"text": "body", "tokenizer": "bpe"}, "words or whitespace"),
+        ({"text": "body", "tokenizer": "bpe"}, "words, whitespace"),
         ({"keepcase": True}, "did you mean 'keep_case'"),
     ],
 )

@@ -16,7 +16,7 @@ def test_periods_sources_and_columns(spark):
     }
 
 
-@pytest.mark.parametrize(("by", "step"), [("source", "--source"), ("month", "--date")])
+@pytest.mark.parametrize(("by", "step"), [("source", "column with"), ("month", "needs dates")])
 def test_a_missing_slice_names_the_option(spark, by, step):
     with pytest.raises(InputError, match=step):
         Corpus(spark.createDataFrame([("a",)], "text string")).word_counts(by)

@@ -50,5 +50,5 @@ def test_scrambling_keeps_the_tokens_and_the_lengths(pool):
 
 
 def test_too_little_text_is_refused(pool):
-    with pytest.raises(InputError, match="lower --training"):
+    with pytest.raises(InputError, match="lower training="):
         list(choose_splits(pool, Design(2, 20_000, (3,)))[0])

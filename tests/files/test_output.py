@@ -36,7 +36,7 @@ def test_a_rerun_replaces_its_own_files_and_nothing_else(tmp_path):
 def test_someone_elses_folder_or_file_is_refused(tmp_path):
     (tmp_path / "thesis").write_text("mine")
     for location in (tmp_path, tmp_path / "thesis"):
-        with pytest.raises(InputError, match="--out"):
+        with pytest.raises(InputError, match=r"save\(\)"):
             OutputFolder(location)
     assert os.listdir(tmp_path) == ["thesis"]
 

@@ -27,7 +27,7 @@ def test_the_name_gives_the_compression_unless_the_caller_does(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "encoding", "message"),
     [
-        ("a.txt", b"caf\xe9", "utf-8", "a.txt is not valid utf-8; .*--encoding"),
+        ("a.txt", b"caf\xe9", "utf-8", "a.txt is not valid utf-8; .*encoding="),
         ("a.txt", b"a", "ansi-ish", "unknown encoding 'ansi-ish'"),
         ("a.txt", b"a", "base64", "unknown encoding 'base64'"),
         ("a.gz", gzip.compress(b"a")[:-4], "utf-8", "cannot read .*a.gz"),

@@ -64,7 +64,7 @@ def test_dates_are_never_guessed(spark, value):
 def test_a_count_of_days_or_seconds_gets_advice_that_works(spark, value):
     with pytest.raises(InputError) as caught:
         dates(spark, [value])
-    advice = re.search("--date .(.*).$", str(caught.value))[1].replace("COLUMN", "date")
+    advice = re.search("date=.(.*).$", str(caught.value))[1].replace("COLUMN", "date")
     assert dates(spark, [value], date=advice) == [date(2024, 1, 31)]
 
 

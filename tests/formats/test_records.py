@@ -89,11 +89,11 @@ def test_tables_as_spreadsheets_and_people_write_them(folder, name, content):
         ("a.tsv", b'id\ttext\n1\t"two\nlines"', "line 3 of .*name the file .csv"),
         ("a.json", b'[{"text": "a"}]', "line 1 of .*jq -c"),
         ("a.json", b'{"text": "a"}\n{"text": "b"},', """line 2 of .*"b"},'"""),
-        ("a.csv", "text\na".encode("utf-16-le"), "--encoding utf-16-le"),
-        ("a.json", '{"text": "a"}'.encode("utf-16-le"), "--encoding utf-16-le"),
-        ("a.text", "a".encode("utf-16-le"), "--encoding utf-16-le"),
-        ("a.csv", "text\né".encode("cp1252"), "a.csv is not valid utf-8.*--encoding"),
-        ("a.json", '{"text": "a"}'.encode("utf-16"), "a.json is not valid utf-8.*--encoding"),
+        ("a.csv", "text\na".encode("utf-16-le"), "encoding='utf-16-le'"),
+        ("a.json", '{"text": "a"}'.encode("utf-16-le"), "encoding='utf-16-le'"),
+        ("a.text", "a".encode("utf-16-le"), "encoding='utf-16-le'"),
+        ("a.csv", "text\né".encode("cp1252"), "a.csv is not valid utf-8.*encoding="),
+        ("a.json", '{"text": "a"}'.encode("utf-16"), "a.json is not valid utf-8.*encoding="),
     ],
 )
 def test_doubtful_files_name_their_cause(folder, name, content, message):

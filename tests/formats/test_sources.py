@@ -107,7 +107,7 @@ def test_a_table(spark):
         ({"a.csv": "text\na", "b.csv": "body\nb"}, "", "b.csv has no column"),
         ({"a.jsonl": '{"text": "a"}', "b.jsonl": '{"body": "b"}'}, "", "b.jsonl has no column"),
         ({"a.csv": "text,Text\na,b"}, "", "two columns"),
-        ({"a.txt": "a", "b.txt": b"caf\xe9"}, "", "b.txt is not valid utf-8; .*--encoding"),
+        ({"a.txt": "a", "b.txt": b"caf\xe9"}, "", "b.txt is not valid utf-8; .*encoding="),
         ({"a.csv": "text\nfine\none, two\n"}, "", "line 3 of .*a.csv .*2 fields"),
         ({"a.csv": "text\na", "b.csv": "Title\ntext\nb"}, "", "b.csv has 'text' on line 2"),
         ({"caf\udce9.txt": "a"}, "", r"name .*caf\\udce9.txt' is not UTF-8"),

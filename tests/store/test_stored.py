@@ -45,7 +45,7 @@ def test_what_needs_the_text_is_refused(spark, tmp_path):
         stored.spectra(order=2)
     with pytest.raises(InputError, match="not by 'author'"):
         stored.word_counts(["author"])
-    with pytest.raises(InputError, match="counted without --where"):
+    with pytest.raises(InputError, match="counted without where="):
         open_store(spark, FORMAT_1, where="source = 'x'")
     with pytest.raises(InputError, match="there is no store"):
         open_store(spark, tmp_path)

@@ -163,8 +163,8 @@ def test_a_uri_is_no_local_folder(tmp_path, monkeypatch):
     [
         ({"format": 2}, "has format 2.*upgrade"),
         ({"unicode": "9.0.0+0"}, r"counted with Unicode 9\.0\.0"),
-        ({"settings": {"keep_case": True}}, "with --keep-case, and this run is without"),
-        ({"settings": {"where": "a = 1"}}, "with --where 'a = 1', and this run is without"),
+        ({"settings": {"keep_case": True}}, "with keep_case=True, and this run is without"),
+        ({"settings": {"where": "a = 1"}}, "with where='a = 1', and this run is without"),
         ({"sizes": {"0000000001-gone": 5}}, "damaged.*gone is missing"),
     ],
 )

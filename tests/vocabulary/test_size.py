@@ -30,5 +30,5 @@ def test_the_optimum_is_where_the_slopes_cancel():
     [("1,2", None), ("1,2,x", None), ("1,0,2", None), (None, "58k,20k,1,1,1"), ("1,1,1", "1")],
 )
 def test_bad_slopes(slopes, experiments):
-    with pytest.raises(InputError, match=r"--slopes|--experiments"):
+    with pytest.raises(InputError, match=r"slopes=|experiments="):
         Slopes.given(slopes, experiments)

@@ -16,14 +16,14 @@ def test_times(text, days):
 
 @pytest.mark.parametrize("text", ["30", 30, "0d", "-1y", "5 minutes", "y", ""])
 def test_unclear_times_are_refused(text):
-    with pytest.raises(InputError, match="--window"):
+    with pytest.raises(InputError, match="length of time"):
         parse_days(text, "--window")
 
 
 def test_rates():
     assert parse_rate("2%", "--leak") == parse_rate(0.02, "--leak") == 0.02
     for text in ("2", "0", "100%", "nan", "low"):
-        with pytest.raises(InputError, match="--leak"):
+        with pytest.raises(InputError, match="write it as 2%"):
             parse_rate(text, "--leak")
 
 

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from lnre_spark.analyses.counts.result import CountsData
 from lnre_spark.report import page
 from lnre_spark.report.oov_plots import plot_oov_curves
 from lnre_spark.report.style import compact_ticks, new_axes
 
-if TYPE_CHECKING:
-    from lnre_spark.analyses.counts.run import Counts
-
 _SHOWN_SLICES, _PLOTTED_SLICES, _PLOTTED_SIZES = 30, 2000, 400
 
 
-def lines(result: Counts) -> list[str]:
+def lines(result: CountsData) -> list[str]:
     totals, order = result.totals, result.settings["order"]
     things = ("tokens", "words") if order == 1 else (f"{order}-grams", "ones")
     text = (
@@ -35,7 +31,7 @@ def lines(result: Counts) -> list[str]:
     return found + [str(result.given)] * bool(result.given)
 
 
-def blocks(result: Counts) -> list[page.Html]:
+def blocks(result: CountsData) -> list[page.Html]:
     finding, *notes = lines(result)
     names = {"word": "Word", "tf": "Tokens", "df": "Documents", "weight": "Weight"}
     return [
@@ -53,7 +49,7 @@ def blocks(result: Counts) -> list[page.Html]:
     ]
 
 
-def _slices(result: Counts) -> list[page.Html]:
+def _slices(result: CountsData) -> list[page.Html]:
     slices = result.slices
     if not result.by or slices.empty:
         return []
@@ -69,7 +65,7 @@ def _slices(result: Counts) -> list[page.Html]:
     return [*found, page.table(slices.rename(columns=names), dict.fromkeys(result.by, str))]
 
 
-def _curve(result: Counts) -> list[page.Html]:
+def _curve(result: CountsData) -> list[page.Html]:
     if not result.given:
         return []
     sizes = np.unique(np.geomspace(1, result.given.size, _PLOTTED_SIZES).round().astype(int))

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from lnre_spark.analyses.evaluate import figures
+from lnre_spark.analyses.evaluate.result import EvaluationData, select
 from lnre_spark.evaluation.findings import nearest_factor
 from lnre_spark.evaluation.methods import title_of
 from lnre_spark.report import page
 from lnre_spark.report.style import compact
 
-if TYPE_CHECKING:
-    from lnre_spark.analyses.evaluate.run import Evaluation
 
-
-def select(scores: pd.DataFrame, *quantities: str) -> pd.DataFrame:
-    """The scores on the original text."""
-    return scores[(scores["text"] == "original") & scores["quantity"].isin(quantities)]
-
-
-def lines(result: Evaluation) -> list[str]:
+def lines(result: EvaluationData) -> list[str]:
     table = _by_factor(select(result.scores, "types"), "rmse").set_index("Method")
     return [
         _protocol(result),
@@ -31,7 +22,7 @@ def lines(result: Evaluation) -> list[str]:
     ]
 
 
-def blocks(result: Evaluation) -> list[page.Html]:
+def blocks(result: EvaluationData) -> list[page.Html]:
     types = select(result.scores, "types")
     return [
         page.finding(_finding(result)),
@@ -66,7 +57,7 @@ def blocks(result: Evaluation) -> list[page.Html]:
     ]
 
 
-def _finding(result: Evaluation) -> str:
+def _finding(result: EvaluationData) -> str:
     types = select(result.scores, "types")
     factor = types["factor"].max()
     ranked = types[types["factor"] == factor].sort_values("rmse", kind="stable")
@@ -83,7 +74,7 @@ def _finding(result: Evaluation) -> str:
     return text
 
 
-def _protocol(result: Evaluation) -> str:
+def _protocol(result: EvaluationData) -> str:
     design = result.design
     order = "earliest first" if design.chronological else "in random order"
     overlap = (
@@ -97,7 +88,7 @@ def _protocol(result: Evaluation) -> str:
     )
 
 
-def _failures(result: Evaluation) -> list[str]:
+def _failures(result: EvaluationData) -> list[str]:
     errors = result.errors
     failed = errors[errors["text"] == "original"].dropna(subset="failure")
     return [
@@ -171,7 +162,7 @@ def _control(scores: pd.DataFrame) -> list[page.Html]:
     ]
 
 
-def _findings(result: Evaluation) -> list[page.Html]:
+def _findings(result: EvaluationData) -> list[page.Html]:
     if (findings := result.findings).empty:
         return []
     table = {
@@ -200,5 +191,5 @@ def _name(method: str) -> str:
     return "the forecast" if method == "forecast" else title_of(method)
 
 
-def _unit(result: Evaluation) -> str:
+def _unit(result: EvaluationData) -> str:
     return "tokens" if result.settings["order"] == 1 else f"{result.settings['order']}-grams"

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from lnre_spark.analyses.sizes import Size, parse_size
+from lnre_spark.analyses.fit.settings import Settings
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
+from lnre_spark.settings.functions import from_file
 from lnre_spark.stats.frequency.frequency_list import FrequencyList
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.frequency.text_files import file_kind
@@ -78,19 +78,11 @@ class FileFits:
         )
 
 
-def fit_file(
-    file: Location,
-    *,
-    model: str | Sequence[str] | None = None,
-    cost: str = "gof",
-    m_max: int | None = None,
-    fixed: Mapping[str, float] | Iterable[tuple[str, float]] = (),
-    at: Size | Sequence[Size] = ("2x", "10x"),
-    encoding: str = "utf-8",
-) -> FileFits:
+@from_file(Settings)
+def fit_file(file: Location, settings: Settings) -> FileFits:
     """Fit one model, several, or by default all that have the `fixed` parameters."""
-    held = dict(fixed)
-    names = [model] if isinstance(model, str) else model
+    held, encoding = dict(settings.fixed), settings.encoding
+    names = settings.model
     names = names or [name for name, each in FAMILIES.items() if held.keys() <= each.ranges.keys()]
     if not names:
         raise InputError(f"no model has {' and '.join(held)}; name one with --model to see its own")
@@ -100,10 +92,12 @@ def fit_file(
         spectrum = FrequencyList.read(file, encoding=encoding).spectrum()
     else:
         spectrum = Spectrum.read(file, encoding=encoding)
-    sizes = (parse_size(size).tokens(spectrum.N) for size in np.array(at, object, ndmin=1))
+    sizes = (size.tokens(spectrum.N) for size in settings.sizes)
     sample = os.fspath(file), spectrum, tuple(sizes)
     try:
-        fits = [fit(spectrum, name, cost=cost, m_max=m_max, **held) for name in names]
+        fits = [
+            fit(spectrum, name, cost=settings.cost, m_max=settings.m_max, **held) for name in names
+        ]
     except NothingToFit as reason:
         return FileFits(*sample, reason=str(reason))
     fits.sort(key=lambda result: result.goodness_of_fit.X2 / result.goodness_of_fit.df)

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from lnre_spark.analyses.ngrams.training_sets import WHOLE
+from lnre_spark.analyses.ngrams.result import NgramStudyData, warnings
+from lnre_spark.analyses.ngrams.settings import WHOLE
 from lnre_spark.backoff.models import PLURALS
+from lnre_spark.errors import worded
 from lnre_spark.report import page
 from lnre_spark.report.ngram_plots import plot_against_size
 from lnre_spark.report.style import compact
 
-if TYPE_CHECKING:
-    from lnre_spark.analyses.ngrams.run import NgramStudy
-
-_MOSTLY_UNKNOWN = 0.5
 _CAPTIONS = {
     WHOLE: "Cutoff settings",
     "amount": "Less text",
@@ -25,12 +23,12 @@ _CAPTIONS = {
 }
 
 
-def lines(study: NgramStudy) -> list[str]:
+def lines(study: NgramStudyData) -> list[str]:
     table = _table(study, study.coverage).to_string(index=False).splitlines()
     return [*table, _finding(study), *_ahead(study), *warnings(study), *_left_out(study)]
 
 
-def blocks(study: NgramStudy) -> list[page.Html]:
+def blocks(study: NgramStudyData) -> list[page.Html]:
     totals, coverage = study.models.totals, study.coverage
     facts = {
         "Training tokens": totals["tokens"],
@@ -59,24 +57,7 @@ def blocks(study: NgramStudy) -> list[page.Html]:
     ]
 
 
-def warnings(study: NgramStudy) -> list[str]:
-    smoother, totals = study.models.smoother, study.models.totals
-    fallback = ", ".join(f"{discount:g}" for discount in smoother.fallback)
-    found = [
-        f"Warning: the discounts of order {' and '.join(map(str, orders))} cannot be estimated"
-        f"{f' for {name}' * (name != WHOLE)}, as happens with little or duplicated text or a small "
-        f"vocabulary; the fallback discounts ({fallback}) were used."
-        for name, orders in study.fallbacks.items()
-    ]
-    if (unknown := totals["unknown_tokens"] / totals["tokens"]) > _MOSTLY_UNKNOWN:
-        found.append(
-            f"Warning: {unknown:.0%} of the training tokens are outside the vocabulary; "
-            "check its size, and that its case and tokenizer are those of the corpus."
-        )
-    return found
-
-
-def _finding(study: NgramStudy) -> str:
+def _finding(study: NgramStudyData) -> str:
     best, budget, order = study.best(), study.settings["budget"], study.models.order
     assert best is not None
     smallest = study.coverage.sort_values(["bytes", "perplexity"]).iloc[0]
@@ -87,7 +68,7 @@ def _finding(study: NgramStudy) -> str:
     )
     chosen = smallest if budget is None else study.best(budget)
     if chosen is None:
-        return f"{text} None fits {_bytes(budget)}: raise the cutoffs, or lower --size."
+        return worded(f"{text} None fits {_bytes(budget)}: raise the cutoffs, or lower --size.")
     if chosen.name != best.name:
         which = "The smallest" if budget is None else f"The best within {_bytes(budget)}"
         loss = chosen["perplexity"] / best["perplexity"] - 1
@@ -98,7 +79,7 @@ def _finding(study: NgramStudy) -> str:
     return text + f" It fits {_bytes(budget or 0)}." * bool(budget and chosen.name == best.name)
 
 
-def _ahead(study: NgramStudy) -> list[str]:
+def _ahead(study: NgramStudyData) -> list[str]:
     top = study.growth[study.growth["order"] == study.models.order]
     if top.empty:
         return []
@@ -111,7 +92,7 @@ def _ahead(study: NgramStudy) -> list[str]:
     ]
 
 
-def _table(study: NgramStudy, rows: pd.DataFrame) -> pd.DataFrame:
+def _table(study: NgramStudyData, rows: pd.DataFrame) -> pd.DataFrame:
     orders = range(1, study.models.order + 1)
     table: dict[str, Any] = {}
     if (rows["kind"] != WHOLE).any():
@@ -126,7 +107,7 @@ def _table(study: NgramStudy, rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _plots(study: NgramStudy, kind: str) -> list[page.Html]:
+def _plots(study: NgramStudyData, kind: str) -> list[page.Html]:
     rows, order = study.coverage[study.coverage["kind"].isin([WHOLE, kind])], study.models.order
     if len(rows) < 2:
         return []
@@ -142,7 +123,7 @@ def _plots(study: NgramStudy, kind: str) -> list[page.Html]:
     return figures
 
 
-def _training_sets(study: NgramStudy) -> list[page.Html]:
+def _training_sets(study: NgramStudyData) -> list[page.Html]:
     coverage, result = study.coverage, []
     for kind in coverage["kind"].unique()[1:]:
         rows = coverage[coverage["kind"].isin([WHOLE, kind])]
@@ -168,7 +149,7 @@ def _verdict(rows: pd.DataFrame) -> str:
     )
 
 
-def _growth(study: NgramStudy) -> list[page.Html]:
+def _growth(study: NgramStudyData) -> list[page.Html]:
     rows = [
         {
             "Order": PLURALS[row.order],
@@ -186,15 +167,15 @@ def _growth(study: NgramStudy) -> list[page.Html]:
     note = (
         "Without cutoffs, and without the n-grams that hold a sentence marker. Coverage here is "
         "the share of the n-grams in further text of the same kind that were seen before; newer or "
-        "other text is covered less. lnre evaluate --order measures this forecast's errors on "
-        "your corpus."
+        "other text is covered less. The evaluate job measures this forecast's errors on "
+        "your corpus, at any order."
     )
     heading = page.heading("What more text would bring")
     ahead = map(page.paragraph, _ahead(study))
     return [heading, *ahead, page.table(pd.DataFrame(rows)), page.note(note)] if rows else []
 
 
-def _left_out(study: NgramStudy) -> list[str]:
+def _left_out(study: NgramStudyData) -> list[str]:
     return [f"No {name}: {reason}." for name, reason in study.left_out.items()]
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from lnre_spark.analyses.ngrams.settings import WHOLE
 from lnre_spark.corpus.blocks import Texts
 from lnre_spark.corpus.counting import add_up, words_only
 from lnre_spark.corpus.documents import with_buckets
@@ -20,8 +21,6 @@ from lnre_spark.formats import columns
 from lnre_spark.text.ngrams.markers import RESERVED
 from lnre_spark.vocabulary.timeline import Clock
 
-WHOLE = "all"
-KINDS = ("amount", "date", "source")
 _AMOUNTS, _PERIODS, _SOURCES = (1 / 2, 1 / 4, 1 / 8), 4, 4
 
 
@@ -30,27 +29,6 @@ class TrainingSet(NamedTuple):
     kind: str
     documents: DataFrame
     tokens: int | None  # where known before counting
-
-
-def parse_kinds(compare: str | Sequence[str]) -> list[str]:
-    kinds = compare.split(",") if isinstance(compare, str) else list(compare)
-    for kind in set(kinds) - set(KINDS):
-        raise InputError(f"cannot compare by {kind!r}; use {', '.join(KINDS)}, or --train NAME=SQL")
-    return list(dict.fromkeys(kinds))
-
-
-def parse_conditions(train: Mapping[str, str] | str | Sequence[str]) -> dict[str, str]:
-    if isinstance(train, Mapping):
-        train = [f"{name}={condition}" for name, condition in train.items()]
-    conditions: dict[str, str] = {}
-    for text in [train] if isinstance(train, str) else train:
-        name, _, condition = (part.strip() for part in text.partition("="))
-        if not name or not condition or name.endswith(("<", ">", "!")):
-            raise InputError(f"cannot read --train {text!r}; write it as in new=\"date >= '2020'\"")
-        if name == WHOLE or name in conditions:
-            raise InputError(f"two training sets would be called {name!r}; choose another name")
-        conditions[name] = condition
-    return conditions
 
 
 def given_sets(split: Split, conditions: Mapping[str, str]) -> Iterator[TrainingSet]:

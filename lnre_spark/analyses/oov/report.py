@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from lnre_spark.analyses.oov.result import OovStudiesData
 from lnre_spark.analyses.oov.studies.amount import best_point
 from lnre_spark.analyses.oov.studies.design import Study
 from lnre_spark.report import page
@@ -14,9 +13,6 @@ from lnre_spark.report.oov_plots import plot_oov_curves, plot_rates, plot_rates_
 from lnre_spark.report.plots import mark_gap, plot_intervals
 from lnre_spark.report.style import compact, compact_ticks, percent_ticks
 from lnre_spark.vocabulary.units import percent
-
-if TYPE_CHECKING:
-    from lnre_spark.analyses.oov.run import OovStudies
 
 _TITLES = {
     "season": "1. Season",
@@ -37,7 +33,7 @@ _REFERENCES = {
 _SHOWN_SOURCES, _SHOWN_WORST = 20, 5
 
 
-def lines(result: OovStudies) -> list[str]:
+def lines(result: OovStudiesData) -> list[str]:
     return [
         _overall(result),
         *(result.studies[name].finding for name in _TITLES if name in result.studies),
@@ -49,7 +45,7 @@ def lines(result: OovStudies) -> list[str]:
     ]
 
 
-def blocks(result: OovStudies) -> list[page.Html]:
+def blocks(result: OovStudiesData) -> list[page.Html]:
     first = next((result.studies[n] for n in ("backwards", "amount") if n in result.studies), None)
     facts = {"List size": result.size, "Training tokens": result.totals["training_tokens"]}
     facts |= {"Test tokens": result.totals["test_tokens"]}
@@ -87,21 +83,21 @@ def blocks(result: OovStudies) -> list[page.Html]:
     ]
 
 
-def _overall(result: OovStudies) -> str:
+def _overall(result: OovStudiesData) -> str:
     return (
         f"The {result.size:,} most frequent words of the training text miss {result.oov_rate} "
         f"of {result.test_text}."
     )
 
 
-def _given(result: OovStudies) -> str:
+def _given(result: OovStudiesData) -> str:
     return (
         f"{result.given} Against plain frequency at the same size, it changes the OOV tokens by "
         f"{result.given_change}."
     )
 
 
-def _given_blocks(result: OovStudies) -> list[page.Html]:
+def _given_blocks(result: OovStudiesData) -> list[page.Html]:
     if not result.given:
         return []
     plain, own = result.plain_curve, result.given.curve
@@ -185,7 +181,7 @@ def _table(table: pd.DataFrame, reference: str) -> page.Html:
     return page.table(pd.DataFrame(columns), formats)
 
 
-def _remaining(result: OovStudies) -> list[page.Html]:
+def _remaining(result: OovStudiesData) -> list[page.Html]:
     remaining = result.remaining
     found = [page.heading("The words that are still missed"), page.paragraph(str(remaining))]
     if remaining.tokens:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from lnre_spark.analyses.productivity.result import ProductivityData
 from lnre_spark.report import page, plots
 from lnre_spark.report.style import COLOURS, MARKERS, legend_above, new_axes, percent_ticks
 from lnre_spark.vocabulary.units import percent
@@ -14,18 +15,16 @@ from lnre_spark.vocabulary.units import percent
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from lnre_spark.analyses.productivity.run import Productivity
-
 _MOST_LINES, _MOST_ROWS, _MOST_CURVES = 12, 30, 6
 
 
-def lines(result: Productivity) -> list[str]:
+def lines(result: ProductivityData) -> list[str]:
     shown = _overview(_ends(_ranked(result), _MOST_LINES))
     table = shown.to_string(index=False, formatters={"Tokens": "{:,}".format}).splitlines()
     return [_finding(result), *table, *_caveats(result, len(shown))]
 
 
-def blocks(result: Productivity) -> list[page.Html]:
+def blocks(result: ProductivityData) -> list[page.Html]:
     shown, size = _ends(_ranked(result), _MOST_ROWS), result.comparison.size
     hapaxes = "in one document" if result.comparison.echo_adjusted else "once"
     classes = (f"“{name}” is {meaning}." for name, meaning in result.settings["classes"].items())
@@ -46,7 +45,7 @@ def blocks(result: Productivity) -> list[page.Html]:
     ]
 
 
-def _ranked(result: Productivity) -> pd.DataFrame:
+def _ranked(result: ProductivityData) -> pd.DataFrame:
     compared = result.table.dropna(subset="types_at_size")
     return compared.sort_values("types_at_size", ascending=False, kind="stable")
 
@@ -58,7 +57,7 @@ def _ends(ranked: pd.DataFrame, most: int) -> pd.DataFrame:
     return pd.concat([ranked.head(most // 2), ranked.tail(most // 2)])
 
 
-def _finding(result: Productivity) -> str:
+def _finding(result: ProductivityData) -> str:
     ranked, start = _ranked(result), f"In {result.comparison.size:,} tokens,"
     if ranked.empty:
         return "No sample could be taken to that size."
@@ -83,7 +82,7 @@ def _doubt(higher: pd.Series, lower: pd.Series, name: str) -> str:
     return ", but their intervals overlap" * bool(higher[f"{name}_low"] <= lower[f"{name}_high"])
 
 
-def _caveats(result: Productivity, shown: int) -> list[str]:
+def _caveats(result: ProductivityData, shown: int) -> list[str]:
     table, notes = result.table, []
     missing = table[table["types_at_size"].isna()]
     if (compared := len(table) - len(missing)) > shown:
@@ -115,7 +114,7 @@ def _overview(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _plots(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
+def _plots(result: ProductivityData, shown: pd.DataFrame) -> list[page.Html]:
     comparison, ax = result.comparison, new_axes(4.2)
     names = {str(name): name for name in comparison.samples}
     drawn = _ends(shown, _MOST_CURVES)
@@ -145,14 +144,14 @@ def _plots(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
     ]
 
 
-def _intervals(result: Productivity, rows: pd.DataFrame, name: str, quantity: str) -> Axes:
+def _intervals(result: ProductivityData, rows: pd.DataFrame, name: str, quantity: str) -> Axes:
     band = rows[f"{name}_low"], rows[f"{name}_high"]
     ax = plots.plot_intervals(rows.index.tolist(), rows[name], band, quantity)
     ax.set_xlim(left=0)
     return plots.mark_gap(len(rows) // 2, len(_ranked(result)) - len(rows), ax=ax)
 
 
-def _fitted(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
+def _fitted(result: ProductivityData, shown: pd.DataFrame) -> list[page.Html]:
     table = _models(result, shown)
     population = page.note(
         "The population is the number of types that endless text would show, if the model "
@@ -165,7 +164,7 @@ def _fitted(result: Productivity, shown: pd.DataFrame) -> list[page.Html]:
     ]
 
 
-def _models(result: Productivity, shown: pd.DataFrame) -> pd.DataFrame:
+def _models(result: ProductivityData, shown: pd.DataFrame) -> pd.DataFrame:
     def parameters(name: str) -> str:
         if name not in result.fits:
             return str(shown.loc[name, "note"])

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from lnre_spark.analyses.profile.result import ProfileData
+from lnre_spark.errors import worded
 from lnre_spark.report import page, plots
 from lnre_spark.report.style import COLOURS, compact
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.vocabulary.units import percent
 
-if TYPE_CHECKING:
-    from lnre_spark.analyses.profile.run import Profile
-
 _SHOWN_CLASSES = 10
 _SAMPLE_NAMES = {10: "a tenth", 1: "a hundredth"}
 
 
-def lines(profile: Profile) -> list[str]:
+def lines(profile: ProfileData) -> list[str]:
     spectra, token = profile.spectra, profile.spectra.token
     skipped = f" ({spectra.empty_documents:,} more are empty)" * bool(spectra.empty_documents)
     dropped = f" ({spectra.dropped_tokens:,} more hold no letter)" * bool(spectra.dropped_tokens)
@@ -45,7 +42,7 @@ def lines(profile: Profile) -> list[str]:
     ]
 
 
-def blocks(profile: Profile) -> list[page.Html]:
+def blocks(profile: ProfileData) -> list[page.Html]:
     spectra, token = profile.spectra, profile.spectra.token
     facts = {"Documents": spectra.documents, "Tokens": token.N, "Types": token.V}
     return [
@@ -67,7 +64,7 @@ def blocks(profile: Profile) -> list[page.Html]:
     ]
 
 
-def _finding(profile: Profile) -> str:
+def _finding(profile: ProfileData) -> str:
     token, ahead = profile.spectra.token, profile.forecast
     text = (
         f"These {token.N:,} tokens hold {token.V:,} different words, "
@@ -88,7 +85,7 @@ def _finding(profile: Profile) -> str:
     return text
 
 
-def _growth(profile: Profile) -> list[page.Html]:
+def _growth(profile: ProfileData) -> list[page.Html]:
     token, ahead = profile.spectra.token, profile.forecast
     if ahead is None:
         return []
@@ -126,7 +123,7 @@ def _growth(profile: Profile) -> list[page.Html]:
     ]
 
 
-def _self_check(profile: Profile) -> list[page.Html]:
+def _self_check(profile: ProfileData) -> list[page.Html]:
     rows, types = list(profile.self_check.itertuples()), profile.spectra.token.V
     if not rows:
         return []
@@ -148,7 +145,7 @@ def _self_check(profile: Profile) -> list[page.Html]:
     ]
 
 
-def _models(profile: Profile) -> list[page.Html]:
+def _models(profile: ProfileData) -> list[page.Html]:
     if not profile.fits:
         return []
     tokens = profile.spectra.token.N
@@ -185,7 +182,7 @@ def _models(profile: Profile) -> list[page.Html]:
     return result
 
 
-def _words(profile: Profile) -> list[page.Html]:
+def _words(profile: ProfileData) -> list[page.Html]:
     spectra, top = profile.spectra, profile.top_words
     if top.empty:
         return []
@@ -208,36 +205,36 @@ def _words(profile: Profile) -> list[page.Html]:
     ]
 
 
-def _empty(profile: Profile) -> str:
+def _empty(profile: ProfileData) -> str:
     spectra = profile.spectra
     empty, rows = spectra.empty_documents, spectra.empty_documents + spectra.documents
     text = f"{empty:,} of {rows:,} documents ({_share(empty, rows)}) hold no word and were skipped."
     text = text if empty else "No document is empty."
     if spectra.dropped_tokens:
-        text += (
+        text += worded(
             f" {spectra.dropped_tokens:,} tokens hold no letter and were left out; "
             "--keep-numbers keeps them."
         )
     return text
 
 
-def _duplicates(profile: Profile) -> str:
+def _duplicates(profile: ProfileData) -> str:
     if profile.settings["dedup"]:
-        return "Exact duplicates were removed before counting (--dedup)."
+        return worded("Exact duplicates were removed before counting (--dedup).")
     if profile.duplicates is None:
         return "Duplicates were not looked for: a store keeps no text."
     if profile.deduplicated is None:
-        return "No document is an exact duplicate, so --dedup would change nothing."
+        return worded("No document is an exact duplicate, so --dedup would change nothing.")
     now, then = profile.spectra, profile.deduplicated
     share = _share(profile.duplicates, now.documents + now.empty_documents)
-    return (
+    return worded(
         f"Exact duplicates: {profile.duplicates:,} of the documents ({share}). They hide hapaxes: "
         f"--dedup would leave {then.token.N:,} tokens and {then.token.Vm(1):,} hapaxes "
         f"(now {now.token.Vm(1):,})."
     )
 
 
-def _left_out(profile: Profile) -> list[str]:
+def _left_out(profile: ProfileData) -> list[str]:
     return [f"No {name}: {reason}." for name, reason in profile.left_out.items()]
 
 

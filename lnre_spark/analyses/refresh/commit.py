@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from lnre_spark.analyses.profile.run import Profile, profile
 from lnre_spark.analyses.result import progress
-from lnre_spark.analyses.sizes import Size
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.options import Options
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.formats.sources import Source
+from lnre_spark.settings.numbers import Size
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.store import history
 from lnre_spark.store.changes import Sizes, sizes_of_change
@@ -41,23 +42,22 @@ class Reading(NamedTuple):
         corpus: Corpus | Location,
         spark: SparkSession | None,
         scratch: Location | Scratch | None,
-        options: dict[str, Any],
+        options: Options,
     ) -> Reading:
         if not corpus.has_text if isinstance(corpus, Corpus) else is_store(corpus):
             raise InputError(
                 "the corpus is itself a store; give the text, and the store as --store"
             )
         if isinstance(corpus, Corpus):
-            given = corpus.options.changed(**options)
-            return cls(corpus.spark, corpus.origin, given, scratch or corpus.scratch)
+            return cls(corpus.spark, corpus.origin, options, scratch or corpus.scratch)
         spark = spark or SparkSession.getActiveSession()
         if spark is None:
             raise InputError("no Spark session is active; pass one as spark=")
-        return cls(spark, corpus, Options().changed(**options), scratch)
+        return cls(spark, corpus, options, scratch)
 
 
 def commit(
-    reading: Reading, folder: StoreFolder, listed: pa.Array | None, at: list[Size]
+    reading: Reading, folder: StoreFolder, listed: pa.Array | None, at: Size | Sequence[Size]
 ) -> tuple[StoredCorpus, Work, Sizes, Profile]:
     """The profile comes before the commit, which records its forecast."""
     spark = reading.spark

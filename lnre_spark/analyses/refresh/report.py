@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from lnre_spark.analyses.refresh.result import RefreshData
 from lnre_spark.report import page
 from lnre_spark.report.style import COLOURS, GREY, legend_above, new_axes, percent_ticks
 from lnre_spark.vocabulary.units import percent
-
-if TYPE_CHECKING:
-    from lnre_spark.analyses.refresh.run import Refresh
 
 _SHOWN_WORDS, _NAMED_WORDS, _SHOWN_RUNS, _MARKED_RUNS = 10, 5, 20, 60
 _HEADINGS = {"new": "New words", "rising": "Rising words", "falling": "Falling words"}
 
 
-def lines(refresh: Refresh) -> list[str]:
+def lines(refresh: RefreshData) -> list[str]:
     named = [
         f"{heading}: {', '.join(words['word'][:_NAMED_WORDS])}"
         for kind, heading in _HEADINGS.items()
@@ -26,7 +24,7 @@ def lines(refresh: Refresh) -> list[str]:
     return [*_findings(refresh), *named, _work(refresh), *refresh.notes, *refresh.profile.lines()]
 
 
-def blocks(refresh: Refresh) -> list[page.Html]:
+def blocks(refresh: RefreshData) -> list[page.Html]:
     last = _last(refresh)
     facts = {"New tokens": last.new_tokens, "New words": last.new_types}
     if refresh.oov_rate is not None:
@@ -42,11 +40,11 @@ def blocks(refresh: Refresh) -> list[page.Html]:
     ]
 
 
-def _last(refresh: Refresh) -> Any:
+def _last(refresh: RefreshData) -> Any:
     return next(refresh.history.iloc[-1:].itertuples())
 
 
-def _findings(refresh: Refresh) -> list[str]:
+def _findings(refresh: RefreshData) -> list[str]:
     last, limit = _last(refresh), refresh.settings["max_oov"]
     found = [] if refresh.work else [f"Nothing is new since {last.time:%Y-%m-%d %H:%M} UTC."]
     run = "This run" if refresh.work else "That run"
@@ -75,7 +73,7 @@ def _findings(refresh: Refresh) -> list[str]:
     return found
 
 
-def _work(refresh: Refresh) -> str:
+def _work(refresh: RefreshData) -> str:
     work = refresh.work
     return (
         f"{work.unit.capitalize()}s added: {work.added:,}; counted again: {work.recounted:,}; "
@@ -83,11 +81,11 @@ def _work(refresh: Refresh) -> str:
     )
 
 
-def _of_kind(refresh: Refresh, kind: str) -> pd.DataFrame:
+def _of_kind(refresh: RefreshData, kind: str) -> pd.DataFrame:
     return refresh.changes[refresh.changes["change"] == kind]
 
 
-def _words(refresh: Refresh) -> list[page.Html]:
+def _words(refresh: RefreshData) -> list[page.Html]:
     shown = []
     for kind, heading in _HEADINGS.items():
         words = _of_kind(refresh, kind).head(_SHOWN_WORDS)
@@ -105,7 +103,7 @@ def _words(refresh: Refresh) -> list[page.Html]:
     return [*shown, page.note(method)] if shown else []
 
 
-def _history(refresh: Refresh) -> list[page.Html]:
+def _history(refresh: RefreshData) -> list[page.Html]:
     runs = refresh.history
     newest = runs.tail(_SHOWN_RUNS)[::-1]
     table = {
@@ -153,7 +151,7 @@ def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
     marker = "o" if len(runs) <= _MARKED_RUNS else ""
     ax.plot(runs["generation"], runs["oov_rate"], marker=marker, color=COLOURS[0])
     if limit is not None:
-        ax.axhline(limit, color=GREY, linestyle=":", label="--max-oov")
+        ax.axhline(limit, color=GREY, linestyle=":", label="the limit")
         legend_above(ax)
     ax.set(xlabel="run", ylabel="OOV rate", ylim=(0, 1.15 * ax.get_ylim()[1]))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
+from lnre_spark.analyses.vocab.result import VocabData
+from lnre_spark.errors import worded
 from lnre_spark.report import page
 from lnre_spark.report.oov_plots import plot_oov_curves
 from lnre_spark.report.style import GREY, LINES, compact_ticks, legend_above, new_axes
@@ -13,19 +13,16 @@ from lnre_spark.vocabulary.mixture import Mixture
 from lnre_spark.vocabulary.size import ASSUMPTIONS, FLAT_POINTS, Slopes, optimal_sizes
 from lnre_spark.vocabulary.units import percent
 
-if TYPE_CHECKING:
-    from lnre_spark.analyses.vocab.run import Vocab
-
 _SHOWN_WORDS, _SHOWN_COMPONENTS = 30, 15
 _SHOWN_POINTS = 1.0
 
 
-def lines(result: Vocab) -> list[str]:
+def lines(result: VocabData) -> list[str]:
     sizes = [] if result.settings["size"] else [_size_reason(result)]
     return [_chosen(result), _tried(result), *sizes, *_included(result), *result.notes]
 
 
-def blocks(result: Vocab) -> list[page.Html]:
+def blocks(result: VocabData) -> list[page.Html]:
     facts: dict[str, object] = {"Words": result.size}
     if result.oov_rate and result.gain:
         facts["OOV rate"] = percent(result.oov_rate.value)
@@ -42,11 +39,11 @@ def blocks(result: Vocab) -> list[page.Html]:
     ]
 
 
-def _chosen(result: Vocab) -> str:
+def _chosen(result: VocabData) -> str:
     return f"Chose {result.size:,} words, ranked by {result.method}."
 
 
-def _tried(result: Vocab) -> str:
+def _tried(result: VocabData) -> str:
     if result.trial is None:
         return "There are too few documents to try the list on held-out text."
     on_trial = result.trial.rankings[0]
@@ -62,8 +59,8 @@ def _tried(result: Vocab) -> str:
     return text
 
 
-def _included(result: Vocab) -> list[str]:
-    text = (
+def _included(result: VocabData) -> list[str]:
+    text = worded(
         f"{result.included:,} of the words are in only because of --include; "
         "the rates are those of the list without them."
     )
@@ -74,9 +71,9 @@ def _recognizer(slopes: Slopes) -> str:
     return "a 1994 recognizer (Rosenfeld 1995)" if slopes == Slopes() else "your recognizer"
 
 
-def _size_reason(result: Vocab) -> str:
+def _size_reason(result: VocabData) -> str:
     if result.settings["oov_rate"]:
-        return f"That size is the smallest that reaches --oov-rate {result.settings['oov_rate']}."
+        return f"That is the smallest size with an OOV rate of {result.settings['oov_rate']}."
     best = optimal_sizes(result.projection).set_index("confusability").loc["midway"]
     return (
         f"With the slopes of {_recognizer(result.slopes)}, the projected word error rate is lowest "
@@ -84,7 +81,7 @@ def _size_reason(result: Vocab) -> str:
     )
 
 
-def _rankings(result: Vocab) -> list[page.Html]:
+def _rankings(result: VocabData) -> list[page.Html]:
     if result.trial is None:
         return []
     size, curves = result.ranked_size, result.trial.curves()
@@ -117,14 +114,14 @@ def _rankings(result: Vocab) -> list[page.Html]:
     ]
 
 
-def _mixture(result: Vocab) -> list[page.Html]:
+def _mixture(result: VocabData) -> list[page.Html]:
     if not isinstance(result.method, Mixture):
         return []
     table = result.method.largest().head(_SHOWN_COMPONENTS).set_axis(["Text", "Weight"], axis=1)
     return [page.heading("The mixture"), page.table(table, {"Weight": ".1%"})]
 
 
-def _sizes(result: Vocab) -> list[page.Html]:
+def _sizes(result: VocabData) -> list[page.Html]:
     if (projection := result.projection) is None:
         return []
     ax, near = new_axes(3.4), projection[projection.min(axis=1) <= _SHOWN_POINTS]
@@ -145,7 +142,8 @@ def _sizes(result: Vocab) -> list[page.Html]:
             f"More words miss less but are more easily confused. The slopes are those of "
             f"{_recognizer(slopes)}: {slopes.per_oov_point:.2g} WER points per OOV point, and "
             f"{slopes.per_10k_words:.2g} per 10,000 words (linear) or {slopes.per_doubling:.2g} "
-            f"per doubling (logarithmic); --slopes and --experiments set them. Flat means within "
+            f"per doubling (logarithmic); {worded('--slopes and --experiments')} set them. "
+            f"Flat means within "
             f"{FLAT_POINTS} points of the minimum."
         ),
     ]

@@ -5,7 +5,7 @@ import pytest
 
 from lnre_spark import Corpus, InputError, counts
 from lnre_spark.analyses.counts import sliced
-from lnre_spark.vocabulary import list_size
+from lnre_spark.corpus import word_lists
 
 ROWS = [
     ("a a b", "2024-01-01", "007"),
@@ -73,15 +73,15 @@ def test_bigrams_in_partitioned_parquet(spark, corpus, tmp_path):
     ("options", "message"),
     [
         ({"half_life": "3"}, "length of time"),
-        ({"test_from": "2024"}, "--vocab"),
+        ({"test_from": "2024"}, "give vocab="),
         ({"by": ["split(text, ' ')"]}, "not one value a document"),
-        ({"by": ["day", "source"]}, "--by day,source makes over 4 slices"),
-        ({"vocab": list("abc")}, "--vocab holds 3 words; keep at most 2"),
+        ({"by": ["day", "source"]}, "by='day,source' makes over 4 slices"),
+        ({"vocab": list("abc")}, "vocab= holds 3 words; keep at most 2"),
     ],
 )
 def test_bad_options_are_refused_before_counting(corpus, options, message, monkeypatch):
     monkeypatch.setattr(sliced, "MAX_SLICES", 4)
-    monkeypatch.setattr(list_size, "MAX_SIZE", 2)
+    monkeypatch.setattr(word_lists, "MOST_WORDS", 2)
     monkeypatch.delattr(Corpus, "partial_counts")
     with pytest.raises(InputError, match=message):
         counts(corpus, **options)

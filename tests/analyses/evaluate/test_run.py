@@ -57,11 +57,11 @@ def test_a_drawn_pool_does_not_depend_on_partitions(spark, news):
 @pytest.mark.parametrize(
     "options, message",
     [
-        ({"methods": ["zipf"]}, "unknown method 'zipf'; choose from zm"),
-        ({"factors": [0, 2]}, "above 0"),
+        ({"methods": ["zipf"]}, "'zipf' is unknown; use one of zm"),
+        ({"factors": [0, 2]}, "from 0.001"),
         ({"factors": [1e4]}, "too few to test a factor of 10000"),
-        ({"training": 10**6}, "lower --training"),
-        ({"training": 10**9}, "above the limit"),
+        ({"training": 10**6}, "lower training="),
+        ({"training": 4 * 10**7}, "above the limit"),
         ({"order": 9}, "from 1 to 5"),
     ],
 )

@@ -134,9 +134,9 @@ def test_a_test_text_without_words_is_refused(corpus, spark):
     ("options", "message"),
     [
         ({"size": 5, "vocab": ["a"]}, "give one of them"),
-        ({"size": 0}, "--size"),
+        ({"size": 0}, "size=0 is not"),
         ({"vocab": ["<s>"]}, "holds no words"),
-        ({"smoothing": "witten-bell"}, "kn or katz"),
+        ({"smoothing": "witten-bell"}, "kn, katz"),
         ({"order": 6}, "from 1 to 5"),
         ({"compare": "season"}, "amount, date, source"),
         ({"train": ["date >= '2020'"]}, "write it as in"),

@@ -67,11 +67,11 @@ def test_lists_are_spelt_as_the_corpus_is_and_groups_stay_text(tiny, tmp_path):
     ("options", "message"),
     [
         ({}, "nothing to compare"),
-        ({"classes": ["^re"]}, "has no names"),
+        ({"classes": ["^re"]}, "lacks a name"),
         ({"classes": {"a": "*ness"}}, "'\\*ness' is no regular expression"),
         ({"classes": {"a": "^Re"}}, "lower-cased"),
         ({"classes": {"a": "a"}, "in_list": {"a": ["b"]}}, "two classes are named 'a'"),
-        ({"in_list": {"a": []}}, "is empty"),
+        ({"in_list": {"a": []}}, "holds no words"),
         ({"by": "author"}, "author"),
     ],
 )

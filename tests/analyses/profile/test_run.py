@@ -5,7 +5,7 @@ import pytest
 
 import lnre_spark as lnre
 from lnre_spark import Corpus, InputError, Spectrum
-from lnre_spark.analyses.sizes import parse_size
+from lnre_spark.settings.numbers import parse_size
 
 
 def profile_of(spark, *texts, partitions=1, **options):
@@ -49,7 +49,7 @@ def test_ties_among_top_words_go_by_code_point(spark, partitions):
 def test_duplicates_are_reported_with_what_dedup_would_change(spark):
     result = profile_of(spark, "a b", "a b", "a b", "c", "", "", None)
     assert (result.duplicates, result.spectra.empty_documents) == (2, 3)
-    assert "--dedup would leave 3 tokens and 3 hapaxes (now 1)" in repr(result)
+    assert "dedup=True would leave 3 tokens and 3 hapaxes (now 1)" in repr(result)
     assert result.deduplicated.document == Spectrum([1], [3])
     assert (result.deduplicated.documents, result.deduplicated.empty_documents) == (2, 3)
 
@@ -73,7 +73,7 @@ def test_words_that_look_like_missing_values_or_markup_survive(spark, tmp_path):
 
 
 def test_no_rows_are_an_error(spark):
-    with pytest.raises(InputError, match="loosen --where"):
+    with pytest.raises(InputError, match="loosen where="):
         profile_of(spark, "a", where="false")
 
 
@@ -82,5 +82,5 @@ def test_sizes():
         1000, 50, 2e6, 5e8, 30,
     ]  # fmt: skip
     for size in ("10", "-2x", "0x", "lots"):
-        with pytest.raises(InputError, match="size"):
+        with pytest.raises(InputError, match=r"size|ambiguous"):
             parse_size(size)

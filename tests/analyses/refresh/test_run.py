@@ -72,7 +72,7 @@ def test_the_oov_rate_is_of_the_new_text(story):
     _, result, _, newer, listed = story
     missed = sum(tf for word, (tf, _) in newer.items() if word not in listed)
     assert result.oov_rate == missed / sum(tf for tf, _ in newer.values())
-    assert "above --max-oov 1%" in result.alarm()
+    assert "above max_oov='1%'" in result.alarm()
 
 
 @pytest.mark.slow
@@ -124,11 +124,11 @@ def test_a_fresh_list_may_run_out_of_words(spark, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"max_oov": 0.1}, "give it with --vocab"),
+        ({"max_oov": 0.1}, "give it with vocab="),
         ({"max_oov": 2, "vocab": ["a"]}, "write it as 2%"),
         ({"out_table": "refresh_test_other"}, "has other columns"),
         ({"out_table": "no_such_schema.words"}, "no schema"),
-        ({"keep_case": True}, "counted without --keep-case"),
+        ({"keep_case": True}, "counted without keep_case=True"),
     ],
 )
 def test_mistakes_are_refused_before_counting(spark, story, options, message):

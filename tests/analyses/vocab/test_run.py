@@ -101,9 +101,9 @@ def test_one_document_with_ties_markers_and_tokens_that_fit_no_line(spark):
         ({"size": 2.5}, "whole number"),
         ({"size": 10_000_001}, "from 1 to 10,000,000"),
         ({"ranking": "best"}, "use one of auto"),
-        ({"window": "1y", "leak": "1%"}, "--window and --leak"),
+        ({"window": "1y", "leak": "1%"}, "window= and leak="),
         ({"ranking": "window", "half_life": "1y"}, "different rankings"),
-        ({"size": 1, "include": ["a", "b"]}, "--include holds 2"),
+        ({"size": 1, "include": ["a", "b"]}, "include= holds 2"),
         ({"test_from": "March"}, "not a date"),
     ],
 )

@@ -13,7 +13,7 @@ def test_reads_a_list_as_editors_save_it(tmp_path):
 
 def test_columns_and_other_encodings_are_refused(tmp_path):
     (tmp_path / "a.txt").write_bytes("voilà\nb\t5\n".encode("cp1252"))
-    with pytest.raises(InputError, match=r"a.txt is not valid utf-8.*--encoding"):
+    with pytest.raises(InputError, match=r"a.txt is not valid utf-8.*encoding="):
         read_vocabulary(tmp_path / "a.txt")
     with pytest.raises(InputError, match=r"line 2: .* has columns"):
         read_vocabulary(tmp_path / "a.txt", "cp1252")

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from lnre_spark.analyses.common_settings import MOST_WORDS
 from lnre_spark.analyses.oov.studies.amount import STEPS, Amount, Backwards
 from lnre_spark.analyses.oov.studies.design import Design, Unsupported
 from lnre_spark.analyses.oov.studies.recency import Recency
 from lnre_spark.analyses.oov.studies.season import Season
 from lnre_spark.analyses.oov.studies.source import EqualSources, Sources
 from lnre_spark.vocabulary.cells import Grid
-from lnre_spark.vocabulary.list_size import MAX_SIZE
 from lnre_spark.vocabulary.survey import Survey
 from lnre_spark.vocabulary.table import WordTable
 
@@ -53,7 +53,7 @@ def default_size(table: WordTable) -> int:
 
 def curve_sizes(size: int) -> np.ndarray:
     sizes = _round_numbers((1, 2, 3, 4, 5, 6, 8))
-    return np.union1d(sizes[(size / 20 <= sizes) & (sizes <= min(3 * size, MAX_SIZE))], [size])
+    return np.union1d(sizes[(size / 20 <= sizes) & (sizes <= min(3 * size, MOST_WORDS))], [size])
 
 
 def _round_numbers(leading: tuple[int, ...]) -> np.ndarray:

@@ -51,8 +51,9 @@ def _as_arguments(flag: str, flags: Flags, value: Any, location: str) -> list[st
     if flags[flag].nargs == 0:
         if not isinstance(value, bool):
             raise InputError(f"{location}: {flag[2:]} is {value!r}; write true or false, unquoted")
-        negation = f"--no-{flag[2:]}"
-        return [flag] if value else [negation] * (negation in flags)
+        if flag.startswith("--no-"):
+            return [flag] if value else []
+        return [flag if value else f"--no-{flag[2:]}"]
     if isinstance(value, dict):
         value = [f"{name}={inner}" for name, inner in value.items()]
     values = list(map(str, value)) if isinstance(value, list) else [str(value)]

@@ -1,0 +1,85 @@
+"""What `refresh` finds, and its files."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from lnre_spark.analyses.profile.result import ProfileData
+from lnre_spark.analyses.result import JobResult, short_name
+from lnre_spark.errors import worded
+from lnre_spark.files.paths import join
+from lnre_spark.files.spreadsheets import write_csv
+from lnre_spark.stats.frequency.word_lists import write_vocabulary
+from lnre_spark.store.stored import StoredCorpus
+from lnre_spark.store.update import Work
+from lnre_spark.vocabulary.units import percent
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RefreshData(JobResult):
+    """After a run with nothing new, `changes`, `oov_rate` and the alarm are of the last change.
+
+    Attributes
+    ----------
+    profile
+        Of the corpus as it now stands.
+    stored
+        The store as a corpus, for `counts`, `vocab` and `oov`.
+    work
+        How many files (or dates) this run added, counted again and removed.
+    changes
+        New, rising and falling words.
+    history
+        A row for each run that changed the counts.
+    oov_rate
+        Of the new text under `vocab`; None without either.
+    vocabulary
+        The fresh list of `size` words, best first.
+    """
+
+    job = "refresh"
+    lasting = ("vocab.txt",)
+
+    profile: ProfileData
+    stored: StoredCorpus
+    work: Work
+    changes: pd.DataFrame
+    history: pd.DataFrame
+    oov_rate: float | None
+    vocabulary: tuple[str, ...] | None
+    notes: list[str]
+    settings: dict[str, Any]
+
+    def title(self) -> str:
+        return f"What changed in {short_name(self.settings)}"
+
+    def alarm(self) -> str | None:
+        limit = self.settings["max_oov"]
+        if limit is None or self.oov_rate is None or self.oov_rate <= limit:
+            return None
+        return worded(
+            f"{percent(self.oov_rate)} of the new text is outside the word list, above --max-oov "
+            f"{percent(limit)}; the store is up to date, so renew the list (--size writes one)"
+        )
+
+    def summary(self) -> dict[str, Any]:
+        last = self.history.iloc[-1:].to_dict("records")[0]
+        return self.profile.summary() | {
+            "generation": self.stored.manifest.generation,
+            "changed": bool(self.work),
+            "work": dataclasses.asdict(self.work) | {"notes": self.notes},
+            "last_change": last | {"oov_rate": self.oov_rate},
+            "alarm": self.alarm(),
+            "settings": self.settings,
+        }
+
+    def write_files(self, folder: str) -> None:
+        self.profile.write_files(folder)
+        write_csv(self.changes, join(folder, "changes.csv"))
+        write_csv(self.history, join(folder, "history.csv"))
+        if self.vocabulary is not None:
+            write_vocabulary(self.vocabulary, join(folder, "vocab.txt"))
