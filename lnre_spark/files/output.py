@@ -1,56 +1,54 @@
-"""A job's output folder, in which only files that this program wrote are ever replaced."""
+"""A job's output folder: only files that this program wrote are replaced, and all or none."""
 
 import contextlib
 import json
-import os
-import random
+import posixpath
 import re
-import socket
-import time
-import uuid
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
 from lnre_spark.errors import InputError
-from lnre_spark.files.folder import Folder
-from lnre_spark.files.paths import Location, filesystem, is_uri, join
+from lnre_spark.files.folder import MARKER as MARKER
+from lnre_spark.files.interruptions import uninterrupted
+from lnre_spark.files.paths import Location, join
+from lnre_spark.files.workspaces import UNDO, WORK, FolderWithWorkspaces
 
-MARKER = ".lnre-output"  # one line per file of ours: the job, a tab and the name
 SUMMARY = "summary.json"
-_WORK = ".lnre-work"
-_MOVING = ".moving"
-_LONGEST_MOVE_SECONDS = 60
-_ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+SPARKS_FILE = re.compile(
+    r"\.?(part-\d+-[\w-]*[0-9a-f]{12}[\w.-]+|_SUCCESS|_(started|committed)_\w+)(\.crc)?"
+)
+# In a workspace:
+_EARLIER = ".earlier"  # the files that are being replaced
+_CLEARED = ".cleared"  # a sign that all of them have arrived there
 
 
-class OutputFolder(Folder):
+class _Change(NamedTuple):
+    outdated: list[str]
+    new: list[str]
+    owners_before: dict[str, str]
+    owners_after: dict[str, str]
+
+
+class OutputFolder(FolderWithWorkspaces):
     def __init__(self, location: Location) -> None:
-        """Take the folder, or refuse it as someone else's."""
+        """Prove that the folder can be written, or refuse it as someone else's."""
         super().__init__(location, "--out")
-        with self._plain_errors():
+        with self.plain_errors():
             self._refuse_a_file()
-            if MARKER not in (names := self._names()):
-                if others := [name for name in names if not name.startswith(".")]:
-                    raise self._not_ours(others[0])
-                self._make()
-                self._system.pipe_file(self._inside(MARKER), b"")
             self._remove_abandoned_work()
+            if not self._names(WORK):  # or a run has checked it, and may have added to it since
+                self._refuse_the_users_files()
+            with self._workspace() as workspace:
+                if self._unfinished():
+                    with self._turn(workspace), uninterrupted():
+                        self._undo_unfinished()
 
     @contextlib.contextmanager
     def workspace(self) -> Iterator[str]:
-        """A private folder inside this one, proved writable, and removed afterwards."""
-        name = f"{int(time.time())}-{os.getpid()}-{uuid.uuid4().hex[:8]}-{socket.gethostname()}"
-        try:
-            with self._plain_errors():
-                self._make(_WORK, name)
-                # A full disk would still take an empty file.
-                self._system.pipe_file(self._inside(_WORK, name, ".writable"), b"yes")
-            yield join(self.location, _WORK, name)
-        finally:
-            self._remove(_WORK, name)
-            if not is_uri(self.location):
-                with contextlib.suppress(OSError):  # another workspace may be in use
-                    os.rmdir(self._inside(_WORK))
+        """A private folder inside this one, removed afterwards."""
+        with self._workspace() as name:
+            yield join(self.location, WORK, name)
 
     @contextlib.contextmanager
     def replacing(
@@ -60,89 +58,98 @@ class OutputFolder(Folder):
 
         Files named in `lasting` stay until there is a new one of that name.
         """
-        with self.workspace() as staging, self._plain_errors():
-            yield staging
-            staged = filesystem(staging)[1]
+        with self._workspace() as workspace, self.plain_errors():
+            yield join(self.location, WORK, workspace)
             text = json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-            self._system.pipe_file(f"{staged}/{SUMMARY}", text.encode())
-            self._wait_for_turn(staged)
-            self._move_in(job, staged, lasting)
+            self.write_bytes(text.encode(), WORK, workspace, SUMMARY)
+            with self._turn(workspace), uninterrupted():
+                self._undo_unfinished()
+                try:
+                    self._apply(self._change(job, workspace, lasting), workspace)
+                finally:
+                    self._undo_unfinished()
 
-    def _wait_for_turn(self, staged: str) -> None:
-        """Two runs that moved their files in at once would mix them.
+    def _change(self, job: str, workspace: str, lasting: Collection[str]) -> _Change:
+        staged = [path.split("/", 2)[2] for path in self._files(WORK, workspace)]
+        new = {path for path in staged if not path.startswith(".")}
+        new_names = set(map(_top, new))
+        before, present = self._owners(), set(self._names())
+        earlier_names = {_top(path) for path, owner in before.items() if owner == job}
+        replaced = new_names | earlier_names.difference(lasting)
 
-        Each raises a flag and then looks for the other's, so at most one goes on. The flag goes
-        with its workspace, and that of a killed run is ignored after a while.
-        """
-        mine = staged.rpartition("/")[2]
-        first_seen: dict[str, float] = {}
-        while True:
-            flag = f"{staged}/{_MOVING}-{uuid.uuid4().hex}"
-            self._system.pipe_file(flag, b"")
-            now = time.monotonic()
-            ages = [
-                now - first_seen.setdefault(name, now)
-                for workspace in self._names(_WORK)
-                if workspace != mine
-                for name in self._names(_WORK, workspace)
-                if name.startswith(_MOVING)
-            ]
-            if all(age > _LONGEST_MOVE_SECONDS for age in ages):
-                return
-            self._system.rm(flag)
-            time.sleep(random.uniform(0.05, 0.5))
-            self._remove_abandoned_work()
+        outdated = []
+        for name in replaced & present:
+            files = self._files(name)
+            ours = _written_by_us(name, files, before)
+            outdated += ours
+            for path in set(files).difference(ours):
+                # The user's file may stay in a folder of ours, if that remains a folder.
+                can_stay = name in before and name not in new and path not in (name, *new)
+                if name in new_names and not can_stay:
+                    raise InputError(
+                        f"{join(self.location, path)} was not written by lnre; "
+                        "move it, or give --out another folder"
+                    )
+        kept_names = present - replaced
+        after = {path: owner for path, owner in before.items() if _top(path) in kept_names}
+        after |= dict.fromkeys(sorted(new_names | new), job)
+        return _Change(_summary_last(outdated), _summary_last(new), before, after)
 
-    def _move_in(self, job: str, staged: str, lasting: Collection[str]) -> None:
-        written = self._names(_WORK, staged.rpartition("/")[2])
-        names = [name for name in written if not name.startswith(".")]
-        new = sorted(names, key=lambda name: name == SUMMARY)
-        present = self._names()
-        owners = {name: owner for name, owner in self._owners().items() if name in present}
-        if foreign := [name for name in new if name in present and name not in owners]:
-            raise InputError(
-                f"{join(self.location, foreign[0])} was not written by lnre; "
-                "move it, or give --out another folder"
-            )
-        outdated = [
-            name
-            for name, owner in owners.items()
-            if name in new or (owner == job and name not in lasting)
-        ]
-        owners |= dict.fromkeys(new, job)
-        self._write_marker(owners, staged)
-        for name in sorted(outdated, key=lambda name: name != SUMMARY):
-            self._system.rm(self._inside(name), recursive=True)
-        kept = {name: by for name, by in owners.items() if name in new or name not in outdated}
-        self._write_marker(kept, staged)
-        for name in new:
-            source = f"{staged}/{name}"
-            # An object store has no folders to move, only the files in them.
-            for path in self._system.find(source) if self._is_object_store else [source]:
-                self._system.mv(path, self._inside(name) + path.removeprefix(source))
+    def _apply(self, change: _Change, workspace: str) -> None:
+        staged = f"{WORK}/{workspace}/"
+        self._write_whole(json.dumps(change).encode(), f"{WORK}/{workspace}{UNDO}", staged)
+        for path in reversed(change.outdated):
+            self._move(path, f"{staged}{_EARLIER}/{path}")
+        self._remove_empty_folders(change.outdated)
+        self.write_bytes(b"", staged + _CLEARED)
+        self._write_marker(change.owners_after, staged)
+        for path in change.new:
+            self._move(staged + path, path)
+        self._system.rm(self._inside(WORK, workspace + UNDO))  # from here on, the change holds
 
-    def _owners(self) -> dict[str, str]:
-        lines = self._system.cat_file(self._inside(MARKER)).decode().splitlines()
-        return {name: job for job, _, name in (line.partition("\t") for line in lines)}
+    def _undo_unfinished(self) -> None:
+        """Put the earlier results back. This may itself be cut short, and be repeated."""
+        for workspace in self._unfinished():
+            staged, undo = f"{WORK}/{workspace}/", self._inside(WORK, workspace + UNDO)
+            change = _Change(*json.loads(self._system.cat_file(undo)))
+            if self._system.exists(self._inside(staged + _CLEARED)):
+                for path in reversed(change.new):
+                    with contextlib.suppress(FileNotFoundError):
+                        self._system.rm_file(self._inside(path))
+                self._remove_empty_folders(change.new)
+                self._write_marker(change.owners_before, staged)
+                self._system.rm_file(self._inside(staged + _CLEARED))
+            set_aside = set(self._files(staged + _EARLIER))
+            for path in change.outdated:
+                if (source := f"{staged}{_EARLIER}/{path}") in set_aside:
+                    self._move(source, path)
+            self._system.rm(undo)
+            self.remove(WORK, workspace)
 
-    def _write_marker(self, owners: dict[str, str], staged: str) -> None:
-        text = "".join(f"{job}\t{name}\n" for name, job in owners.items())
-        self._system.pipe_file(f"{staged}/{MARKER}", text.encode())
-        self._system.mv(f"{staged}/{MARKER}", self._inside(MARKER))
+    def _move(self, source: str, target: str) -> None:
+        self._make(posixpath.dirname(target))
+        self._system.mv(self._inside(source), self._inside(target))
 
-    def _remove_abandoned_work(self) -> None:
-        for name in self._names(_WORK):
-            if match := re.fullmatch(r"(\d+)-(\d+)-\w+-(.*)", name):
-                old = time.time() - int(match[1]) > _ABANDONED_AFTER_SECONDS
-                if old or (match[3] == socket.gethostname() and _has_ended(int(match[2]))):
-                    self._remove(_WORK, name)
+    def _remove_empty_folders(self, files: Iterable[str]) -> None:
+        folders = {str(each) for path in files for each in PurePosixPath(path).parents[:-1]}
+        for folder in sorted(folders, reverse=True):
+            self._remove_if_empty(folder)
 
 
-def _has_ended(pid: int) -> bool:
-    if os.name != "posix":
-        return False
-    try:
-        os.kill(pid, 0)  # signal 0 only asks
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+def _written_by_us(name: str, files: list[str], owners: Collection[str]) -> list[str]:
+    """Of the `files` at or under a `name` in the folder."""
+    if name not in owners:
+        return []
+    if files == [name] or any(path.startswith(f"{name}/") for path in owners):
+        return [path for path in files if path in owners]
+    # The first release listed a folder without its files.
+    return [path for path in files if SPARKS_FILE.fullmatch(posixpath.basename(path))]
+
+
+def _top(path: str) -> str:
+    return path.partition("/")[0]
+
+
+def _summary_last(paths: Iterable[str]) -> list[str]:
+    """Only a whole set of results has a summary, so it goes first and comes last."""
+    return sorted(paths, key=lambda path: (path == SUMMARY, path))

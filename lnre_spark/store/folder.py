@@ -6,6 +6,7 @@ overlap each describe the whole corpus, so it does not matter which of them wins
 """
 
 import dataclasses
+import posixpath
 import re
 import time
 import uuid
@@ -16,11 +17,13 @@ from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.folder import Folder
-from lnre_spark.files.output import MARKER
+from lnre_spark.files.output import SPARKS_FILE
 from lnre_spark.files.paths import Location, escape_glob, for_spark, join
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.store.manifest import UNBUILT, Manifest, generation_of
 
-_MANIFESTS, _DATA = "manifests", "data"
+_MANIFESTS, _DATA, _TABLE = "manifests", "data", "table"
+_OWNER = "store"  # in the marker, where an output folder has a job
 _RUN = re.compile(r"\d{10}-\d{19}-[0-9a-f]{8}")
 # With Parquet's default of 1 MB, words would be spelt out again in every row.
 _DICTIONARY_BYTES = 16 << 20
@@ -32,18 +35,24 @@ class StoreFolder(Folder):
 
     def claim(self) -> None:
         """Prove that the folder can be written, or refuse it as someone else's."""
-        with self._plain_errors():
+        with self.plain_errors():
             self._refuse_a_file()
-            names = self._names()
-            others = [n for n in names if not (n.startswith(".") or self._is_marked(n))]
-            if others and MARKER not in names and not self.holds_a_store():
-                raise self._not_ours(others[0])
-            self._make()
-            if MARKER not in names:  # it also hides a store that lies inside its corpus
-                self._system.pipe_file(self._inside(MARKER), b"")
-            for name in (_MANIFESTS, _DATA):
-                self._make(name)
-            self._system.pipe_file(self._inside(_DATA, ".writable"), b"")
+            if not self.holds_a_store():
+                self._refuse_as_a_new_store()
+            self._set_up()
+            self.write_bytes(b"", _DATA, ".writable")
+
+    def claim_table(self, columns: list[str]) -> str:
+        """The folder for a table with these columns. Spark will empty it, so it must be ours."""
+        with self.plain_errors():
+            for path in self._files(_TABLE):
+                if not self._belongs_to_a_table(path, columns):
+                    raise InputError(
+                        f"{join(self.location, path)} was not written by lnre, and --out-table "
+                        "would delete it; move it out of that folder"
+                    )
+            self._mark(_TABLE)
+        return join(self.location, _TABLE)
 
     def holds_a_store(self) -> bool:
         return bool(self._ours(_MANIFESTS))
@@ -79,7 +88,8 @@ class StoreFolder(Folder):
         if self.latest_name() > manifest.name:
             self.discard(manifest.name)
             return False
-        with self._plain_errors():
+        with self.plain_errors():
+            self._set_up()  # an overlapping first run may have failed, and taken the marker
             sizes = {name: self._size(name) for name in manifest.data()}
             content = dataclasses.replace(manifest, sizes=sizes).content()
             self._system.pipe_file(self._inside(_MANIFESTS, f"{manifest.name}.json"), content)
@@ -89,7 +99,9 @@ class StoreFolder(Folder):
         """Remove what a run wrote, if it has not tried to commit."""
         for name in self._ours(_DATA):
             if name.startswith(run):
-                self._remove(_DATA, name)
+                self.remove(_DATA, name)
+        if not self.holds_a_store() and not self._ours(_DATA):
+            self._release()
 
     def clean_up(self, state: Manifest) -> None:
         """Remove what no later state can need, given that `state` is committed.
@@ -100,14 +112,16 @@ class StoreFolder(Folder):
         manifests = self._ours(_MANIFESTS)
         recent = [name for name in manifests if generation_of(name) >= state.generation - 1]
         try:
+            for name in recent:
+                self._take_out_secrets(name)
             kept = {name for each in map(self._manifest, recent) if each for name in each.data()}
         except FileNotFoundError:  # a later run is cleaning up
             return
         for name in set(manifests).difference(recent):
-            self._remove(_MANIFESTS, name)
+            self.remove(_MANIFESTS, name)
         for name in self._ours(_DATA):
             if name < state.name and name not in kept:
-                self._remove(_DATA, name)
+                self.remove(_DATA, name)
 
     def write(self, frame: DataFrame, name: str) -> None:
         writer = frame.write.option("parquet.dictionary.page.size", _DICTIONARY_BYTES)
@@ -118,8 +132,10 @@ class StoreFolder(Folder):
         return spark.read.schema(schema).parquet(*paths)
 
     def write_table(self, table: pa.Table, name: str) -> None:
-        with self._plain_errors(), self._system.open(self._inside(_DATA, name), "wb") as file:
-            pq.write_table(table, file, compression="zstd")
+        with self.plain_errors():
+            self._make(_DATA)
+            with self._system.open(self._inside(_DATA, name), "wb") as file:
+                pq.write_table(table, file, compression="zstd")
 
     def read_table(self, name: str) -> pa.Table:
         content = self._system.cat_file(self._inside(_DATA, name))
@@ -136,8 +152,51 @@ class StoreFolder(Folder):
             if path.endswith(".parquet") and "/_" not in path.removeprefix(self._path)
         )
 
-    def _is_marked(self, name: str) -> bool:
-        return self._system.exists(self._inside(name, MARKER))
+    def _refuse_as_a_new_store(self) -> None:
+        for folder in (_MANIFESTS, _DATA):
+            for name in self._names(folder):
+                if not name.startswith(".") and not _RUN.match(name):
+                    raise self._not_ours(f"{folder}/{name}")
+        if not self._ours(_DATA):
+            self._refuse_the_users_files()
+
+    def _set_up(self) -> None:
+        for name in (_MANIFESTS, _DATA):
+            self._make(name)
+        self._mark(_MANIFESTS, _DATA)
+
+    def _mark(self, *names: str) -> None:
+        """The marker hides a store that lies inside its corpus. It may be --out's as well."""
+        owners = self._owners()
+        if not owners.keys() >= set(names):
+            self._write_marker(owners | dict.fromkeys(names, _OWNER))
+
+    def _release(self) -> None:
+        """Leave nothing of a store that never came to be."""
+        self.remove(_DATA, ".writable")
+        for name in (_MANIFESTS, _DATA):
+            self._remove_if_empty(name)
+        self._write_marker({name: by for name, by in self._owners().items() if by != _OWNER})
+
+    def _take_out_secrets(self, name: str) -> None:
+        """The first release wrote them into manifests."""
+        content = self._system.cat_file(self._inside(_MANIFESTS, name))
+        text = content.decode(errors="replace")
+        if without_secrets(text) != text:
+            manifest = Manifest.parse(content, self.location)
+            if manifest and manifest.content() != content:
+                self._write_whole(manifest.content(), f"{_MANIFESTS}/{name}")
+
+    def _belongs_to_a_table(self, path: str, columns: list[str]) -> bool:
+        folder, name = posixpath.split(path)
+        if folder.startswith(f"{_TABLE}/_temporary"):  # of a run that was killed
+            return True
+        if folder != _TABLE or not SPARKS_FILE.fullmatch(name):
+            return False
+        if not name.endswith(".parquet"):
+            return name.startswith((".", "_"))
+        with self._system.open(self._inside(path)) as file:
+            return pq.read_schema(file).names == columns
 
     def _ours(self, folder: str) -> list[str]:
         return list(filter(_RUN.match, self._names(folder)))

@@ -7,10 +7,12 @@ from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.engine.failures import first_line
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import for_spark, join
+from lnre_spark.files.paths import for_spark
 from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.history import read_history
 
 _COLUMNS = ["word", "tf", "df"]
+_SIGNATURE = "Written by lnre refresh, which replaces this table"
 
 
 def check_table(spark: SparkSession, name: str) -> None:
@@ -29,16 +31,40 @@ def check_table(spark: SparkSession, name: str) -> None:
         )
 
 
+def check_replaceable(spark: SparkSession, name: str, folder: StoreFolder) -> None:
+    """Refuse to replace rows that this program did not write."""
+    if spark.catalog.tableExists(name) and not _is_ours(spark.table(name), folder):
+        raise InputError(
+            f"the table {name} was not written by lnre, and would be replaced; "
+            "drop it, or give --out-table a new name"
+        )
+
+
 def publish(words: DataFrame, name: str, folder: StoreFolder) -> list[str]:
     """Replace the table. Returns notes for the user."""
-    writer, notes = words.write.mode("overwrite"), []
-    if name.count(".") < 2 and _forgets_tables(words.sparkSession):
+    spark = words.sparkSession
+    check_replaceable(spark, name, folder)
+    signed = words.withMetadata("word", {"comment": _SIGNATURE})
+    writer, notes = signed.write.mode("overwrite"), []
+    if name.count(".") < 2 and _forgets_tables(spark):
         # The next session would find a managed table's folder in its way.
-        path = join(folder.location, "table")
+        path = folder.claim_table(_COLUMNS)
         writer = writer.option("path", for_spark(path))
         notes.append(f"This session's catalog ends with it; the files of {name} stay in {path}.")
     writer.saveAsTable(name)
     return notes
+
+
+def _is_ours(table: DataFrame, folder: StoreFolder) -> bool:
+    if table.schema["word"].metadata.get("comment") == _SIGNATURE:
+        return True
+    # The first release did not sign its tables, but the store's history knows their sizes.
+    types, tokens = table.selectExpr("count(*)", "try_sum(tf)").collect()[0]
+    if not types:
+        return True
+    manifest = folder.latest()
+    runs = read_history(folder, manifest).to_pylist() if manifest else []
+    return any((run["types"], run["tokens"]) == (types, tokens) for run in runs)
 
 
 def _forgets_tables(spark: SparkSession) -> bool:

@@ -1,12 +1,17 @@
+import itertools
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
+from fsspec.implementations.local import LocalFileSystem
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
@@ -15,11 +20,13 @@ from lnre_spark.files.output import OutputFolder
 def run(folder, job, **files):
     with OutputFolder(folder).replacing(job, {"job": job}) as staging:
         for name, text in files.items():
+            Path(staging, name).parent.mkdir(parents=True, exist_ok=True)
             Path(staging, name).write_text(text)
 
 
 def contents(folder):
-    return {path.name: path.read_text() for path in folder.glob("[!.]*")}
+    files = {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
+    return {name: path.read_text() for name, path in files.items() if not name.startswith(".")}
 
 
 def test_a_rerun_replaces_its_own_files_and_nothing_else(tmp_path):
@@ -85,3 +92,121 @@ def test_a_lasting_file_survives_a_run_that_does_not_write_it(tmp_path):
     with OutputFolder(tmp_path).replacing("refresh", {}, lasting=["words"]):
         pass
     assert contents(tmp_path)["words"] == "in use"
+
+
+OLD = {"a": "old", "gone": "old", "t/part-old": "old", "t/k=1/part": "old", "was/part": "old"}
+NEW = {"a": "new", "added": "new", "t/part-new": "new", "t/k=1/part": "new", "was": "new"}
+SPARKS = "part-00000-d378d0b7-ba72-4bf3-a7da-1201900f70e3-c000.snappy.parquet"
+
+
+def whole_sets(folder):
+    """The files, marker included, of the new set of results, and of the old, which is left."""
+    sets = []
+    for files in (NEW, OLD):
+        run(folder, "profile", **files)
+        sets.append(state(folder))
+    return sets
+
+
+def state(folder):
+    return contents(folder), (folder / ".lnre-output").read_text(), sorted(os.listdir(folder))
+
+
+def before_operation(patch, number, action):
+    """Call `action` before a change to the disk. Returns a list that is filled once it is."""
+    counter, reached = itertools.count(), []
+
+    def watched(method):
+        def operation(*arguments, **options):
+            if next(counter) == number:
+                reached.append(method)
+                action()
+            return method(*arguments, **options)
+
+        return operation
+
+    for name in ("mv", "rm", "rm_file", "pipe_file"):
+        patch.setattr(LocalFileSystem, name, watched(getattr(LocalFileSystem, name)))
+    return reached
+
+
+def fail():
+    raise OSError(5, "Input/output error")
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+def press_ctrl_c_twice():
+    signal.raise_signal(signal.SIGINT)
+    signal.raise_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize("action", [fail, interrupt, press_ctrl_c_twice])
+def test_an_interruption_at_any_step_leaves_one_whole_set(tmp_path, action):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    outcomes = set()
+    for step in itertools.count():
+        folder = tmp_path / str(step)
+        sets = [found[:2] for found in whole_sets(folder)]
+        with pytest.MonkeyPatch.context() as patch, suppress(InputError, KeyboardInterrupt):
+            reached = before_operation(patch, step, action)
+            run(folder, "profile", **NEW)
+        if not reached:
+            break
+        outcomes.add(sets.index(state(folder)[:2]))
+    signal.signal(signal.SIGINT, handler)
+    assert outcomes == {0, 1}
+
+
+KILLED_AT_EACH_STEP = """
+import os, sys, pytest
+from pathlib import Path
+from tests.files.test_output import NEW, before_operation, run
+for folder in Path(sys.argv[1]).iterdir():
+    if os.fork() == 0:
+        before_operation(pytest.MonkeyPatch(), int(folder.name), lambda: os._exit(0))
+        run(folder, "profile", **NEW)
+        os._exit(0)
+    os.wait()
+"""
+
+
+def test_after_a_kill_at_any_step_the_next_run_finds_one_whole_set(tmp_path):
+    folders = [tmp_path / str(step) for step in range(35)]
+    for folder in folders:
+        sets = whole_sets(folder)
+    command = [sys.executable, "-c", KILLED_AT_EACH_STEP, tmp_path]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[2])
+    mixed = [each for each in folders if contents(each) not in (sets[0][0], sets[1][0])]
+    assert mixed and not any((each / "summary.json").exists() for each in mixed)
+    for folder in folders:
+        OutputFolder(folder)
+    assert {sets.index(state(folder)) for folder in folders} == {0, 1}
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+def test_the_users_files_inside_a_result_stay(tmp_path, first_release):
+    run(tmp_path, "counts", **{f"t/{SPARKS}": "old", f"gone/{SPARKS}": "old"})
+    if first_release:
+        (tmp_path / ".lnre-output").write_text("counts\tt\ncounts\tgone\ncounts\tsummary.json\n")
+    mine = {"t/mine.csv": "mine", "t/part-1.parquet": "mine", "gone/.notes": "mine"}
+    for name, text in mine.items():
+        (tmp_path / name).write_text(text)
+    run(tmp_path, "counts", **{"t/new": "new"})
+    assert contents(tmp_path) == mine | {"t/new": "new", "summary.json": ANY}
+    for clash in ("t/mine.csv", "t", "gone/part"):
+        with pytest.raises(InputError, match="was not written by lnre"):
+            run(tmp_path, "counts", **{clash: "new"})
+
+
+def test_a_failed_first_run_leaves_nothing(tmp_path):
+    with pytest.raises(ZeroDivisionError), OutputFolder(tmp_path).replacing("profile", {}):
+        raise ZeroDivisionError
+    assert os.listdir(tmp_path) == []
+
+
+def test_no_other_user_can_enter_a_workspace(tmp_path):
+    with OutputFolder(tmp_path).workspace() as workspace:
+        assert os.stat(workspace).st_mode & 0o077 == 0
