@@ -5,7 +5,7 @@ OUT ?= out/demo
 SYNTHETIC := build/synthetic-demo.parquet
 CORPUS ?= $(SYNTHETIC)
 
-.PHONY: demo test test-slow lint zip
+.PHONY: demo test test-slow lint docs zip
 
 demo: $(VENV)/.installed $(if $(filter $(SYNTHETIC),$(CORPUS)),$(SYNTHETIC))
 	$(BIN)/lnre profile "$(CORPUS)" --out "$(OUT)"
@@ -20,6 +20,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: $(VENV)/.installed
+	$(BIN)/python scripts/api_reference.py docs/api.md
 
 # The package for spark-submit --py-files.
 zip:

@@ -4,7 +4,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
-VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "lnre_spark/__init__.py").read_text())[0]
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "lnre_spark/version.py").read_text())[0]
 
 setup(
     name="lnre-spark",
@@ -15,7 +15,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["lnre_spark*"]),
-    package_data={"lnre_spark": ["py.typed", "*/*.css", "*/*/*.json", "*/*.properties"]},
+    package_data={"lnre_spark": ["py.typed", "*.pyi", "*/*.css", "*/*/*.json", "*/*.properties"]},
     # The lower bounds are those of Databricks Runtime 15.4 LTS.
     install_requires=[
         "fsspec>=2023.5",

@@ -10,12 +10,14 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lnre_spark.files.secrets import without_secrets
+
 
 class InputError(ValueError):
     """Input, a setting or the set-up is at fault. The message names the cause and the next step."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(worded(message))
+        super().__init__(worded(without_secrets(message)))
 
 
 def no_words(name: str) -> InputError:
@@ -39,6 +41,8 @@ KEYWORDS = {
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'(?!\w)|"(?:[^"\\]|\\.)*"(?!\w)"""
 _BARE = r"""[^\s'"()]*[^\s'"().,;:]"""
+_NUMBER = r"-?\d+(,\d{3})*(\.\d+)?(e[+-]?\d+)?"
+_CONSTANTS = ("None", "True", "False", "nan", "inf", "-inf")
 _FLAG_OR_QUOTATION = re.compile(
     rf"(?<!\w)(?:{_QUOTED})"
     r"|(?P<example>\b(?:as in|try) )?(?<![^\s(])(?P<flag>--[a-z][a-z-]*)(?=[.,;:)]*(?:\s|$))"
@@ -79,7 +83,7 @@ def _as_keyword(match: re.Match[str]) -> str:
     if not _has_value(match, keyword):
         return example + keyword.alone + match.string[match.end("flag") : match.end()]
     value = match["value"]
-    if not re.fullmatch(rf"{_QUOTED}|-?\d+(,\d{{3}})*(\.\d+)?(e[+-]?\d+)?", value):
+    if value not in _CONSTANTS and not re.fullmatch(rf"{_QUOTED}|{_NUMBER}", value):
         value = repr(value)
     if match["named"]:
         value = f"{{{match['named'].removesuffix('=')!r}: {value}}}"
@@ -91,6 +95,6 @@ def _has_value(match: re.Match[str], keyword: Keyword) -> bool:
     word = match["value"]
     if word is None or not keyword.takes_value:
         return False
-    if match["example"] or match["named"] or word in keyword.words:
+    if match["example"] or match["named"] or word in keyword.words or word in _CONSTANTS:
         return True
     return not word.isalpha() or match.string.startswith(":", match.end())

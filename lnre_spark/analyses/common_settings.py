@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lnre_spark.errors import InputError
 from lnre_spark.settings.declaration import JobSettings, option
-from lnre_spark.settings.kinds import Choice, Date, OtherCorpus, Several, Text
+from lnre_spark.settings.kinds import MOST_WORDS, Choice, Date, OtherCorpus, Several, Text
 from lnre_spark.settings.numbers import Count, TextSize
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from lnre_spark.corpus.corpus import Corpus
     from lnre_spark.files.paths import Location
 
-MOST_WORDS = 10_000_000  # the driver holds a word list
 LIST_SIZE = Count(1, MOST_WORDS)
 ORDER = Count(1, 5)
 MODEL = Choice(("zm", "fzm", "gigp", "lognormal"))

@@ -4,13 +4,13 @@ import argparse
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from lnre_spark import __version__
 from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.config_file import Flags, read_settings, unknown_name
 from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.errors import InputError, command_line
 from lnre_spark.settings.declaration import Declared
 from lnre_spark.settings.kinds import Switch
+from lnre_spark.version import __version__
 
 
 class UsageError(InputError):

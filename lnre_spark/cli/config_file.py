@@ -8,6 +8,8 @@ from lnre_spark.errors import InputError
 
 Flags = dict[str, argparse.Action]
 
+_LONGEST_FILE = 1_000_000
+
 
 def read_settings(location: str, flags: Flags) -> list[str]:
     """The file as the command line that would say the same."""
@@ -39,10 +41,14 @@ def _read_toml(location: str) -> dict[str, Any]:
 
     try:  # TOML is always UTF-8, so --encoding would be the wrong advice
         with open_file(location, "rt", encoding="utf-8-sig") as file:
-            return tomllib.loads(file.read())
+            text = file.read(_LONGEST_FILE + 1)
     except UnicodeError:
         raise InputError(f"{location} is not UTF-8; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+    if len(text) > _LONGEST_FILE:
+        raise InputError(f"{location} has over {_LONGEST_FILE:,} characters; give a settings file")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:  # also numbers too long, and lists too deep
         step = "write name = 'value', with plain spaces, and text in straight single quotes"
         raise InputError(f"{location} is not valid TOML: {error}; {step}") from None
 

@@ -1,7 +1,9 @@
 """Run one corpus job from its options."""
 
 import contextlib
+import glob
 import importlib
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -14,12 +16,12 @@ from lnre_spark.engine import machine
 from lnre_spark.engine.session import has_session, require_pyspark, spark_session
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
-from lnre_spark.files.paths import is_uri
-from lnre_spark.formats.listing import list_files
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.text.characters import character_table
 from lnre_spark.text.tokenizer import Tokenizer
 
 _BRIEF_JOB_BYTES = 200 << 20
+_BRIEF_JOB_FILES = 10_000
 _SLOW_IMPORTS = ("pandas", "pyarrow.parquet", "scipy.special", "matplotlib.backends.backend_svg")
 
 
@@ -48,7 +50,9 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         else:
             result = run(open_corpus(spark, location, **reading), **options)
         result.save(out)
-    text = "\n".join([*result.lines(), f"Results are in {out}; start with report.html."])
+    text = "\n".join(
+        [*result.lines(), f"Results are in {without_secrets(out)}; start with report.html."]
+    )
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding))
     if alarm := result.alarm():
@@ -84,8 +88,20 @@ def _is_local(spark: Any) -> bool:
 
 
 def _is_small(location: str) -> bool:
-    with contextlib.suppress(InputError, OSError):  # reading it will say what is wrong
-        listing = None if is_uri(location) else list_files(location)
-        if listing and listing.files:
-            return sum(file.size for file in listing.files) < _BRIEF_JOB_BYTES
-    return False
+    """A glance at local files, to tune the JVM. It does not say which of them are the corpus."""
+    files = size = 0
+    with contextlib.suppress(OSError):  # reading the corpus will say what is wrong
+        for path in _local_files(location):
+            files += 1
+            size += os.path.getsize(path)
+            if size >= _BRIEF_JOB_BYTES or files > _BRIEF_JOB_FILES:
+                return False
+    return files > 0
+
+
+def _local_files(location: str) -> Iterator[str]:
+    for path in [location] if os.path.exists(location) else glob.iglob(location):
+        if os.path.isfile(path):
+            yield path
+        for folder, _, names in os.walk(path):
+            yield from (os.path.join(folder, name) for name in names)

@@ -3,11 +3,13 @@
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 
 from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.arguments import UsageError, parse
 from lnre_spark.errors import InputError, command_line
+from lnre_spark.files.secrets import without_secrets
 
 
 def task(arguments: Sequence[str] | None = None) -> None:
@@ -34,8 +36,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except Exception as error:
         if os.environ.get("LNRE_DEBUG"):
-            raise
-        print(f"lnre: {_one_line(error)}", file=sys.stderr)
+            print(without_secrets(traceback.format_exc()), file=sys.stderr, end="")
+        else:
+            print(f"lnre: {_one_line(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     return 0
 
@@ -43,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _one_line(error: Exception) -> str:
     if isinstance(error, InputError):
         return " ".join(str(error).splitlines())
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    lines = [line.strip() for line in without_secrets(str(error)).splitlines() if line.strip()]
     cause = next((line for line in lines if "Error" in line or "Exception" in line), None)
     cause = cause or next(iter(lines), "no message")
     return f"{type(error).__name__}: {cause[:400]}; run with LNRE_DEBUG=1 for the details"

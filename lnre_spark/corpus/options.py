@@ -5,10 +5,16 @@ from __future__ import annotations
 import codecs
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lnre_spark.settings.declaration import Declared, option, refuse_unknown, switch
+from lnre_spark.settings.functions import NamedKeywords
 from lnre_spark.settings.kinds import Choice, Text, refusal
+
+if TYPE_CHECKING:
+    from lnre_spark.engine.scratch import Scratch
+    from lnre_spark.files.paths import Location
+
 
 _GROUP = "reading the corpus"
 
@@ -67,3 +73,12 @@ class Options(Declared):
 
 
 NAMES = tuple(Options.options())
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WithScratch(Options):
+    scratch: Location | Scratch | None = None
+
+
+# For functions that end in `*, scratch=None, **options`.
+corpus_keywords = NamedKeywords(_WithScratch)

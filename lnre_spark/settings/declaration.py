@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from lnre_spark.errors import KEYWORDS, InputError, Keyword
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.settings.kinds import Kind, Switch
 
 
@@ -42,6 +43,7 @@ class Declared:
     """Subclasses are dataclasses with `frozen=True, kw_only=True`. Making one checks it."""
 
     def __init_subclass__(cls) -> None:
+        cls.__repr__ = Declared.__repr__  # type: ignore[method-assign]  # or dataclass makes one
         for name, field in vars(cls).items():
             if isinstance(field, dataclasses.Field) and "option" in field.metadata:
                 _teach_messages(name, _with_flag(name, field.metadata["option"]))
@@ -55,6 +57,10 @@ class Declared:
             if value is not None or name not in defaults or defaults[name] is not None:
                 object.__setattr__(self, name, each.kind.read(value, each.flag))
         self.check()
+
+    def __repr__(self) -> str:
+        given = ", ".join(f"{name}={value!r}" for name, value in self.recorded().items())
+        return without_secrets(f"{type(self).__name__}({given})")
 
     def check(self) -> None:
         """Refuse options that do not go together."""

@@ -5,7 +5,7 @@ import inspect
 import os
 import textwrap
 from collections.abc import Callable
-from typing import Any, ParamSpec, Protocol, TypeVar, cast
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
 
 from lnre_spark.errors import InputError
 from lnre_spark.settings.declaration import Declared, refuse_unknown
@@ -14,6 +14,10 @@ from lnre_spark.settings.kinds import Path
 Keywords = ParamSpec("Keywords")
 S = TypeVar("S", bound=Declared)
 Result = TypeVar("Result", covariant=True)
+Others = ParamSpec("Others")
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
 Inner = Callable[[Any, dict[str, Any]], Any]
 
 
@@ -71,6 +75,34 @@ def taking(
     return decorate
 
 
+class NamedKeywords(Generic[Keywords]):
+    """A decorator that names a function's `**options`, for `help` and for type checkers.
+
+    The function has two or three positional parameters, `self` included, and is not wrapped.
+    """
+
+    def __init__(self, settings: Callable[Keywords, Declared]) -> None:
+        self._settings = cast(type[Declared], settings)
+
+    @overload
+    def __call__(
+        self, function: Callable[Concatenate[A, B, C, Others], Result]
+    ) -> Callable[Concatenate[A, B, C, Keywords], Result]: ...
+
+    @overload
+    def __call__(
+        self, function: Callable[Concatenate[A, B, Others], Result]
+    ) -> Callable[Concatenate[A, B, Keywords], Result]: ...
+
+    def __call__(self, function: Any) -> Any:
+        signature = inspect.signature(function)
+        positional = [p for p in signature.parameters.values() if p.kind < p.KEYWORD_ONLY]
+        keywords = inspect.signature(self._settings).parameters.values()
+        function.__signature__ = signature.replace(parameters=[*positional, *keywords])
+        function.__doc__ = with_parameters(function.__doc__ or "", self._settings)
+        return function
+
+
 def with_parameters(docstring: str, settings: type[Declared]) -> str:
     """The docstring, which may end in Parameters of its own, and then those of `settings`."""
     lines = [inspect.cleandoc(docstring)]
@@ -79,4 +111,4 @@ def with_parameters(docstring: str, settings: type[Declared]) -> str:
     for name in settings.options():
         text = settings.help_of(name)
         lines += [name, textwrap.indent(textwrap.fill(f"{text[0].upper()}{text[1:]}.", 92), "    ")]
-    return "\n".join(lines)
+    return "\n".join(lines).strip()

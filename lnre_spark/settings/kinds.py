@@ -3,15 +3,19 @@
 import abc
 import contextlib
 import datetime
+import itertools
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar
 
 from lnre_spark.errors import InputError
+from lnre_spark.files.secrets import without_secrets
 
-_LONGEST_SHOWN = 80
+MOST_WORDS = 10_000_000  # the driver holds a word list
+_LONGEST_READ, _LONGEST_SHOWN = 5000, 80
 
 
 class Kind(abc.ABC):
@@ -41,12 +45,13 @@ def refusal(flag: str, value: Any, fault: str) -> InputError:
     if isinstance(value, int) and value.bit_length() > 64:
         return InputError(f"{flag} is a number of over 19 digits, which {fault}")
     if isinstance(value, str):
-        shown = value if len(value) <= _LONGEST_SHOWN else value[:_LONGEST_SHOWN] + "..."
+        shown = without_secrets(value[:_LONGEST_READ])  # first, or half a secret might remain
+        if len(shown) > _LONGEST_SHOWN:
+            shown = shown[:_LONGEST_SHOWN] + "..."
         return InputError(f"{flag} {shown!r} {fault}")
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, Real | None):
         return InputError(f"{flag} {value} {fault}")
-    what = value if isinstance(value, bool | None) else f"of type {type(value).__name__}"
-    return InputError(f"{flag} is {what}, which {fault}")
+    return InputError(f"{flag} is of type {type(value).__name__}, which {fault}")
 
 
 def is_collection(value: Any) -> bool:
@@ -58,9 +63,9 @@ def is_collection(value: Any) -> bool:
 
 class Switch(Kind):
     def read(self, value: Any, flag: str) -> bool:
-        if str(value) not in ("True", "False", "1", "0") or isinstance(value, str):
+        if not (isinstance(value, Hashable) and value in {True, False}):
             name = flag.removeprefix("--").replace("-", "_")
-            raise InputError(f"{name}= must be True or False")
+            raise InputError(f"{name}= is a switch; give True or False")
         return bool(value)
 
 
@@ -132,14 +137,18 @@ class WordList(Path):
             return super().read(value, flag)
         if not is_collection(value):
             raise refusal(flag, value, "is not a word list; give a file or a list of strings")
-        words = list(value)
+        is_arrow = hasattr(value, "to_pylist")
+        words = _at_most(value.to_pylist() if is_arrow else value, MOST_WORDS, flag)
         for word in words:
             if not isinstance(word, str | None):
                 raise refusal(f"a word in {flag}", word, "is not text; give strings")
         return words
 
+    def limits(self) -> str:
+        return f"a list of up to {MOST_WORDS:,} words"
+
     def recorded(self, value: Any) -> str:
-        return os.fspath(value) if isinstance(value, str | os.PathLike) else type(value).__name__
+        return os.fspath(value) if isinstance(value, str | os.PathLike) else "list"
 
 
 class OtherCorpus(Path):
@@ -169,7 +178,7 @@ class Several(Kind):
     def read(self, value: Any, flag: str) -> Any:
         if isinstance(value, str):
             value = split_at_commas(value)
-        items = _first(value, self.most, flag) if is_collection(value) else [value]
+        items = _at_most(value, self.most, flag) if is_collection(value) else [value]
         if len(items) < self.least:
             raise InputError(f"{flag} is empty; give at least {self.least}")
         return [self.item.read(item, flag) for item in items]
@@ -195,7 +204,7 @@ class Named(Kind):
     def read(self, value: Any, flag: str) -> list[tuple[str, Any]]:
         if isinstance(value, Mapping):
             value = value.items()
-        entries = _first(value, self.most, flag) if is_collection(value) else [value]
+        entries = _at_most(value, self.most, flag) if is_collection(value) else [value]
         return [self._pair(entry, flag) for entry in entries]
 
     def _pair(self, entry: Any, flag: str) -> tuple[str, Any]:
@@ -235,11 +244,9 @@ def split_at_commas(text: str) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
-def _first(values: Iterable[Any], most: int, flag: str) -> list[Any]:
+def _at_most(values: Iterable[Any], most: int, flag: str) -> list[Any]:
     """All the items, without going through an endless supply."""
-    items = []
-    for item in values:
-        items.append(item)
-        if len(items) > most:
-            raise InputError(f"{flag} has over {most:,} items; give fewer")
+    items = list(itertools.islice(values, most + 1))
+    if len(items) > most:
+        raise InputError(f"{flag} has over {most:,} items; give fewer")
     return items

@@ -19,11 +19,12 @@ DAYS = {"day": 1, "week": 7, "month": YEAR / 12, "year": YEAR}
 
 _SUFFIXES = {"k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9, "t": 10**12}
 _FEWEST_BARE_TOKENS = 1001
+_LONGEST_TEXT = 100
 
 
 def as_number(value: Any) -> float:
     """A number, or text such as 20000, 20,000, 20k or 2e4. Anything else is NaN."""
-    if isinstance(value, str):
+    if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
         text = value.strip().lower().replace("_", "")
         if re.fullmatch(r"\d{1,3}(,\d{3})+", text):
             text = text.replace(",", "")
@@ -107,7 +108,7 @@ class Duration(Kind):
         days = math.nan
         if isinstance(value, datetime.timedelta):
             days = value / datetime.timedelta(1)
-        elif isinstance(value, str):
+        elif isinstance(value, str) and len(value) <= _LONGEST_TEXT:
             match = re.fullmatch(r"(\d*\.?\d+) ?([a-z]+?)s?", value.strip().lower())
             for unit, length in DAYS.items():
                 if match and unit.startswith(match[2]):

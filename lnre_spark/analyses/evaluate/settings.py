@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from lnre_spark.evaluation.methods import Method
 
 LEAST_TRAINING = 200
+POOL_TOKENS = 120_000_000  # the most that the driver holds, at four bytes each
+SPARE = 1.1  # the share drawn is random, and must not fall short
 METHOD_NAMES = (
     "zm",
     "fzm",
@@ -82,3 +84,15 @@ class Settings(JobSettings):
     control: bool = switch(True, "repeat everything with the words in random order")
     order: int = option(1, ORDER, "N", "count n-grams of this many words; sizes are then n-grams")
     seed: int = option(0, Count(0, 2**32 - 1), "N", "draw other samples")
+
+    def check(self) -> None:
+        if self.training is None:
+            return
+        from lnre_spark.evaluation.splits import room_for  # too slow for help
+
+        tokens = self.training * room_for(max(self.factors))
+        if tokens > POOL_TOKENS / SPARE:
+            raise InputError(
+                f"one sample would take {tokens:,.0f} tokens, above the limit of "
+                f"{POOL_TOKENS / SPARE:,.0f}; lower --training or --factors"
+            )

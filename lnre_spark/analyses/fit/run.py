@@ -11,6 +11,7 @@ import numpy as np
 from lnre_spark.analyses.fit.settings import Settings
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.settings.functions import from_file
 from lnre_spark.stats.frequency.frequency_list import FrequencyList
 from lnre_spark.stats.frequency.spectrum import Spectrum
@@ -93,7 +94,7 @@ def fit_file(file: Location, settings: Settings) -> FileFits:
     else:
         spectrum = Spectrum.read(file, encoding=encoding)
     sizes = (size.tokens(spectrum.N) for size in settings.sizes)
-    sample = os.fspath(file), spectrum, tuple(sizes)
+    sample = without_secrets(os.fspath(file)), spectrum, tuple(sizes)
     try:
         fits = [
             fit(spectrum, name, cost=settings.cost, m_max=settings.m_max, **held) for name in names

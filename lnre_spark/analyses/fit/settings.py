@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from lnre_spark.analyses.common_settings import MODEL, SIZES
 from lnre_spark.corpus.options import Encoding
@@ -24,6 +25,13 @@ from lnre_spark.settings.numbers import (
 _COSTS = ("gof", "chisq", "linear", "smooth.linear", "mse", "exact")
 
 
+class _Cost(Choice):
+    """In Python, also a function, as `fit` takes it."""
+
+    def read(self, value: Any, flag: str) -> Any:
+        return value if callable(value) else super().read(value, flag)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings(JobSettings):
     purpose = "Fit LNRE models to saved spectra or frequency lists. Needs no Spark."
@@ -32,7 +40,7 @@ class Settings(JobSettings):
     model: Sequence[str] | None = option(
         None, Several(MODEL, most=10), "LIST", "the models to fit; by default all, best first"
     )
-    cost: str = option("gof", Choice(_COSTS), "NAME", "what the fit minimises")
+    cost: str = option("gof", _Cost(_COSTS), "NAME", "what the fit minimises")
     m_max: int | None = option(
         None, Count(1, 1000), "M", "the last frequency class to fit; by default up to 15"
     )

@@ -124,3 +124,7 @@ class Settings(WithTestText):
             raise InputError("--size and --oov-rate each set the size; give one of them")
         if self.slopes is not None and self.experiments is not None:
             raise InputError("--slopes and --experiments each set the slopes; give one of them")
+        if self.experiments is not None:
+            from lnre_spark.vocabulary.size import Slopes  # too slow for help
+
+            Slopes.given(None, self.experiments)
