@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 
 from lnre_spark.errors import InputError
+from lnre_spark.settings.kinds import refusal
 
 Cutoffs = tuple[int, ...]  # for bigrams, trigrams, ...: those seen this often or less are dropped
-Settings = str | Sequence[str | Sequence[int]]
+Listed = str | Sequence[str | Sequence[int]]
 
 _DEFAULTS = ((0, 0), (0, 1), (1, 1), (1, 2))
 
 
-def parse_cutoffs(settings: Settings | None, order: int) -> list[Cutoffs]:
+def parse_cutoffs(settings: Listed | None, order: int) -> list[Cutoffs]:
     """Distinct settings from text such as `0-0,1-2`, or from a list of them."""
     if settings is None:
         longer = [(low, *[high] * 3) for low, high in _DEFAULTS]
@@ -27,7 +28,7 @@ def _parse(setting: str | int | Sequence[int], order: int) -> Cutoffs:
     if order == 1 and text == setting_name(()):
         return ()
     if not re.fullmatch(r"\d{1,9}([-–]\d{1,9})*", text):
-        raise InputError(f"the cutoffs {text!r} are not whole numbers joined by '-'; write 1-2")
+        raise refusal("--cutoffs", text, "is not whole numbers joined by '-'; write 1-2")
     cutoffs = tuple(map(int, re.split("[-–]", text)))
     if len(cutoffs) != order - 1:
         raise InputError(

@@ -5,7 +5,7 @@ import inspect
 import os
 import textwrap
 from collections.abc import Callable
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast
 
 from lnre_spark.errors import InputError
 from lnre_spark.settings.declaration import Declared, refuse_unknown
@@ -76,25 +76,25 @@ def taking(
 
 
 class NamedKeywords(Generic[Keywords]):
-    """A decorator that names a function's `**options`, for `help` and for type checkers.
+    """Decorators that name a function's `**options`, for `help` and for type checkers.
 
-    The function has two or three positional parameters, `self` included, and is not wrapped.
+    They follow two or three positional parameters, `self` included. Nothing is wrapped.
     """
 
     def __init__(self, settings: Callable[Keywords, Declared]) -> None:
         self._settings = cast(type[Declared], settings)
 
-    @overload
-    def __call__(
-        self, function: Callable[Concatenate[A, B, C, Others], Result]
-    ) -> Callable[Concatenate[A, B, C, Keywords], Result]: ...
-
-    @overload
-    def __call__(
+    def after_two(
         self, function: Callable[Concatenate[A, B, Others], Result]
-    ) -> Callable[Concatenate[A, B, Keywords], Result]: ...
+    ) -> Callable[Concatenate[A, B, Keywords], Result]:
+        return self._described(function)
 
-    def __call__(self, function: Any) -> Any:
+    def after_three(
+        self, function: Callable[Concatenate[A, B, C, Others], Result]
+    ) -> Callable[Concatenate[A, B, C, Keywords], Result]:
+        return self._described(function)
+
+    def _described(self, function: Any) -> Any:
         signature = inspect.signature(function)
         positional = [p for p in signature.parameters.values() if p.kind < p.KEYWORD_ONLY]
         keywords = inspect.signature(self._settings).parameters.values()

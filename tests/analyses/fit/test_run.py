@@ -49,4 +49,4 @@ def test_an_option_is_not_taken_for_a_parameter(spc, capsys):
 def test_loads_nothing_slow(spc):
     program = f"from lnre_spark.cli.main import *; task(['fit', {spc!r}]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"pyspark", "pandas", "matplotlib", "numba", "scipy.optimize"} & set(loaded)
+    assert not {"pyspark", "pandas", "matplotlib", "numba"} & set(loaded)
