@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from lnre_spark import __version__
 from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.paths import Location, join, open_file
 from lnre_spark.files.secrets import without_secrets
@@ -19,6 +20,8 @@ from lnre_spark.report import page
 from lnre_spark.settings.declaration import JobSettings
 
 if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
     from lnre_spark.corpus.corpus import Corpus
 
 # Jobs name each phase here; the command line shows it as progress.
@@ -70,8 +73,11 @@ class JobResult(abc.ABC):
             output.replacing(self.job, summary, self.lasting) as folder,
             ThreadPoolExecutor() as pool,
         ):
+            if spark := _session_behind(self):
+                check_shared(spark, folder, "--out")
             blocks = pool.submit(self.blocks)  # drawn while Spark writes
-            self.write_files(folder)
+            with plain_errors():  # or a lost JVM would be blamed on the folder
+                self.write_files(folder)
             with open_file(join(folder, "report.html"), "wt", encoding="utf-8") as file:
                 file.write(page.page(self.title(), blocks.result()))
 
@@ -90,6 +96,19 @@ def settings_of(corpus: Corpus, settings: JobSettings, **resolved: Any) -> dict[
 def short_name(settings: dict[str, Any]) -> str:
     """The corpus's name without its folders, for a title."""
     return os.path.basename(settings["corpus"].rstrip("/"))
+
+
+def _session_behind(result: JobResult) -> SparkSession | None:
+    """That of any DataFrame in the result. Without one, the driver alone writes the files."""
+    waiting, seen = [result], set()
+    while waiting:
+        each: Any = waiting.pop()
+        if hasattr(type(each), "sparkSession"):
+            return each.sparkSession
+        if type(each).__module__.startswith("lnre_spark.") and id(each) not in seen:
+            seen.add(id(each))
+            waiting += getattr(each, "__dict__", {}).values()
+    return None
 
 
 def _masked(value: Any) -> Any:

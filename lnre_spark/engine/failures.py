@@ -1,27 +1,49 @@
-"""Turn Spark's exceptions into one line that names the cause."""
+"""Turn whatever the engine raises into one line that names the cause."""
+
+from __future__ import annotations
 
 import contextlib
+import logging
+import os
 import re
+import sys
+import traceback
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from pyspark.sql import Column
-from pyspark.sql import functions as F
-
 from lnre_spark.errors import InputError
+from lnre_spark.files.secrets import tells_a_secret, without_secrets
 
+if TYPE_CHECKING:
+    from pyspark.sql import Column
+
+_ENGINE_PACKAGES = ("pyspark", "py4j", "grpc")
+_LONGEST_CAUSE = 400
+_CORRECT_IT = "correct the expression in --text, --date or --where"
+_SEE_MORE = "run again with LNRE_DEBUG=1 for the details"
+_ENGINE_GONE = (
+    "Spark has stopped or cannot be reached; check that it is running and was not killed "
+    "for lack of memory, and run again"
+)
 _CAUSES = {
     r"InputError: ([^\n]*?)(?: SQLSTATE|\n|$)": "{}",
-    r"No space left on device": (
+    r"No space left on device|Disk quota exceeded": (
         "the disk is full; free some space, or move --out, --scratch or SPARK_LOCAL_DIRS"
     ),
     r"OutOfMemoryError": (
-        "Spark ran out of memory; run under spark-submit with more --driver-memory "
-        "or --executor-memory"
+        "Spark ran out of memory; run under spark-submit with a larger spark.driver.memory, "
+        "or on a cluster spark.executor.memory"
     ),
-    r"No module named '(lnre_spark|numba|pyarrow|pandas)'": (
-        "the executors lack the module {}; install it on every node, or ship it with --py-files"
+    r"Python worker exited unexpectedly|\bMemoryError|ArrayMemoryError|ArrowMemoryError": (
+        "a Python worker was killed or ran out of memory; leave 1 GB free for each core, "
+        "on a cluster through spark.executor.memoryOverhead, and run again"
     ),
+    r"No module named 'lnre_spark'": (
+        "the executors lack the module lnre_spark; install it on every node, "
+        "or ship it with --py-files"
+    ),
+    r"No module named '(\w+)'": "the executors lack the module {}; install it on every node",
     r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS": (
         "Spark cannot read this file's nanosecond timestamps unaided; install the extra "
         "for its file system, or set spark.sql.legacy.parquet.nanosAsLong"
@@ -33,35 +55,129 @@ _CAUSES = {
         "the folders are partitioned in different ways; give one tree of name=value folders"
     ),
     r"\[(?:CAST_INVALID_INPUT|DIVIDE_BY_ZERO|INVALID_ARRAY_INDEX\w*)\] (.*?)\. ": (
-        "{}; correct the expression in --text, --date or --where"
+        "{}; " + _CORRECT_IT
     ),
+    r"\[INVALID_PARAMETER_VALUE[\w.]*\] (.*?)\.?(?: SQLSTATE|\n|$)": "{}; " + _CORRECT_IT,
+    r"SparkContext (?:was|has been) shut ?down|stopped SparkContext|StatusCode\.UNAVAILABLE"
+    r"|\[(?:RETRIES_EXCEEDED|NO_ACTIVE_SESSION)\]": _ENGINE_GONE,
 }
+# Where a trace names its cause, most telling first. Of several matches, the last is the deepest.
+_PLACES_OF_A_CAUSE = (
+    r"(?m)^  File \".*\n(?:[ \t].*\n)*([\w.]+(?:: .*)?)$",  # the end of a Python traceback
+    r"(?m)^Caused by: (.+)",
+    r"most recent failure: Lost task .*?\): (.+)",
+    r"(?m)^: (.+)",  # py4j's, after a line that says nothing
+    r"details = \"(.+)\"",  # gRPC's
+)
 
 
 def refusal(*parts: Column | str) -> Column:
     """An expression that fails the job with an InputError made of `parts`, if it is evaluated."""
+    from pyspark.sql import functions as F
+
     pieces = [F.lit(part) if isinstance(part, str) else part for part in ("InputError: ", *parts)]
     return F.raise_error(F.concat(*pieces))
 
 
 def first_line(error: Exception) -> str:
     """Spark's own account of `error`, without its class name, plan or trace."""
-    line = str(error).strip().partition("\n")[0]
-    return re.sub(r"^\[[\w.]+\] | SQLSTATE.*|; line \d+ pos \d+;?", "", line).rstrip(".;")
+    return _tidied(_text_of(error))
 
 
 @contextlib.contextmanager
 def plain_errors() -> Iterator[None]:
-    """Raise InputError for failures that users can mend. Also works as a decorator."""
+    """Raise InputError for any failure of the engine, and let no error carry a secret out.
+
+    Also works as a decorator.
+    """
+    try:
+        with _no_logged_traces():
+            yield
+    except Exception as error:
+        if _is_from_engine(error):
+            if isinstance(error.__context__, KeyboardInterrupt):  # Ctrl-C also ends the JVM
+                raise KeyboardInterrupt from None
+            message = _explained(error)
+        elif not tells_a_secret(error):
+            raise
+        elif isinstance(error, InputError):
+            error.args = (without_secrets(str(error)),)
+            error.__cause__ = error.__context__ = None
+            raise
+        else:
+            message = f"{type(error).__name__}: {first_line(error)}; check the location"
+        if os.environ.get("LNRE_DEBUG"):
+            print(without_secrets(traceback.format_exc()), file=sys.stderr)
+        plain = InputError(without_secrets(message))
+        try:
+            raise plain from None
+        finally:
+            plain.__context__ = None  # `from None` only hides it
+
+
+def _is_from_engine(error: Exception) -> bool:
+    """A lost connection to the JVM is one of Python's own errors, raised in the engine's code."""
+    if isinstance(error, InputError):
+        return False
+    modules = [type(error).__module__]
+    if isinstance(error, ConnectionError | EOFError):
+        frames = traceback.walk_tb(error.__traceback__)
+        modules += [frame.f_globals.get("__name__", "") for frame, _ in frames]
+    return any(module.partition(".")[0] in _ENGINE_PACKAGES for module in modules)
+
+
+def _explained(error: Exception) -> str:
+    text = _text_of(error)
+    if not text or _is_disconnection(error):
+        return _ENGINE_GONE
+    for pattern, message in _CAUSES.items():
+        if match := re.search(pattern, text):
+            found = [unquote(g) if g.startswith("file:") else g for g in match.groups()]
+            return message.format(*found)
+    for pattern in _PLACES_OF_A_CAUSE:
+        if causes := re.findall(pattern, text):
+            return f"Spark failed: {_tidied(causes[-1])}; {_SEE_MORE}"
+    return f"Spark failed: {_tidied(text)}; {_SEE_MORE}"
+
+
+def _is_disconnection(error: Exception) -> bool:
+    if isinstance(error, ConnectionError | EOFError):
+        return True
+    # With no answer from the JVM, py4j says only that "an error occurred while calling".
+    is_unanswered = type(error).__name__ == "Py4JError" and "\n" not in _text_of(error)
+    return is_unanswered or type(error).__name__ == "Py4JNetworkError"
+
+
+def _text_of(error: Exception) -> str:
+    try:
+        return without_secrets(str(error))
+    except Exception:  # a Java error asks the JVM for its text, which may have gone
+        return ""
+
+
+def _tidied(text: str) -> str:
+    line = text.strip().partition("\n")[0]
+    line = re.sub(r"^\(?org\.apache\.spark\.[\w.$]+[:)] ", "", line)
+    line = re.sub(r"^\[[\w.]+\] | SQLSTATE.*|; line \d+ pos \d+;?", "", line)
+    return line[:_LONGEST_CAUSE].rstrip(".;")
+
+
+@contextlib.contextmanager
+def _no_logged_traces() -> Iterator[None]:
+    """pyspark and py4j log an error's trace before they raise it, even if it is then handled."""
+
+    def is_not_the_engines(record: logging.LogRecord) -> bool:
+        return record.name == "root" and f"{os.sep}py4j{os.sep}" not in record.pathname
+
+    loggers = [logging.getLogger()]
+    if pyspark_logging := sys.modules.get("pyspark.logger"):  # from Spark 4 on
+        # Made by `logging` itself, these would not take the keywords that pyspark passes.
+        names = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
+        loggers += map(pyspark_logging.PySparkLogger.getLogger, names)
+    for logger in loggers:
+        logger.addFilter(is_not_the_engines)
     try:
         yield
-    except InputError:
-        raise
-    except Exception as error:
-        if type(error).__module__.startswith(("pyspark", "py4j")):
-            text = str(error)
-            for pattern, message in _CAUSES.items():
-                if match := re.search(pattern, text):
-                    found = [unquote(g) if g.startswith("file:") else g for g in match.groups()]
-                    raise InputError(message.format(*found)) from None
-        raise
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_not_the_engines)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def collect_arrow_on_spark_3(frame: Any) -> pa.Table:
     """What `toArrow` does from Spark 4 on. `collect` would make a Python object of each value."""
+    import pyarrow as pa
     from pyspark.sql.pandas.types import to_arrow_schema
 
     if hasattr(type(frame), "_to_table"):  # Connect
@@ -17,3 +19,12 @@ def collect_arrow_on_spark_3(frame: Any) -> pa.Table:
     if not batches:
         return to_arrow_schema(frame.schema).empty_table()
     return pa.Table.from_batches(batches)
+
+
+def release_jvm() -> None:
+    """Have the JVM that pyspark launched exit, and let a later session launch another."""
+    from pyspark import SparkContext
+
+    gateway: Any = SparkContext._gateway
+    gateway.proc.stdin.close()  # its signal to exit
+    SparkContext._gateway = None

@@ -2,13 +2,16 @@
 
 import atexit
 import contextlib
+import threading
 import uuid
 from collections.abc import Mapping
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.files.paths import Location, escape_glob, filesystem, for_spark, join
+from lnre_spark.engine.shared_folders import check_shared
+from lnre_spark.files.folder import Folder
+from lnre_spark.files.paths import Location, escape_glob, for_spark, join
 
 _SNAPPY = {"compression": "snappy"}
 
@@ -17,19 +20,18 @@ class Scratch:
     """Parks frames under `location`; without one, caches them where the platform allows it."""
 
     def __init__(self, location: Location | None = None) -> None:
-        self._folder = None if location is None else join(location, f"lnre-{uuid.uuid4().hex}")
+        self._parent = None if location is None else Folder(location, "--scratch")
+        self._name: str | None = None  # of our own folder in it, once that is made
+        self._making = threading.Lock()
         self._cached: list[DataFrame] = []
-        if self._folder:
-            filesystem(self._folder)  # refuse now what could not be cleaned up later
-            atexit.register(self.clear)
 
     def park(self, frame: DataFrame, options: Mapping[str, str] = _SNAPPY) -> DataFrame:
         """The same rows, computed once if possible. They may be recomputed, so be deterministic."""
-        name = uuid.uuid4().hex
-        if self._folder:
-            path = for_spark(join(self._folder, name))
+        name, spark = uuid.uuid4().hex, frame.sparkSession
+        if self._parent:
+            path = for_spark(join(self._own_folder(self._parent, spark), name))
             frame.write.options(**options).parquet(path)
-            return frame.sparkSession.read.schema(frame.schema).parquet(escape_glob(path))
+            return spark.read.schema(frame.schema).parquet(escape_glob(path))
         # A plan of its own, or a later reading of changed files would be served from this cache.
         frame = frame.where(F.lit(name).isNotNull())
         with contextlib.suppress(Exception):  # serverless refuses to cache
@@ -39,8 +41,22 @@ class Scratch:
     def clear(self) -> None:
         """Remove all that was parked."""
         while self._cached:
-            self._cached.pop().unpersist()
-        if self._folder:
-            system, path = filesystem(self._folder)
-            with contextlib.suppress(FileNotFoundError):
-                system.rm(path, recursive=True)
+            with contextlib.suppress(Exception):  # a session that has ended holds nothing
+                self._cached.pop().unpersist()
+        if self._parent and self._name:
+            self._parent.remove(self._name)
+            self._name = None
+            atexit.unregister(self.clear)
+
+    def _own_folder(self, parent: Folder, spark: SparkSession) -> str:
+        with self._making:
+            if self._name is None:
+                # Hidden, so that it is never taken for part of a corpus or for the user's files.
+                name = f".lnre-{uuid.uuid4().hex}"
+                with parent.plain_errors():
+                    parent.make_private(name)
+                self._name = name
+                atexit.register(self.clear)
+            folder = join(parent.location, self._name)
+            check_shared(spark, folder, "--scratch")
+            return folder

@@ -15,10 +15,11 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from lnre_spark.engine import machine
+from lnre_spark.engine import internals, machine
 from lnre_spark.engine.archives import use_installed_pyspark
+from lnre_spark.engine.failures import plain_errors
 from lnre_spark.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,13 +49,24 @@ def spark_session(brief: bool) -> Iterator[tuple[SparkSession, bool]]:
     from pyspark.sql import SparkSession
 
     master_given = "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")
-    if active := SparkSession.getActiveSession():
-        yield active, False
-    elif master_given or any(map(os.environ.get, _PLATFORM_SIGNS)):
-        yield SparkSession.builder.getOrCreate(), False
-    else:
-        with embedded_session(brief=brief) as spark:
-            yield spark, True
+    with contextlib.ExitStack() as stack:
+        spark, is_embedded = SparkSession.getActiveSession(), False
+        if spark is None and (master_given or any(map(os.environ.get, _PLATFORM_SIGNS))):
+            with plain_errors():
+                spark = SparkSession.builder.getOrCreate()
+                if runs_on_this_machine(spark):
+                    _keep_shuffles_private(spark)
+        elif spark is None:
+            spark, is_embedded = stack.enter_context(embedded_session(brief=brief)), True
+        with plain_errors():  # while the JVM can still say what went wrong
+            yield spark, is_embedded
+
+
+def runs_on_this_machine(spark: SparkSession) -> bool:
+    """Whether tasks run in the driver's own JVM. A Connect server's may be anywhere."""
+    if ".connect." in type(spark).__module__:
+        return False
+    return re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master) is not None
 
 
 def embedded_settings(brief: bool = False) -> dict[str, str]:
@@ -86,6 +98,8 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         "spark.driver.extraJavaOptions": " ".join(java),
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
+        "spark.authenticate": "true",  # loopback is open to the machine's other users
+        "spark.hadoop.fs.permissions.umask-mode": f"{_umask():03o}",  # Hadoop would ignore it
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.catalogImplementation": "in-memory",
@@ -118,37 +132,65 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
 @contextlib.contextmanager
 def embedded_session(brief: bool = False, **settings: str) -> Iterator[SparkSession]:
     """Start a quiet local session, and leave no process or file behind."""
-    from pyspark import SparkContext
-    from pyspark.sql import SparkSession
-
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    for name in ("py4j", "DataFrameQueryContextLogger", "SQLQueryContextLogger"):
-        logging.getLogger(name).disabled = not os.environ.get("LNRE_DEBUG")
+    logging.getLogger("py4j").disabled = not os.environ.get("LNRE_DEBUG")
     logging.getLogger().addHandler(logging.NullHandler())  # py4j logs a trace there on Ctrl-C
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    builder = SparkSession.builder.config(map={**embedded_settings(brief), **settings})
+    with tempfile.TemporaryDirectory(prefix="lnre-warehouse-") as warehouse:
+        spark = _start(embedded_settings(brief) | {"spark.sql.warehouse.dir": warehouse} | settings)
+        # pyspark's own handler calls into the JVM, and hangs if it interrupts another such call.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            _keep_shuffles_private(spark)
+            yield spark
+        finally:
+            # Ctrl-C may have ended the JVM already.
+            with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+                spark.stop()
+            internals.release_jvm()
+
+
+def _start(settings: dict[str, Any]) -> SparkSession:
+    from pyspark.sql import SparkSession
+
     java = _java()
     with tempfile.TemporaryFile() as output:
         try:
             with _standard_error_into(output.fileno()):
-                spark = builder.getOrCreate()
+                return SparkSession.builder.config(map=settings).getOrCreate()
         except Exception as error:
             output.seek(0)
             raise InputError(
                 _why_not_started(java, output.read().decode(errors="replace"))
             ) from error
-    jvm = SparkContext._gateway.proc  # type: ignore[union-attr]
-    # pyspark's own handler calls into the JVM, and hangs if it interrupts another such call.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield spark
-    finally:
-        # Ctrl-C may have ended the JVM already.
-        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-            spark.stop()
-        jvm.stdin.close()  # its signal to exit
-        SparkContext._gateway = SparkContext._jvm = None
+
+
+def _keep_shuffles_private(spark: SparkSession) -> None:
+    """They hold the corpus's text, and Spark lets every user into their folders.
+
+    It does not tell their names. They are this user's that are new since the session began.
+    """
+    from pyspark import SparkFiles
+
+    context = spark.sparkContext
+    given = os.environ.get("SPARK_LOCAL_DIRS") or context.getConf().get("spark.local.dir")
+    own_files = Path(SparkFiles.getRootDirectory())
+    roots = given.split(",") if given else [own_files.parents[1]]
+    owner = own_files.stat().st_uid
+    began = context.startTime // 1000 - 1  # file times are coarse
+    for root in roots:
+        for folder in Path(root).glob("blockmgr-*"):
+            with contextlib.suppress(OSError):  # another session's may just have gone
+                facts = folder.lstat()
+                if facts.st_mtime >= began and facts.st_uid == owner and not folder.is_symlink():
+                    folder.chmod(0o700)
+
+
+def _umask() -> int:
+    umask = os.umask(0o077)  # it can be read only by setting it
+    os.umask(umask)
+    return umask
 
 
 def is_spark_3() -> bool:

@@ -11,6 +11,8 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, absolute, filesystem, is_uri
 
 MARKER = ".lnre-output"  # one line per file or folder of ours: the job, a tab and the name
+# Their errors, such as for missing credentials, are no OSError.
+_STORAGE_CLIENTS = ("aiohttp", "azure", "botocore", "ftplib", "gcsfs", "google", "paramiko")
 
 
 class Folder:
@@ -26,9 +28,13 @@ class Folder:
     def plain_errors(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
+        except Exception as error:
+            package = type(error).__module__.partition(".")[0]
+            if not isinstance(error, OSError) and package not in _STORAGE_CLIENTS:
+                raise
+            cause = getattr(error, "strerror", None) or " ".join(str(error).split())
             raise InputError(
-                f"cannot write to {self.location}: {error.strerror or error}; "
+                f"cannot write to {self.location}: {cause}; "
                 f"check its permissions and free space, or give {self._option} another folder"
             ) from error
 
@@ -42,6 +48,17 @@ class Folder:
 
     def write_bytes(self, content: bytes, *names: str) -> None:
         self._system.pipe_file(self._inside(*names), content)
+
+    def parquet_rows(self, name: str) -> int:
+        """The rows that the Parquet files under `name` hold, by their footers."""
+        import pyarrow.parquet as pq  # slow to import, and seldom needed
+
+        rows = 0
+        for path in self._files(name):
+            if path.endswith(".parquet"):
+                with self._system.open(self._inside(path)) as file:
+                    rows += pq.read_metadata(file).num_rows
+        return rows
 
     def remove(self, *names: str) -> None:
         with contextlib.suppress(OSError):  # another run was quicker, or the next one will do it

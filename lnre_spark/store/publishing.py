@@ -46,7 +46,7 @@ def publish(words: DataFrame, name: str, folder: StoreFolder) -> list[str]:
     check_replaceable(spark, name, folder)
     signed = words.withMetadata("word", {"comment": _SIGNATURE})
     writer, notes = signed.write.mode("overwrite"), []
-    if name.count(".") < 2 and _forgets_tables(spark):
+    if name.removeprefix("spark_catalog.").count(".") < 2 and _forgets_tables(spark):
         # The next session would find a managed table's folder in its way.
         path = folder.claim_table(_COLUMNS)
         writer = writer.option("path", for_spark(path))

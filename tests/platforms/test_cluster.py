@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from lnre_spark.cli.main import task
-from tests.platforms.cluster import ROOT, Cluster
+from tests.platforms.cluster import ROOT, Cluster, documented_settings
 
 pytestmark = pytest.mark.slow
 
@@ -92,3 +92,41 @@ def test_losing_an_executor_half_way_changes_nothing(cluster, spark, news, tmp_p
     assert "Lost executor" in log and run.returncode == 0, log[-3000:]
     task(["profile", *arguments("profile", news, tmp_path / "embedded")])
     assert_same_results(out, tmp_path / "embedded")
+
+
+UNSHARED = """
+import sys
+import lnre_spark as lnre
+from pyspark.sql import SparkSession
+
+corpus, unshared, shared = sys.argv[1:]
+spark = SparkSession.builder.getOrCreate()
+print("said:", spark.conf.get("spark.app.owner"))
+for scratch, out in [(unshared, shared), (shared, unshared), (shared, shared)]:
+    try:
+        text = lnre.Corpus.read(spark, corpus, scratch=f"{scratch}/scratch")
+        text.scratch.park(spark.range(1))
+        lnre.counts(text).save(f"{out}/out")
+        print("said: saved")
+    except lnre.InputError as error:
+        print("said:", error)
+"""
+
+
+def test_the_clusters_settings_stay_and_an_unshared_folder_is_refused(cluster, news, tmp_path):
+    if cluster.unshared is None:
+        pytest.skip("cannot mount a file system here")
+    (tmp_path / "job.py").write_text(UNSHARED)
+    with cluster.submit(tmp_path / "job.py", news, cluster.unshared, tmp_path, **BRIEF) as run:
+        log = run.stdout.read()
+    said = [line[6:] for line in log.splitlines() if line.startswith("said: ")]
+    assert run.returncode == 0 and len(said) == 4, log[-3000:]
+    assert (said[0], said[3]) == ("the-cluster", "saved")
+    assert f"do not share {cluster.unshared}/scratch " in said[1]
+    assert f"do not share {cluster.unshared}/out " in said[2]
+
+
+def test_the_manuals_settings_are_those_of_the_file():
+    lines = (ROOT / "conf/cluster.conf").read_text().splitlines()
+    in_file = {"=".join(line.split()) for line in lines if line.startswith("spark.sql.")}
+    assert set(documented_settings()) == {"--conf", *in_file}

@@ -1,0 +1,94 @@
+import logging
+import os
+import re
+import signal
+import traceback
+
+import pytest
+from py4j.protocol import Py4JError, Py4JNetworkError
+from pyspark.errors import PySparkException
+
+from lnre_spark.engine.failures import plain_errors, refusal
+from lnre_spark.errors import InputError
+
+URI = "ftp://me:hunter2@host/c"
+
+
+def said(action):
+    with pytest.raises(InputError) as caught, plain_errors():
+        action()
+    assert "\n" not in str(caught.value) and caught.value.__context__ is None
+    return str(caught.value)
+
+
+def raising(error, cause=None):
+    def action():
+        raise error from cause
+
+    return action
+
+
+def test_each_failure_of_spark_is_one_line_with_its_cause(spark):
+    def fail(batches):
+        yield {}["no such key"]
+
+    def die(batches):
+        yield os.kill(os.getpid(), signal.SIGKILL)
+
+    rows = spark.range(1, numPartitions=1)
+    failures = {
+        "regexp_replace.*correct the expr": rows.selectExpr("regexp_replace(id, '(', '')").collect,
+        "^Spark failed: [^[]*`missing`": lambda: rows.selectExpr("missing").collect(),
+        "^Spark failed: KeyError: 'no such key'; ": rows.mapInArrow(fail, "id long").collect,
+        "^Spark failed: .*NumberFormatException": rows.selectExpr(
+            "reflect('java.lang.Integer', 'parseInt', concat('x', id))"
+        ).collect,
+        "^a Python worker was killed": rows.mapInArrow(die, "id long").collect,
+        "^our own words$": rows.select(refusal("our own words")).collect,
+    }
+    logged = []
+    handler = logging.Handler()
+    handler.emit = logged.append
+    with plain_errors():  # it makes the logger the way that pyspark needs it
+        logger = logging.getLogger("SQLQueryContextLogger")
+    logger.addHandler(handler)
+    for expected, action in failures.items():
+        line = said(action)
+        assert re.search(expected, line), line
+    logger.removeHandler(handler)
+    assert not logged and not logger.filters
+
+
+class Unprintable(Py4JError):
+    __module__ = "py4j.protocol"
+
+    def __str__(self):
+        raise ConnectionRefusedError
+
+
+@pytest.mark.parametrize(
+    "error",
+    [Unprintable(), Py4JNetworkError("empty"), Py4JError("An error occurred while calling o1.x")],
+    ids=lambda error: type(error).__name__,
+)
+def test_a_jvm_that_has_gone_is_named(error):
+    assert said(raising(error)).startswith("Spark has stopped")
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        raising(FileNotFoundError(URI)),
+        raising(InputError("cannot open it"), OSError(URI)),
+        raising(PySparkException(f"No file system for {URI}")),
+    ],
+)
+def test_no_trace_tells_a_secret(action, monkeypatch, capsys):
+    monkeypatch.setenv("LNRE_DEBUG", "1")
+    assert "hunter2" not in said(action) + capsys.readouterr().err
+
+
+def test_other_errors_pass_with_their_traces():
+    with pytest.raises(ConnectionError) as caught, plain_errors():
+        raising(ConnectionError("a server of the user's"), KeyError("why"))()
+    assert "KeyError: 'why'" in "".join(traceback.format_exception(caught.value))
