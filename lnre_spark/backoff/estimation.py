@@ -12,8 +12,9 @@ import numpy as np
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.smoothing import Smoother, Sums, Weights
-from lnre_spark.corpus.blocks import Parcel, Tables, parcels
-from lnre_spark.text.ngrams.grams import Grams, sum_by
+from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.text.ngrams.grams import Grams, Key, sum_by
 from lnre_spark.text.ngrams.markers import START_ID, UNKNOWN_ID
 
 
@@ -23,8 +24,8 @@ class Estimator:
 
     smoother: Smoother
     settings: Sequence[Cutoffs]
-    buckets: int
-    word_buckets: int
+    buckets: Partitions
+    word_buckets: Partitions
     whole: bool = False
 
     @property
@@ -35,7 +36,7 @@ class Estimator:
     def _bigram_cutoffs(self) -> list[int]:
         return sorted({setting[0] for setting in self.settings})
 
-    def sum_bigrams(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
+    def sum_bigrams(self, bucket: int, tables: Tables) -> Iterator[Message]:
         """From `grams2` and `words`: the bucket's part of each first word's `sums`."""
         bigrams = tables["grams2"]
         firsts, contexts = bigrams.with_values().summed(last=1)
@@ -45,9 +46,9 @@ class Estimator:
             kept = bigrams["tf"] > cutoff
             sums = self.smoother.sums(2, bigrams["count"], kept, shorter, contexts, len(firsts))
             values |= {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
-        yield from parcels("sums", firsts.with_values(**values).deal(self.word_buckets))
+        yield from self.word_buckets.deal("sums", firsts.with_values(**values))
 
-    def weigh_words(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
+    def weigh_words(self, bucket: int, tables: Tables) -> Iterator[Message]:
         """From `sums`: the `weights` of one-word contexts for each sender, and `own_weights`."""
         senders = tables["sums"].values.pop("sender")
         totals, rows = tables["sums"].summed()
@@ -55,10 +56,10 @@ class Estimator:
         for cutoff in self._bigram_cutoffs:
             weights = self.smoother.weights(Sums(*(totals[f"{n}{cutoff}"] for n in Sums._fields)))
             values |= {f"{name}{cutoff}": column for name, column in weights._asdict().items()}
-        yield "own_weights", bucket, totals.with_values(**values)
-        yield from parcels("weights", totals.with_values(**values).take(rows).split(senders))
+        yield Message("own_weights", bucket, totals.with_values(**values))
+        yield from self.buckets.send("weights", totals.with_values(**values).take(rows), senders)
 
-    def estimate_short(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
+    def estimate_short(self, bucket: int, tables: Tables) -> Iterator[Message]:
         """Finish unigrams and bigrams, and send longer n-grams on to their contexts."""
         if "grams1" in tables:
             yield from self._unigrams(bucket, tables["grams1"], tables.get("own_weights"))
@@ -91,11 +92,13 @@ class Estimator:
                 for cutoff, probability in probabilities.items():
                     table.values[f"shorter{cutoff}"] = np.zeros(len(table), precision)
                     table[f"shorter{cutoff}"][rows] = probability.take(suffixes)
-            yield from parcels(f"grams{k}", table.deal(self.buckets, by_context=True))
+            yield from self.buckets.deal(f"grams{k}", table, Key.pair_before(k - 1))
 
-    def estimate_long(self, bucket: int, tables: Tables) -> Iterator[Parcel]:
+    def estimate_long(self, bucket: int, tables: Tables) -> Iterator[Message]:
         """Finish the orders from 3 on, each beside its context, and pass finished tables on."""
-        yield from ((n, bucket, table) for n, table in tables.items() if not n.startswith("grams"))
+        yield from (
+            Message(n, bucket, table) for n, table in tables.items() if not n.startswith("grams")
+        )
         previous: Grams | None = None
         probabilities: list[np.ndarray] = []
         for k in range(3, self.order + 1):
@@ -118,28 +121,32 @@ class Estimator:
                 probabilities.append(self.smoother.probability(*given, weights.take(rows)))
             yield self._finished(bucket, table, probabilities)
             if self.whole:
-                yield f"backoffs{k - 1}", bucket, contexts.with_values(backoff=weights.backoff)
+                yield Message(
+                    f"backoffs{k - 1}", bucket, contexts.with_values(backoff=weights.backoff)
+                )
 
-    def _unigrams(self, bucket: int, words: Grams, weights: Grams | None) -> Iterator[Parcel]:
+    def _unigrams(self, bucket: int, words: Grams, weights: Grams | None) -> Iterator[Message]:
         ids = words.ids[:, 0]
         words.values["known"] = (words["in_model"] > 0) & (ids != UNKNOWN_ID)
         probability = self.smoother.unigram_probability(words["count"]) * (ids != START_ID)
         yield self._finished(bucket, words, [probability])
         if weights is not None:
             backoff = weights[f"backoff{self.settings[0][0]}"]
-            yield "backoffs1", bucket, weights.with_values(backoff=backoff)
+            yield Message("backoffs1", bucket, weights.with_values(backoff=backoff))
 
-    def _finished(self, bucket: int, table: Grams, probabilities: list[np.ndarray]) -> Parcel:
+    def _finished(self, bucket: int, table: Grams, probabilities: list[np.ndarray]) -> Message:
         """The n-grams that are kept, or the test text's log probability under each setting."""
         k = table.order
         if self.whole:
             kept = table["tf"] > self.settings[0][k - 2] if k > 1 else table["in_model"] > 0
-            return f"entries{k}", bucket, table.with_values(p=probabilities[0]).where(kept)
+            return Message(f"entries{k}", bucket, table.with_values(p=probabilities[0]).where(kept))
         longest = (table.ids[:, 0] == START_ID) | (k == self.order)
         rows = np.flatnonzero(longest & (table["test"] > 0))
         logs = np.log10([each[rows] for each in probabilities]) * table["test"][rows]
         known = logs[:, table["known"][rows] > 0]
-        return "scores", bucket, Grams.of_numbers(all=logs.sum(axis=1), known=known.sum(axis=1))
+        return Message(
+            "scores", bucket, Grams.of_numbers(all=logs.sum(axis=1), known=known.sum(axis=1))
+        )
 
     def _prepared(self, table: Grams, known: np.ndarray) -> Grams:
         """With what the test text needs, or without it."""

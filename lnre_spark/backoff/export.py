@@ -11,25 +11,27 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
-from lnre_spark.corpus.blocks import PLAIN_PAGES, Parcel, RawParcel, Tables, parcels
+from lnre_spark.engine.blocks import PLAIN_PAGES, Tables
+from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.files.paths import Location, absolute, filesystem, for_spark, open_file
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.ngrams.grams import Grams, Key
 from lnre_spark.text.ngrams.markers import START_ID
 
 _LINES_PER_BLOCK = 1 << 14
 _LOG_ZERO = -99.0
 
 
-def beside_backoffs(estimated: Iterable[Parcel], buckets: int) -> Iterator[Parcel]:
+def beside_backoffs(estimated: Iterable[Message], buckets: Partitions) -> Iterator[Message]:
     """Send entries that were estimated beside their contexts back to their own buckets."""
-    for name, bucket, table in estimated:
+    for name, bucket, table, _ in estimated:
+        assert isinstance(table, Grams)
         if name.startswith("entries") and table.order > 2:
-            yield from parcels(name, table.deal(buckets))
+            yield from buckets.deal(name, table, Key.pair_before(table.order))
         else:
-            yield name, bucket, table
+            yield Message(name, bucket, table)
 
 
-def arpa_lines(bucket: int, tables: Tables) -> Iterator[RawParcel]:
+def arpa_lines(bucket: int, tables: Tables) -> Iterator[Message]:
     """From `entries1`, `backoffs1`, ...: `lines1`, ..."""
     for name, entries in tables.items():
         if name.startswith("entries"):
@@ -40,7 +42,7 @@ def arpa_lines(bucket: int, tables: Tables) -> Iterator[RawParcel]:
             yield from _lines(bucket, entries.with_values(**numbers))
 
 
-def count_lines(bucket: int, tables: Tables, *, sentences: int) -> Iterator[RawParcel]:
+def count_lines(bucket: int, tables: Tables, *, sentences: int) -> Iterator[Message]:
     """From `grams1`, ...: `lines1`, ..."""
     for table in tables.values():
         tf = table["tf"]
@@ -91,7 +93,7 @@ def _sorted(table: Grams) -> Grams:
     return table
 
 
-def _lines(bucket: int, table: Grams) -> Iterator[RawParcel]:
+def _lines(bucket: int, table: Grams) -> Iterator[Message]:
     """The n-grams between their numbers `before` and `after`, where they have those."""
     from lnre_spark.text.ngrams.lines import NO_NUMBER, write_lines
     from lnre_spark.text.strings import spelling
@@ -100,4 +102,4 @@ def _lines(bucket: int, table: Grams) -> Iterator[RawParcel]:
     for rows in _sorted(table).slices(_LINES_PER_BLOCK):
         numbers = (rows.values.get(n, np.full(len(rows), NO_NUMBER)) for n in ("before", "after"))
         text = write_lines(*spelt, rows.ids, *numbers, "before" in rows.values)
-        yield f"lines{table.order}", bucket, text.tobytes()
+        yield Message(f"lines{table.order}", bucket, text.tobytes())

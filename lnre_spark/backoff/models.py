@@ -9,16 +9,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from lnre_spark.backoff import export, tables
 from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
-from lnre_spark.corpus import blocks
-from lnre_spark.corpus.block_spectra import spectra_from
-from lnre_spark.corpus.blocks import collect_tables, for_each_bucket, only
+from lnre_spark.corpus.classes import spectra_from
+from lnre_spark.corpus.partial import Counter
+from lnre_spark.engine.blocks import Tables, map_to_blocks, only, parked, together
+from lnre_spark.engine.exchange import for_each_partition
+from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.scratch import Scratch
+from lnre_spark.engine.summaries import collect_summaries, unchanged
 from lnre_spark.errors import no_words
 from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.word_lists import unwritable
@@ -49,7 +51,7 @@ class BackoffModels:
 
     def __init__(
         self,
-        texts: Sequence[blocks.Texts],
+        texts: Sequence[DataFrame],
         rules: Rules,
         tokens: int,
         settings: Sequence[Cutoffs],
@@ -57,14 +59,14 @@ class BackoffModels:
         scratch: Scratch,
     ) -> None:
         self.order, self.settings = rules.order, list(settings)
-        self._buckets = blocks.bucket_count(tokens, rules.order)
-        self._word_buckets = -(-self._buckets // _BUCKETS_PER_WORD_BUCKET)
+        self._buckets = Partitions.holding(tokens * rules.order)
+        self._word_buckets = Partitions(-(-self._buckets.count // _BUCKETS_PER_WORD_BUCKET))
         rules = dataclasses.replace(rules, padded=True)
-        park = partial(scratch.park, options=blocks.PLAIN_PAGES)
+        park = partial(parked, scratch=scratch)
         self._count(texts, rules, smoothing.interpolates, park)
         if self.totals["unknown_tokens"] and self.totals["test_oov"] and rules.vocabulary is None:
             # The text itself holds <unk>, so new test words must find its n-grams: count again.
-            unseen = _spelt(collect_tables(self._words, "unseen")["unseen"])
+            unseen = _spelt(self._collect(self._words, "unseen")["unseen"])
             rules = dataclasses.replace(rules, unknown=unseen)
             self._count(texts, rules, smoothing.interpolates, park)
 
@@ -72,26 +74,26 @@ class BackoffModels:
             self._sum(name, "types", LARGEST_CLASS + 1) for name in self._each("spectrum", 1)
         ]
         self.smoother = smoothing(classes, self.totals["unigram_total"])
-        self._join_buckets()
+        self._replies = only(self._words, "words")
         estimator = Estimator(self.smoother, self.settings, self._buckets, self._word_buckets)
         self._estimator = estimator
         if self.order > 1:
             bigrams = [only(self._grams, "grams2"), self._replies]
-            sums = for_each_bucket(bigrams, self._buckets, estimator.sum_bigrams, ["sums"])
+            sums = for_each_partition(bigrams, self._buckets, estimator.sum_bigrams, ["sums"])
             names = ["weights", "own_weights"]
-            weights = for_each_bucket([sums], self._word_buckets, estimator.weigh_words, names)
+            weights = for_each_partition([sums], self._word_buckets, estimator.weigh_words, names)
             self._weights = park(weights)
 
     def _count(
         self,
-        texts: Sequence[blocks.Texts],
+        texts: Sequence[DataFrame],
         rules: Rules,
         continuations: bool,
         park: Callable[[DataFrame], DataFrame],
     ) -> None:
         buckets, word_buckets, vocabulary = self._buckets, self._word_buckets, rules.vocabulary
         summaries = [
-            "tallies",
+            "documents",
             *self._each("classes"),
             *self._each("spectrum"),
             *self._each("kept"),
@@ -102,25 +104,29 @@ class BackoffModels:
             cutoffs=self.settings,
             continuations=continuations,
         )
-        counted = [blocks.counted_blocks(text, rules, buckets) for text in texts]
+        counted = [Counter(rules, buckets).over(text) for text in texts]
         names = [*summaries, *self._each("grams"), "word_parts"]
-        self._grams = park(for_each_bucket(counted, buckets, split, names))
+        self._grams = park(for_each_partition(counted, buckets, split, names, ["counts"]))
 
-        def listed(batches: Iterable[object]) -> Iterator[blocks.Parcel]:
+        def listed(batches: Iterable[object]) -> Iterator[Message]:
             return (each for _ in batches for each in tables.listed_words(vocabulary, word_buckets))
 
         once = self._grams.sparkSession.range(1, numPartitions=1)
         parts = [
             only(self._grams, "word_parts"),
-            blocks.map_to_blocks(once, listed, ["word_parts"]),
+            map_to_blocks(once, listed, ["word_parts"]),
         ]
         small = ["totals", "spectrum1", "spaced"]
         names = [*small, "grams1", "words", "unseen"]
-        self._words = park(for_each_bucket(parts, word_buckets, tables.add_up_words, names))
+        self._words = park(
+            for_each_partition(
+                parts, word_buckets, partial(tables.add_up_words, partitions=buckets), names
+            )
+        )
 
-        both = blocks.together([only(self._grams, *summaries), only(self._words, *small)])
-        self._summaries = found = collect_tables(both, *summaries, *small)
-        tallies = found.get("tallies")
+        both = together([only(self._grams, *summaries), only(self._words, *small)])
+        self._summaries = found = self._collect(both, *summaries, *small)
+        tallies = found.get("documents")
         self.spectra = {
             k: spectra_from(found.get(f"classes{k}"), tallies, k) for k in range(2, self.order + 1)
         }
@@ -130,16 +136,8 @@ class BackoffModels:
                 raise no_words(f"the {side} text")
         self.totals["documents"] = spectra_from(None, tallies, 1).documents
 
-    def _join_buckets(self) -> None:
-        """They were made for the worst case. Blocks between them grow with their number squared."""
-        rows = int(self._summaries[f"spectrum{self.order}"]["types"].sum())
-        needed = max(blocks.bucket_count(2 * rows, self.order), self._word_buckets)
-        joined = 1
-        while self._buckets % 2 == 0 and self._buckets // 2 >= needed:
-            self._buckets, joined = self._buckets // 2, 2 * joined
-        bucket = F.expr(f"int(bucket div {joined})")
-        self._grams = self._grams.withColumn("bucket", bucket)
-        self._replies = only(self._words, "words").withColumn("bucket", bucket)
+    def _collect(self, frame: DataFrame, *names: str) -> Tables:
+        return collect_summaries(frame, dict.fromkeys(names, unchanged), Partitions(1))
 
     def sizes(self, cutoffs: Cutoffs) -> list[int]:
         """The number of entries of each order, those with markers included."""
@@ -148,7 +146,7 @@ class BackoffModels:
     def evaluate(self) -> pd.DataFrame:
         """A row per setting: its n-grams, coverage, perplexities and bytes."""
         scored = self._estimated(self._estimator, ["scores"])
-        self._summaries |= collect_tables(scored, "scores")
+        self._summaries |= self._collect(scored, "scores")
         logs = {name: self._sum("scores", name, len(self.settings)) for name in ("known", "all")}
         words, oov = self.totals["test_tokens"], self.totals["test_oov"]
         events, shown = words + self.totals["test_sentences"], max(self.order, 3)
@@ -192,14 +190,14 @@ class BackoffModels:
         self.check_writable(path)
         frames = [only(self._words, "grams1"), *self._longer_grams()]
         step = partial(export.count_lines, sentences=self.totals["sentences"])
-        lines = for_each_bucket(frames, self._buckets, step, self._each("lines", 1))
+        lines = for_each_partition(frames, self._buckets, step, self._each("lines", 1))
         export.write_sections(lines, [""] * self.order, "", path)
 
     def _estimated(self, estimator: Estimator, names: list[str]) -> DataFrame:
         short = self._short(estimator, names)
         if self.order < 3:
             return short
-        return for_each_bucket([short], self._buckets, estimator.estimate_long, names)
+        return for_each_partition([short], self._buckets, estimator.estimate_long, names)
 
     def _short(self, estimator: Estimator, names: list[str]) -> DataFrame:
         frames = [only(self._words, "grams1")] if estimator.whole or self.order == 1 else []
@@ -207,22 +205,22 @@ class BackoffModels:
             weights = self._weights if estimator.whole else only(self._weights, "weights")
             frames += [*self._longer_grams(), self._replies, weights]
         names = [*names, *self._each("grams", 3)]
-        return for_each_bucket(frames, self._buckets, estimator.estimate_short, names)
+        return for_each_partition(frames, self._buckets, estimator.estimate_short, names)
 
     def _arpa_lines(self, estimator: Estimator) -> DataFrame:
         buckets, names = self._buckets, [*self._each("entries", 1), *self._each("backoffs", 1)]
 
-        def rejoin(bucket: int, found: blocks.Tables) -> Iterator[blocks.Parcel]:
+        def rejoin(bucket: int, found: Tables) -> Iterator[Message]:
             return export.beside_backoffs(estimator.estimate_long(bucket, found), buckets)
 
-        def finish(bucket: int, found: blocks.Tables) -> Iterator[blocks.RawParcel]:
-            done = {name: table for name, _, table in estimator.estimate_long(bucket, found)}
+        def finish(bucket: int, found: Tables) -> Iterator[Message]:
+            done = {name: table for name, _, table, _ in estimator.estimate_long(bucket, found)}
             return export.arpa_lines(bucket, done)
 
         entries = self._short(estimator, names)
         if self.order > 3:  # a trigram's probability and backoff weight arise in different buckets
-            entries = for_each_bucket([entries], buckets, rejoin, names)
-        return for_each_bucket([entries], buckets, finish, self._each("lines", 1))
+            entries = for_each_partition([entries], buckets, rejoin, names)
+        return for_each_partition([entries], buckets, finish, self._each("lines", 1))
 
     def _longer_grams(self) -> list[DataFrame]:
         return [only(self._grams, *self._each("grams"))] if self.order > 1 else []

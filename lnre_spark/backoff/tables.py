@@ -12,43 +12,50 @@ import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.smoothing import LARGEST_CLASS
-from lnre_spark.corpus.block_spectra import frequency_classes
-from lnre_spark.corpus.blocks import Parcel, Tables, parcels
+from lnre_spark.corpus.classes import frequency_classes
+from lnre_spark.corpus.partial import TOTALS
+from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.stats.frequency.word_lists import ASCII_SPACE
-from lnre_spark.text.ngrams.grams import ONLY_MARKERS, Grams
+from lnre_spark.text.ngrams.grams import BITS, ONLY_MARKERS, Grams
 from lnre_spark.text.ngrams.markers import END_ID, START_ID, UNKNOWN_ID
 
 
 def split_by_order(
-    bucket: int, tables: Tables, *, buckets: int, cutoffs: Sequence[Cutoffs], continuations: bool
-) -> Iterator[Parcel]:
+    bucket: int,
+    tables: Tables,
+    *,
+    buckets: Partitions,
+    cutoffs: Sequence[Cutoffs],
+    continuations: bool,
+) -> Iterator[Message]:
     """From `counts`: `grams2`, `grams3`, ..., their summaries, and the bucket's `word_parts`."""
-    if "tallies" in tables:
-        yield "tallies", bucket, tables["tallies"]
+    if TOTALS in tables:
+        yield Message("documents", bucket, tables[TOTALS])
     if "counts" not in tables:
         return
-    level, _ = tables["counts"].summed()
-    order, witness = level.order, level["witness"]
+    level = tables["counts"]
+    order = level.order
     values = {"tf": level["tf"], "test": level["test"], "count": level["tf"]}
     for k in range(2, order + 1):
         df = level["df" if k == order else f"df{k}"]
-        values |= {f"df{k}": df, f"witness{k}": witness * (df > 0)}
+        values |= {f"df{k}": df, f"{BITS}{k}": level[BITS] * (df > 0)}
     level = level.with_values(**values)
 
     for k in range(order, 1, -1):
         first, last, tf = level.ids[:, 0], level.ids[:, -1], level["tf"]
-        df, witness = level.values.pop(f"df{k}"), level.values.pop(f"witness{k}")
+        df, bits = level.values.pop(f"df{k}"), level.values.pop(f"{BITS}{k}")
         plain = (first != START_ID) & (last != END_ID)
-        words_only = level.with_values(tf=tf * plain, df=df, witness=witness)
-        yield f"classes{k}", bucket, frequency_classes(words_only)
+        words_only = level.with_values(tf=tf * plain, df=df, **{BITS: bits})
+        yield Message(f"classes{k}", bucket, frequency_classes(words_only))
 
         # Nothing comes before the start of a sentence, so there the tokens are counted.
         count = np.where(first == START_ID, tf, level["count"]) if continuations else tf
         table = level.with_values(tf=tf, count=count, test=level["test"])
         table = table.where(level.ids[:, 1] != START_ID)
-        yield f"grams{k}", bucket, table
-        yield f"spectrum{k}", bucket, _counts_of_counts(table["count"])
-        yield f"kept{k}", bucket, _kept(table, [setting[k - 2] for setting in cutoffs])
+        yield Message(f"grams{k}", bucket, table)
+        yield Message(f"spectrum{k}", bucket, _counts_of_counts(table["count"]))
+        yield Message(f"kept{k}", bucket, _kept(table, [setting[k - 2] for setting in cutoffs]))
 
         level.values["count"] = tf > 0
         level, _ = level.summed(first=1)
@@ -57,14 +64,14 @@ def split_by_order(
     yield from _word_parts(level, bucket, buckets, tf=level["tf"], count=count, test=level["test"])
 
 
-def listed_words(vocabulary: pa.Array | None, buckets: int) -> Iterator[Parcel]:
+def listed_words(vocabulary: pa.Array | None, buckets: Partitions) -> Iterator[Message]:
     """The markers and the vocabulary, which belong to the model even if training lacks them."""
     words = ONLY_MARKERS if vocabulary is None else pa.concat_arrays([ONLY_MARKERS, vocabulary])
     zero = np.zeros(len(words), np.int64)
     return _word_parts(Grams.of_words(words), -1, buckets, tf=zero, count=zero, test=zero)
 
 
-def add_up_words(bucket: int, tables: Tables) -> Iterator[Parcel]:
+def add_up_words(bucket: int, tables: Tables, *, partitions: Partitions) -> Iterator[Message]:
     """From `word_parts`: `grams1`, their summaries, and the `words` that each bucket asked for."""
     parts = tables["word_parts"]
     senders = parts.values.pop("sender")
@@ -76,16 +83,20 @@ def add_up_words(bucket: int, tables: Tables) -> Iterator[Parcel]:
 
     asked = senders >= 0
     replies = words.with_values(count=words["count"], known=known).take(rows[asked])
-    yield from parcels("words", replies.split(senders[asked]))
+    yield from partitions.send("words", replies, senders[asked])
     unigrams = words.with_values(tf=tf, count=words["count"], test=test, in_model=in_model)
-    yield "grams1", bucket, unigrams
-    yield "unseen", bucket, words.with_values().where(~in_model)
-    yield "spectrum1", bucket, _counts_of_counts(words["count"][in_model & (ids != START_ID)])
+    yield Message("grams1", bucket, unigrams)
+    yield Message("unseen", bucket, words.with_values().where(~in_model))
+    yield Message(
+        "spectrum1", bucket, _counts_of_counts(words["count"][in_model & (ids != START_ID)])
+    )
 
     spelt = words.words.take(ids)
     spaced = pc.match_substring_regex(spelt, f"[{ASCII_SPACE}]").to_numpy(zero_copy_only=False)
     if (spaced & in_model).any():
-        yield "spaced", bucket, words.with_values().take(np.flatnonzero(spaced & in_model)[:1])
+        yield Message(
+            "spaced", bucket, words.with_values().take(np.flatnonzero(spaced & in_model)[:1])
+        )
     totals = {
         "tokens": tf[ids != END_ID],
         "sentences": tf[ids == END_ID],
@@ -97,12 +108,16 @@ def add_up_words(bucket: int, tables: Tables) -> Iterator[Parcel]:
         "test_sentences": test[ids == END_ID],
         "test_oov": test[~known],
     }
-    yield "totals", bucket, Grams.of_numbers(**{n: x.sum(keepdims=True) for n, x in totals.items()})
+    yield Message(
+        "totals", bucket, Grams.of_numbers(**{n: x.sum(keepdims=True) for n, x in totals.items()})
+    )
 
 
-def _word_parts(words: Grams, sender: int, buckets: int, **values: np.ndarray) -> Iterator[Parcel]:
+def _word_parts(
+    words: Grams, sender: int, buckets: Partitions, **values: np.ndarray
+) -> Iterator[Message]:
     parts = words.with_values(**values, sender=np.full(len(words), sender))
-    return parcels("word_parts", parts.deal(buckets))
+    return buckets.deal("word_parts", parts)
 
 
 def _counts_of_counts(counts: np.ndarray) -> Grams:

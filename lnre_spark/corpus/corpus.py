@@ -10,23 +10,26 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
-from lnre_spark.corpus import ngrams, word_blocks
-from lnre_spark.corpus.block_spectra import ngram_spectra, word_spectra
-from lnre_spark.corpus.counting import add_up, partial_counts, words_only
+from lnre_spark.corpus.counting import partial_counts
+from lnre_spark.corpus.counts import Counts
 from lnre_spark.corpus.documents import join_rows, shared_out, with_buckets, without_duplicates
+from lnre_spark.corpus.duplicates import fingerprints
 from lnre_spark.corpus.options import Options
-from lnre_spark.corpus.samples import SAMPLES, in_each_sample, smallest_sample
+from lnre_spark.corpus.partial import Counter
+from lnre_spark.corpus.request import Relabel, Request
 from lnre_spark.corpus.slices import named_slices
-from lnre_spark.corpus.spectra import spectra_of
 from lnre_spark.corpus.word_lists import Vocabulary, listed_words
+from lnre_spark.engine.estimates import estimated_tokens
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.frames import column
+from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats import columns
-from lnre_spark.formats.parquet_texts import ParquetTexts
 from lnre_spark.formats.sources import Source, open_source
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.ngrams.rules import Rules
@@ -84,6 +87,8 @@ class Corpus:
         self._source = columns.label_column(rows, source, "--source") if source else None
         self._id = columns.label_column(rows, given.id, "--id") if given.id else None
         self._rows = rows.where(columns.condition(rows, given.where)) if given.where else rows
+        self._tokens: int | None = None
+        self._rows_checked = False
 
     @classmethod
     def read(
@@ -185,13 +190,80 @@ class Corpus:
             hashed = F.when(identity.isNull(), hashed).otherwise(F.xxhash64(identity))
         return documents.select(*map(column, documents.columns), hashed.alias("document_hash"))
 
-    def texts(self, hashed: bool = False) -> DataFrame | ParquetTexts:
-        """The `text` of the `documents` and, if `hashed`, their `document_hash`, to be mapped."""
-        given, origin = self.options, self.origin
-        as_stored = not (given.where or given.id or given.dedup) and given.text == origin.plain_text
-        if as_stored and origin.listing:
-            return ParquetTexts(self.spark, origin.listing.files, given.text, hashed)
-        return self.documents().select("text", *["document_hash"] * hashed)
+    def count(
+        self,
+        by: Mapping[str, Column] | None = None,
+        *,
+        where: Column | None = None,
+        others: Sequence[str] = (),
+        order: int = 1,
+        vocab: Vocabulary | None = None,
+        relabel: Relabel | None = None,
+    ) -> Counts:
+        """The counts that every statistic starts from. A store gives them without the text.
+
+        `by` and `where` are expressions over `date`, `source`, `document_bucket` and `others`.
+        `order` and `vocab` are those of `word_counts`.
+        """
+        rules = Rules(self.tokenizer, order, self.word_list(vocab, "--vocab"))
+        return self.counted(Request(rules, by or {}, where, others, relabel))
+
+    def sizes(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> pa.Table:
+        """`count(by).totals()`, but faster, as no word leaves its task."""
+        return self.counted(
+            Request(Rules(self.tokenizer, 1), by, others=others, with_words=False)
+        ).totals()
+
+    def slice_rows(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> DataFrame:
+        """The values that `by` takes, with repeats. No text is tokenized."""
+        documents = with_buckets(self.documents(*others))
+        return documents.select(*(value.alias(name) for name, value in by.items()))
+
+    def counted(self, request: Request) -> Counts:
+        """The one way from a corpus to counts."""
+        documents = with_buckets(self.documents(*request.others))
+        if request.where is not None:
+            documents = documents.where(request.where)
+        columns = [value.alias(name) for name, value in request.by.items()]
+        extras = fingerprints(documents) if request.with_fingerprints else []
+        texts = documents.select("text", "document_hash", *columns, *extras)
+        sliced = T.StructType(texts.schema.fields[2 : 2 + len(columns)])
+        tokens = self.estimated_tokens() if request.with_words else 0
+        counter = Counter.of(request, Partitions.holding(tokens * request.rules.order))
+        sees_all = request.where is None and not request.rules.passage_tokens
+        return Counts(
+            counter.over(texts),
+            counter.partitions,
+            request.rules.order,
+            request.relabel.slices if request.relabel else sliced,
+            escaped=self._depth > 0,
+            check=self.check_rows if sees_all else lambda _: self.check_rows(),
+        )
+
+    def estimated_tokens(self) -> int:
+        """Roughly, and rather too many than too few."""
+        if self._tokens is None:
+            texts = self.origin.frame.select(self._text.alias("text"))
+            self._tokens = estimated_tokens(texts, self.origin.size)
+        return self._tokens
+
+    def check_rows(self, documents: int | None = None) -> None:
+        """Refuse to go on if Spark saw other rows than the files' footers state.
+
+        `documents` is the number that a pass over all of them has met, empty ones included.
+        """
+        stated, given = self.origin.rows, self.options
+        if stated is None or (documents is None and self._rows_checked):
+            return
+        if documents is None or given.where or given.id or given.dedup:
+            documents = stated if self._rows_checked else self.origin.frame.count()
+        if documents != stated:
+            raise InputError(
+                f"the files of {self.name} hold {stated:,} rows, but {documents:,} were counted, "
+                "so nothing was saved; run again once no program is writing there, and check "
+                "that every executor sees the same files"
+            )
+        self._rows_checked = True
 
     def partial_counts(
         self,
@@ -199,33 +271,18 @@ class Corpus:
         *,
         where: Column | None = None,
         others: Sequence[str] = (),
-        order: int = 1,
-        vocab: Vocabulary | None = None,
     ) -> DataFrame:
         """The counts that all word statistics start from; see `counting.partial_counts`.
 
         `slices` and `where` are expressions over `date`, `source`, `document_bucket` (the
         document's hash modulo `BUCKETS`) and `others`. A store can answer this without the text.
-        `order` and `vocab` are those of `word_counts`.
         """
         slices = slices or {}
         documents = with_buckets(self.documents(*others))
         if where is not None:
             documents = documents.where(where)
         sliced = documents.select("text", "document_hash", *(c.alias(n) for n, c in slices.items()))
-        if rules := self._ngram_rules(order, vocab):
-            return ngrams.partial_ngram_counts(sliced, rules, list(slices))
         return partial_counts(sliced, self.tokenizer, list(slices))
-
-    def sample_counts(self) -> DataFrame:
-        """Added-up counts for each `sample` of `SAMPLES`, ready to be used several times."""
-        if tokens := self._tokens_for_blocks():
-            texts = with_buckets(self.documents())
-            texts = texts.select("text", "document_hash", smallest_sample().alias("sample"))
-            counts = word_blocks.counts_up_to(texts, self.tokenizer, tokens, "sample", SAMPLES)
-        else:
-            counts = in_each_sample(self.partial_counts({"sample": smallest_sample()}))
-        return self.scratch.park(counts)
 
     def word_counts(
         self, by: Sequence[str] = (), *, order: int = 1, vocab: Vocabulary | None = None
@@ -237,55 +294,28 @@ class Corpus:
         `vocab` (a list, or a file with one word a line) count as `<unk>`.
         """
         slices, others = named_slices(by, has_dates=self.has_dates, has_sources=self.has_sources)
-        if not slices and (rules := self._ngram_rules(order, vocab)):
-            return ngrams.ngram_counts(self.texts(), rules, self._rough_tokens(), self._depth > 0)
-        counts = self.partial_counts(slices, others=others, order=order, vocab=vocab)
-        return words_only(add_up(counts, list(slices)), list(slices))
+        return self.count(slices, others=others, order=order, vocab=vocab).words()
 
     @plain_errors()
     def spectra(self, order: int = 1, *, vocab: Vocabulary | None = None) -> Spectra:
         """The token and document spectra of words, or of n-grams, from one pass."""
-        if rules := self._ngram_rules(order, vocab):
-            spectra = ngram_spectra(self.texts(), rules, self._rough_tokens())
-            return self.with_passages(spectra, rules)
-        if tokens := self._tokens_for_blocks():
-            return self.with_passages(word_spectra(self.texts(hashed=True), self.tokenizer, tokens))
-        return self.with_passages(spectra_of(add_up(self.partial_counts())))
+        request = Request(Rules(self.tokenizer, order, self.word_list(vocab, "--vocab")))
+        return self.with_passages(self.counted(request).spectra(), request)
 
-    def with_passages(
-        self, spectra: Spectra, rules: Rules | None = None, documents: DataFrame | None = None
-    ) -> Spectra:
-        """`spectra`, with those of passages added where documents are too few to forecast from."""
+    def with_passages(self, spectra: Spectra, request: Request) -> Spectra:
+        """The `spectra` of `request`, with those of passages if documents are few."""
         length = max(int(spectra.token.N) // _PASSAGES, _SHORTEST_PASSAGE)
         if spectra.documents >= FEW_DOCUMENTS or length * spectra.documents >= spectra.token.N:
             return spectra
-        documents = self.documents() if documents is None else documents
-        if rules := rules or self._ngram_rules(spectra.order, None):
-            rules = dataclasses.replace(rules, passage_tokens=length)
-            passages = ngram_spectra(documents.select("text"), rules, int(spectra.token.N))
-        else:
-            passages = spectra_of(add_up(partial_counts(documents, self.tokenizer, (), length)))
+        rules = dataclasses.replace(request.rules, passage_tokens=length)
+        passages = self.counted(dataclasses.replace(request, rules=rules)).spectra()
         return dataclasses.replace(spectra, passages=passages)
-
-    def _ngram_rules(self, order: int, vocab: Vocabulary | None) -> Rules | None:
-        """None for plain words, which have a faster path."""
-        if order == 1 and vocab is None:
-            return None
-        return Rules(self.tokenizer, order, self.word_list(vocab, "--vocab"))
-
-    def _rough_tokens(self) -> int:
-        return ngrams.estimated_tokens(self.origin, self.documents)
-
-    def _tokens_for_blocks(self) -> int | None:
-        """Where words are added up in blocks. That needs their number, which only files tell."""
-        tokens = self._rough_tokens() if self.origin.listing else None
-        return tokens if tokens and tokens <= word_blocks.MOST_TOKENS else None
 
     def __repr__(self) -> str:
         defaults = dataclasses.asdict(Options())
         given = dataclasses.asdict(self.options).items()
         changed = "".join(f", {name}={value!r}" for name, value in given if value != defaults[name])
-        return f"Corpus({self.name!r}{changed})"
+        return without_secrets(f"Corpus({self.name!r}{changed})")
 
 
 def _or_null(value: Column | None, kind: str) -> Column:

@@ -3,14 +3,13 @@
 import functools
 from collections.abc import Sequence
 
+import numpy as np
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import column
 
 BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
-_PRINT = ["long_hash", "short_hash"]
-_MOST_BROADCAST = 1_000_000
 
 
 def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
@@ -39,30 +38,13 @@ def without_duplicates(documents: DataFrame, others: Sequence[str]) -> DataFrame
     """Of documents with exactly the same text, the earliest. Blank ones all stay, to be counted."""
     order = [column(name).asc_nulls_last() for name in ("date", "source", "document_id", *others)]
     return (
-        _numbered_copies(documents, order)
+        numbered_copies(documents, order)
         .where((F.col("document_copy") == 1) | is_blank(documents))
         .drop("document_copy")
     )
 
 
-def repeated_texts(documents: DataFrame) -> DataFrame:
-    """A 96-bit hash of each text that is there more than once, and its `surplus` of copies."""
-    counted = documents.where(~is_blank(documents)).select(*_prints()).groupBy(*_PRINT).count()
-    return counted.select(*_PRINT, (F.col("count") - 1).alias("surplus")).where("surplus > 0")
-
-
-def surplus_copies(documents: DataFrame, repeated: DataFrame, count: int) -> DataFrame:
-    """All but one copy of each `repeated` text. Where those are few, no other is shuffled."""
-    repeated = F.broadcast(repeated) if count <= _MOST_BROADCAST else repeated
-    copies = documents.select("text", "document_hash", *_prints()).join(repeated, _PRINT, "semi")
-    return _numbered_copies(copies, [F.col("document_hash")]).where("document_copy > 1")
-
-
-def _prints() -> tuple[Column, Column]:
-    return F.xxhash64("text").alias(_PRINT[0]), F.hash("text").alias(_PRINT[1])
-
-
-def _numbered_copies(documents: DataFrame, order: Sequence[Column]) -> DataFrame:
+def numbered_copies(documents: DataFrame, order: Sequence[Column]) -> DataFrame:
     # The hash comes first so that sorting seldom compares whole texts.
     copies = Window.partitionBy(F.xxhash64("text"), "text").orderBy(*order)
     return documents.withColumn("document_copy", F.row_number().over(copies))
@@ -72,6 +54,11 @@ def with_buckets(documents: DataFrame) -> DataFrame:
     """Add `document_bucket`, by which documents are sampled. Stores depend on this formula."""
     bucket = F.pmod(F.shiftright("document_hash", 32), F.lit(BUCKETS)).cast("int")
     return documents.withColumn("document_bucket", bucket)
+
+
+def percentiles_of(hashes: np.ndarray) -> np.ndarray:
+    """The same, in a task."""
+    return (hashes >> 32) % BUCKETS
 
 
 def shared_out(documents: DataFrame, readers: int) -> DataFrame:

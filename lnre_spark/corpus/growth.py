@@ -4,22 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
-from pyspark.sql import Column, DataFrame, Window
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
 
+from lnre_spark.corpus.classes import MERGE_CLASSES, frequency_classes, spectra_from
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.counting import add_up, is_word
-from lnre_spark.corpus.spectra import spectra_of
+from lnre_spark.corpus.counts import Summary, slices_of
+from lnre_spark.corpus.partial import COUNTS, TOTALS
 from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.summaries import added_up
 from lnre_spark.errors import InputError, no_words
 from lnre_spark.report import page
 from lnre_spark.report.plots import plot_growth
 from lnre_spark.stats.frequency.arrays import checked
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
 from lnre_spark.stats.frequency.spectra import Spectra
+from lnre_spark.text.ngrams.grams import Grams
 
 _MOST_STEPS = 1000
 _SAMPLED_KEYS = 20_000
@@ -95,11 +101,19 @@ def observed_growth(
             "name a column with date= or id="
         )
     step = F.when(key.isNull(), len(ends)).otherwise(_step_of(key, ends[:-1]))
-    counts = corpus.scratch.park(add_up(corpus.partial_counts({"step": step}), ["step"]))
-    spectra, changes = spectra_of(add_up(counts)), sorted(_changes(counts).collect())
-    if not changes:
+    counts = corpus.count({"step": step})
+    changes = Summary(
+        COUNTS, partial(_changes, slices=to_arrow_schema(counts.slices)), added_up("step")
+    )
+    classes = Summary(
+        COUNTS, lambda table: frequency_classes(table.summed(last=1)[0]), MERGE_CLASSES
+    )
+    found = counts.summaries({"changes": changes, "classes": classes})
+    if "changes" not in found:
         raise no_words(corpus.name)
-    _, N, V, V1 = np.cumsum(changes, axis=0).T
+    spectra = spectra_from(found["classes"], found[TOTALS], 1)
+    steps_in_order = found["changes"].take(np.argsort(found["changes"]["step"]))
+    N, V, V1 = (np.cumsum(steps_in_order[name]) for name in ("tokens", "types", "hapaxes"))
     return ObservedGrowth(
         order=order,
         observed=GrowthCurve(N, V, [V1]),
@@ -143,13 +157,19 @@ def _step_of(key: Column, ends: Sequence[str]) -> Column:
     return F.transform(F.array(key), lambda value: within(value, 0, len(ends)))[0]
 
 
-def _changes(counts: DataFrame) -> DataFrame:
-    """A row per step: its tokens, and what it adds to V and to V1."""
-    so_far = Window.partitionBy("word").orderBy("step").rowsBetween(Window.unboundedPreceding, 0)
-    words = counts.where(is_word()).withColumn("after", F.sum("tf").over(so_far))
-    before, after = F.col("after") - F.col("tf"), F.col("after")
-    return words.groupBy("step").agg(
-        F.sum("tf"),
-        F.sum((before == 0).cast("long")),
-        F.sum((after == 1).cast("long") - (before == 1).cast("long")),
+def _changes(counts: Grams, slices: pa.Schema) -> Grams:
+    """A row per step: its tokens, and what it adds to the types and to the hapaxes."""
+    (steps,), numbers = slices_of(counts, slices)
+    step = steps.to_numpy()[numbers]
+    order = np.lexsort((step, counts.ids[:, 0]))
+    word, step, tf = counts.ids[order, 0], step[order], counts["tf"][order]
+    is_first = np.diff(word, prepend=-1) != 0
+    becomes_hapax = is_first & (tf == 1)
+    stops_being_one = ~is_first & np.roll(becomes_hapax, 1)
+    changes = Grams.of_numbers(
+        step=step,
+        tokens=tf,
+        types=is_first.astype(np.int64),
+        hapaxes=becomes_hapax.astype(np.int64) - stops_being_one,
     )
+    return added_up("step")(changes)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from pyspark.sql import Column
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column
 from lnre_spark.errors import InputError
@@ -29,7 +30,7 @@ PERIODS: dict[str, Callable[[Column], Column]] = {
 def named_slices(
     by: Sequence[str], *, has_dates: bool, has_sources: bool
 ) -> tuple[dict[str, Column], list[str]]:
-    """The `slices` and `others` with which `Corpus.partial_counts` counts by these names.
+    """The `slices` and `others` with which `Corpus.count` counts by these names.
 
     A period of an undated document is null.
     """
@@ -44,8 +45,23 @@ def named_slices(
             raise InputError(f"--by {name} needs dates; {step}")
         else:
             slices[name] = column(name)
-            others += [name] * (name not in ("date", "source"))
+            if name not in ("date", "source"):
+                others.append(name)
     return slices, others
+
+
+def refuse_many_slices(values: DataFrame, most: int, rows: int | None) -> None:
+    """Given `Corpus.slice_rows`, and their number if that is known."""
+    for field in values.schema:
+        if isinstance(field.dataType, T.ArrayType | T.MapType | T.StructType):
+            raise InputError(
+                f"--by {field.name} holds {field.dataType.simpleString()}, not one value a "
+                "document; give one of its elements, as in tags[0] or meta.language"
+            )
+    if (rows is None or rows > most) and values.distinct().count() > most:
+        raise InputError(
+            f"--by {','.join(values.columns)} makes over {most:,} slices; use coarser ones"
+        )
 
 
 def slice_names(by: Sequence[str]) -> list[str]:

@@ -13,13 +13,17 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n")
 
 
 def write_csv(frame: pd.DataFrame, location: Location) -> None:
-    """Write `frame` without its index. Text that would run as a formula gets a leading `'`."""
+    with open_file(location, "wt", encoding="utf-8", newline="") as file:
+        file.write(csv_text(frame))
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    """`frame` without its index. Text that would run as a formula gets a leading `'`."""
     safe = frame.rename(columns=_as_text)
     for name in safe.columns:
         if safe[name].dtype.kind in "OU":  # U is Arrow's string
             safe[name] = safe[name].map(_as_text)
-    with open_file(location, "wt", encoding="utf-8", newline="") as file:
-        safe.to_csv(file, index=False)
+    return safe.to_csv(index=False, lineterminator="\n")
 
 
 def _as_text(value: object) -> object:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import types as T
 
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.word_lists import Vocabulary
+from lnre_spark.corpus.counts import Counts
+from lnre_spark.corpus.partial import Counter
+from lnre_spark.corpus.request import Request
+from lnre_spark.engine.frames import column
+from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.formats.sources import Source
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.store import totals
+from lnre_spark.store.dealing import dealt_rows
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import live_cells
@@ -98,11 +105,7 @@ class StoredCorpus(Corpus):
         *,
         where: Column | None = None,
         others: Sequence[str] = (),
-        order: int = 1,
-        vocab: Vocabulary | None = None,
     ) -> DataFrame:
-        if order != 1 or vocab is not None:  # the df of <unk> is no sum of stored ones
-            self.documents()
         if lacking := [name for name in others if name.lower() not in ("date", "source")]:
             raise InputError(
                 f"the store {self.name} keeps counts by date and source, not by {lacking[0]!r}; "
@@ -116,8 +119,23 @@ class StoredCorpus(Corpus):
         named = (value.alias(name) for name, value in (slices or {}).items())
         return cells.select("word", "tally", "tf", "df", "witness", *named)
 
-    def sample_counts(self) -> DataFrame:
-        return totals.sample_counts(self.totals)
+    def slice_rows(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> DataFrame:
+        return self.partial_counts(by, others=others).select(*map(column, by))
+
+    def counted(self, request: Request) -> Counts:
+        if request.rules.order != 1 or request.rules.vocabulary is not None:
+            self.documents()
+        rows = self.totals
+        if not request.with_samples:
+            rows = self.partial_counts(request.by, where=request.where, others=request.others)
+        stored_rows = sum(self.manifest.parts.values()) if request.by else 0
+        partitions = Partitions.holding(
+            stored_rows or self.manifest.sizes.get(self.manifest.totals or "", 0) // 4
+        )
+        counter = Counter.of(dataclasses.replace(request, with_fingerprints=False), partitions)
+        sliced = T.StructType([rows.schema[name] for name in request.by])
+        slices = request.relabel.slices if request.relabel else sliced
+        return Counts(dealt_rows(rows, counter), partitions, slices=slices)
 
     def with_passages(self, spectra: Spectra, *_: Any, **__: Any) -> Spectra:
         return spectra

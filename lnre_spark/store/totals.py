@@ -8,10 +8,10 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counting import is_word
-from lnre_spark.corpus.samples import SAMPLES
+from lnre_spark.corpus.partial import SAMPLES
 from lnre_spark.store.parts import CELL, union
 
-_SUFFIXES = {size: f"_{size}" for size in SAMPLES[:-1]} | {SAMPLES[-1]: ""}
+_SUFFIXES = {size: f"_{size}" for size in SAMPLES} | {100: ""}
 SCHEMA = ", ".join(
     [
         "word string, tally byte",
@@ -48,15 +48,6 @@ def next_totals(
 def whole_counts(totals: DataFrame) -> DataFrame:
     """What `Corpus.partial_counts()` gives."""
     return totals.where("tf != 0").select("word", "tally", "tf", "df", "witness")
-
-
-def sample_counts(totals: DataFrame) -> DataFrame:
-    """What `Corpus.sample_counts` gives."""
-    rows = (
-        f"struct(tf{suffix} tf, df{suffix} df, witness{suffix} witness, {size} sample)"
-        for size, suffix in _SUFFIXES.items()
-    )
-    return totals.selectExpr("word", "tally", f"inline(array({', '.join(rows)}))").where("tf != 0")
 
 
 def _as_totals(cells: DataFrame, sign: str) -> DataFrame:

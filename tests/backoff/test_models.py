@@ -9,8 +9,8 @@ from lnre_spark import InputError
 from lnre_spark.backoff.cutoffs import model_bytes
 from lnre_spark.backoff.models import BackoffModels
 from lnre_spark.backoff.smoothing import SMOOTHERS
-from lnre_spark.corpus import blocks
 from lnre_spark.corpus.word_lists import listed_words
+from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
@@ -52,10 +52,7 @@ def build(spark):
                 vocabulary and listed_words(vocabulary, "--vocab", None),
             )
             with pytest.MonkeyPatch.context() as patch:
-                # Once the n-grams are counted, twelve buckets are joined into three.
-                patch.setattr(
-                    blocks, "bucket_count", lambda tokens, order: 1 if tokens else buckets
-                )
+                patch.setattr(Partitions, "holding", lambda words: Partitions(buckets))
                 built[key] = BackoffModels(
                     [text], rules, 0, settings, SMOOTHERS[smoothing], scratch
                 )

@@ -5,9 +5,7 @@ import pytest
 from pyspark.sql import functions as F
 
 from lnre_spark import Corpus, InputError
-from lnre_spark.corpus import blocks
-from lnre_spark.corpus.counting import add_up
-from lnre_spark.corpus.spectra import spectra_of
+from lnre_spark.engine.partitions import Partitions
 from tests import plain
 
 
@@ -35,7 +33,7 @@ def texts():
 
 @pytest.fixture
 def corpus(spark, texts, monkeypatch):
-    monkeypatch.setattr(blocks, "bucket_count", lambda tokens, order: 3)
+    monkeypatch.setattr(Partitions, "holding", lambda words: Partitions(3))
     rows = [(text, "ab"[number % 2]) for number, text in enumerate(texts)]
     return Corpus(spark.createDataFrame(rows, "text string, source string"))
 
@@ -46,16 +44,14 @@ def test_counts_equal_a_plain_count(corpus, texts, order):
     assert as_dict(corpus.word_counts(order=order)) == truth
 
 
-def test_spectra_equal_a_plain_count_on_both_paths(corpus, texts):
+def test_spectra_equal_a_plain_count(corpus, texts):
     truth = plain.counts([ngrams_in(text or "", 3) for text in texts]).values()
-    in_blocks = corpus.spectra(order=3)
-    by_rows = spectra_of(add_up(corpus.partial_counts(order=3)), 3)
-    for spectra in (in_blocks, by_rows):
-        for side, spectrum in enumerate((spectra.token, spectra.document)):
-            found = dict(zip(spectrum.m.tolist(), spectrum.counts.tolist(), strict=True))
-            assert found == Counter(pair[side] for pair in truth)
-        assert (spectra.order, spectra.documents, spectra.empty_documents) == (3, 199, 2)
-    assert in_blocks.hapaxes_by_bucket.tolist() == by_rows.hapaxes_by_bucket.tolist()
+    spectra = corpus.spectra(order=3)
+    for side, spectrum in enumerate((spectra.token, spectra.document)):
+        found = dict(zip(spectrum.m.tolist(), spectrum.counts.tolist(), strict=True))
+        assert found == Counter(pair[side] for pair in truth)
+    assert (spectra.order, spectra.documents, spectra.empty_documents) == (3, 199, 2)
+    assert spectra.hapaxes_by_bucket.sum() == spectra.document.Vm(1)
 
 
 def test_slices_and_a_vocabulary(corpus, texts):

@@ -23,8 +23,7 @@ def test_a_store_of_format_1_opens(spark):
     assert is_store(FORMAT_1)
     assert_holds(spark, FORMAT_1, [*SECOND_RUN["a"], *SECOND_RUN["c"]])
     stored = open_store(spark, FORMAT_1)
-    words = [each for each in stored.sample_counts().where("sample = 100").collect() if each.word]
-    assert sum(each.tf for each in words) == 12
+    assert stored.spectra().token.N == 12
 
 
 @pytest.mark.slow

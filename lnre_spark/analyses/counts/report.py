@@ -26,9 +26,9 @@ def lines(result: CountsData) -> list[str]:
         half_life = result.settings["half_life"]
         found.append(f"A token of {result.newest} weighs 1; the weight halves every {half_life}.")
     if undated := totals.get("undated_documents"):
-        weight = ", and no weight" * bool(result.newest)
+        weight = ", and no weight" if result.newest else ""
         found.append(f"Undated documents: {undated:,}. They are counted, with no period{weight}.")
-    return found + [str(result.given)] * bool(result.given)
+    return [*found, str(result.given)] if result.given else found
 
 
 def blocks(result: CountsData) -> list[page.Html]:

@@ -10,6 +10,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from lnre_spark.analyses.counts.files import write_spectra, write_words
+from lnre_spark.analyses.counts.sliced import SlicedCounts
 from lnre_spark.analyses.result import JobResult, short_name
 from lnre_spark.files.paths import join
 from lnre_spark.files.spreadsheets import write_csv
@@ -47,6 +48,7 @@ class CountsData(JobResult):
     newest: datetime.date | None
     given: ListScore | None
     settings: dict[str, Any]
+    _sliced: SlicedCounts
 
     def title(self) -> str:
         return f"Counts of {short_name(self.settings)}"
@@ -61,8 +63,8 @@ class CountsData(JobResult):
         }
 
     def write_files(self, folder: str) -> None:
-        write_words(self.words, self.slices[self.by], join(folder, "words.parquet"))
-        write_spectra(self.spectra, self.by, join(folder, "spectra.csv"))
+        write_words(self._sliced, join(folder, "words.parquet"))
+        write_spectra(self._sliced, join(folder, "spectra.csv"))
         write_csv(self.slices, join(folder, "slices.csv"))
         if self.given:
             write_csv(self.given.curve, join(folder, "oov_curve.csv"))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from lnre_spark.analyses.counts import report
 from lnre_spark.analyses.counts.result import CountsData
 from lnre_spark.analyses.counts.settings import Settings
-from lnre_spark.analyses.counts.sliced import SlicedCounts
+from lnre_spark.analyses.counts.sliced import as_pandas, count_slices
+from lnre_spark.analyses.counts.spectra import sorted_spectra, spectra_rows
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.result import progress, settings_of
 from lnre_spark.corpus.corpus import Corpus
@@ -13,8 +14,6 @@ from lnre_spark.corpus.split import choose_split
 from lnre_spark.errors import no_words
 from lnre_spark.report import page
 from lnre_spark.vocabulary.given import score_list
-
-TOP_WORDS = 20
 
 
 class Counts(CountsData):
@@ -39,19 +38,19 @@ def counts(corpus: Corpus, settings: Settings) -> Counts:
         given = score_list(words, choose_split(corpus, settings.test, settings.test_from))
 
     progress.info("Counting")
-    counted = SlicedCounts.of(corpus, settings.by, settings.order, settings.half_life_days)
-    slices, totals = counted.sizes()
-    if not totals["documents"]:
+    sliced = count_slices(corpus, settings.by, settings.order, settings.half_life_days)
+    if not sliced.totals["documents"]:
         raise no_words(corpus.name)
-    top_words, totals["types"] = counted.top_words(TOP_WORDS)
+    blocks, _ = sorted_spectra(sliced.counts, sliced.names, sliced.slices["tokens"].to_numpy())
     return Counts(
-        by=counted.by,
-        words=counted.words(),
-        spectra=counted.spectra(),
-        slices=slices,
-        top_words=top_words,
-        totals=totals,
-        newest=counted.newest,
+        by=sliced.by,
+        words=sliced.counts.words(sliced.values),
+        spectra=spectra_rows(blocks, sliced.names, sliced.counts.slices),
+        slices=as_pandas(sliced.slices).sort_values(sliced.by, ignore_index=True),
+        top_words=sliced.top_words,
+        totals=sliced.totals,
+        _sliced=sliced,
+        newest=sliced.newest,
         given=given,
-        settings=settings_of(corpus, settings, by=counted.by),
+        settings=settings_of(corpus, settings, by=sliced.by),
     )

@@ -1,147 +1,179 @@
-"""Counts by slice, added up once, and the tables that follow from them."""
+"""Counts by slice, added up once, and the small tables that follow from them."""
 
 from __future__ import annotations
 
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+import pyarrow.compute as pc
+from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_schema
 
+from lnre_spark.analyses.counts.spectra import CLASSES, classes_by_slice
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.counting import is_word
+from lnre_spark.corpus.counts import TOTAL_NAMES, Counts, Summary, slices_of, word_frame
+from lnre_spark.corpus.partial import COUNTS, TOTALS
 from lnre_spark.corpus.sizes import day_number
-from lnre_spark.corpus.slices import PERIODS, named_slices
-from lnre_spark.corpus.spectra import refuse_unsplit_scripts
-from lnre_spark.engine.frames import column, to_driver
+from lnre_spark.corpus.slices import PERIODS, named_slices, refuse_many_slices
+from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.summaries import added_up, highest
 from lnre_spark.errors import InputError
-from lnre_spark.text.tally import Tally
+from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.slice_names import name_slices
 
 MAX_SLICES = 1_000_000
-_AGE, _UNDATED = "document_age", "undated_documents"
-_SIZES = ["documents", "tokens", "types", "hapaxes"]
-_TAKEN = {"weight", "m", "vm", "vm_documents", "empty_documents", _AGE, _UNDATED, *_SIZES}
+TOP_WORDS = 20
+SIZES = ["documents", "tokens", "types", "hapaxes"]
+
+_AGE, _NAME, _UNDATED = "document_age", "slice_name", "undated_documents"
+_TAKEN = {"weight", "m", "vm", "vm_documents", _AGE, _NAME, _UNDATED, *SIZES, *TOTAL_NAMES}
 
 
 @dataclass(frozen=True, eq=False)
 class SlicedCounts:
-    """`counted` has a row per word or tally and slice. A token of the `newest` date weighs 1."""
+    """
+    Attributes
+    ----------
+    counts
+        Kept, with their `CLASSES`.
+    slices, names
+        The slices that hold a word, in order: their values and `SIZES`, and their names in tables.
+    newest
+        The date at which a token has the weight 1, if there are weights.
+    """
 
-    counted: DataFrame
-    by: list[str]
+    counts: Counts
+    slices: pa.Table
+    names: pa.Array
+    totals: dict[str, int]
+    top_words: pd.DataFrame
     newest: datetime.date | None
 
-    @classmethod
-    def of(
-        cls, corpus: Corpus, by: Sequence[str], order: int, half_life: float | None
-    ) -> SlicedCounts:
-        """`half_life` is in days."""
-        slices, others = named_slices(
-            by, has_dates=corpus.has_dates, has_sources=corpus.has_sources
-        )
-        names = list(slices)
-        if taken := [name for name in names if name.lower() in _TAKEN]:
-            raise InputError(
-                f"the name {taken[0]!r} is taken by the counts; "
-                f"write it as an expression, such as '({taken[0]})'"
-            )
-        if not PERIODS.keys() >= set(names):  # the calendar bounds the others
-            _check_slices(_uncounted(corpus, slices, others))
-        newest = _newest_date(corpus) if half_life else None
-        sums = [F.sum("tf").alias("tf"), F.sum("df").alias("df")]
-        if newest and half_life:
-            slices[_AGE] = day_number(newest) - F.unix_date("date")
-            weights = F.col("tf") * F.pow(F.lit(0.5), F.col(_AGE) / half_life)
-            sums.append(F.coalesce(F.sum(weights), F.lit(0.0)).alias("weight"))
-        elif corpus.has_dates and not {"date", *PERIODS}.isdisjoint(names):
-            slices[_AGE] = F.when(F.col("date").isNotNull(), 0)
-        if _AGE in slices:
-            sums.append(_sum_where(_is(Tally.DOCUMENTS) & F.col(_AGE).isNull()).alias(_UNDATED))
-        partial = corpus.partial_counts(slices, others=others, order=order)
-        counted = partial.groupBy("word", "tally", *map(column, names)).agg(*sums)
-        return cls(corpus.scratch.park(counted), names, newest)
+    @property
+    def by(self) -> list[str]:
+        return self.counts.slices.names
 
     @property
-    def _values(self) -> list[str]:
-        return [name for name in ("tf", "df", "weight") if name in self.counted.columns]
-
-    def words(self) -> DataFrame:
-        return self.counted.where(is_word()).select("word", *self._values, *map(column, self.by))
-
-    def spectra(self) -> DataFrame:
-        both = F.array(
-            F.struct(F.col("tf").alias("m"), F.lit(1).alias("Vm")),
-            F.struct(F.col("df").alias("m"), F.lit(0).alias("Vm")),
-        )
-        classes = self.words().select(*map(column, self.by), F.inline(both))
-        return classes.groupBy(*map(column, self.by), "m").agg(
-            F.sum("Vm").alias("Vm"), F.sum(1 - F.col("Vm")).alias("Vm_documents")
-        )
-
-    def sizes(self) -> tuple[pd.DataFrame, dict[str, int]]:
-        """Each slice's documents, tokens, types and hapaxes; and the corpus's totals."""
-        sums = {
-            "documents": _sum_where(_is(Tally.DOCUMENTS)),
-            "tokens": _sum_where(is_word()),
-            "types": F.count("word"),
-            "hapaxes": F.count(F.when(is_word() & (F.col("tf") == 1), 1)),
-            "empty_documents": _sum_where(_is(Tally.EMPTY_DOCUMENTS)),
-            "dropped_tokens": _sum_where(_is(Tally.DROPPED_TOKENS)),
-            "unsplit_excess": _sum_where(_is(Tally.UNSPLIT_EXCESS)),
-        }
-        if _UNDATED in self.counted.columns:
-            sums[_UNDATED] = F.coalesce(F.sum(_UNDATED), F.lit(0))
-        grouped = self.counted.groupBy(*map(column, self.by))
-        table = as_pandas(to_driver(grouped.agg(*(v.alias(n) for n, v in sums.items()))))
-        totals = {name: int(table[name].sum()) for name in sums if name not in ("types", "hapaxes")}
-        refuse_unsplit_scripts(totals.pop("unsplit_excess"))
-        if self.by:
-            table = table[table["documents"] > 0].sort_values(self.by, ignore_index=True)
-        return table[[*self.by, *_SIZES]], totals
-
-    def top_words(self, count: int) -> tuple[pd.DataFrame, int]:
-        """The first `count` words over all slices, and how many there are."""
-        sums = [F.sum(name).alias(name) for name in self._values]
-        words = self.words().groupBy("word").agg(*sums)
-        first = "weight" if "weight" in self._values else "tf"
-        # With the same sums in both, Spark shuffles the words once.
-        whole = words.agg(*sums, F.count("*").alias("types"))
-        top = words.orderBy(F.desc(first), "word").limit(count)
-        found = to_driver(top.unionByName(whole, allowMissingColumns=True))
-        listed = found.drop(["types"]).drop_null()
-        listed = listed.sort_by([(first, "descending"), ("word", "ascending")])
-        return listed.to_pandas(), found["types"].drop_null()[0].as_py()
+    def values(self) -> list[str]:
+        return ["tf", "df", "weight"] if self.newest else ["tf", "df"]
 
 
-def _uncounted(corpus: Corpus, slices: dict[str, Column], others: Sequence[str] = ()) -> DataFrame:
-    """The values of `slices`, without tokenizing any text."""
-    if not corpus.has_text:
-        return corpus.partial_counts(slices, others=others).select(*map(column, slices))
-    return corpus.documents(*others).select(*(value.alias(n) for n, value in slices.items()))
-
-
-def _check_slices(values: DataFrame) -> None:
-    for field in values.schema:
-        if isinstance(field.dataType, T.ArrayType | T.MapType | T.StructType):
-            raise InputError(
-                f"--by {field.name} holds {field.dataType.simpleString()}, not one value a "
-                "document; give one of its elements, as in tags[0] or meta.language"
-            )
-    if values.distinct().count() > MAX_SLICES:
+def count_slices(
+    corpus: Corpus, by: Sequence[str], order: int, half_life: float | None
+) -> SlicedCounts:
+    """`half_life` is in days."""
+    slices, others = named_slices(by, has_dates=corpus.has_dates, has_sources=corpus.has_sources)
+    if taken := [name for name in slices if name.lower() in _TAKEN]:
         raise InputError(
-            f"--by {','.join(values.columns)} makes over {MAX_SLICES:,} slices; use coarser ones"
+            f"the name {taken[0]!r} is taken by the counts; "
+            f"write it as an expression, such as '({taken[0]})'"
         )
+    if not PERIODS.keys() >= slices.keys():  # the calendar bounds the others
+        refuse_many_slices(corpus.slice_rows(slices, others), MAX_SLICES, corpus.origin.rows)
+
+    newest = _newest_date(corpus) if half_life else None
+    if newest and half_life:
+        counts = _weighted(corpus, slices, others, order, newest, half_life)
+    else:
+        counts = corpus.count(slices, others=others, order=order)
+    top = highest("weight" if newest else "tf", TOP_WORDS)
+    wanted = {
+        "top": Summary(COUNTS, lambda table: top(table.summed(last=order)[0]), top),
+        "types": Summary(COUNTS, partial(_types, order=order), added_up()),
+        "sizes": Summary(COUNTS, partial(_sizes, order=order), added_up()),
+        CLASSES: Summary(COUNTS, partial(classes_by_slice, order=order), None),
+    }
+    counts, found = counts.kept(corpus.scratch, wanted)
+
+    table = _slice_table(counts, found)
+    totals = {name: int(found[TOTALS][name].sum()) for name in TOTAL_NAMES}
+    totals["tokens"] = int(np.sum(table["tokens"].to_numpy()))
+    totals["types"] = int(found["types"]["types"].sum()) if "types" in found else 0
+    if newest:
+        totals[_UNDATED] = int(found[TOTALS][_UNDATED].sum())
+    elif corpus.has_dates and (dated := [n for n in slices if n in ("date", *PERIODS)]):
+        undated = table.filter(table[dated[0]].is_null())
+        totals[_UNDATED] = int(undated["documents"].to_numpy().sum())
+    values = ["tf", "df", "weight"] if newest else ["tf", "df"]
+    top_words = word_frame(found.get("top"), values, counts.escaped)
+    names = table[_NAME].combine_chunks()
+    return SlicedCounts(counts, table.drop([_NAME]), names, totals, top_words, newest)
 
 
 def _newest_date(corpus: Corpus) -> datetime.date:
-    (newest,) = _uncounted(corpus, {"date": F.col("date")}).agg(F.max("date")).collect()[0]
+    (newest,) = corpus.slice_rows({"date": F.col("date")}).agg(F.max("date")).collect()[0]
     if newest is None:
         raise InputError("--half-life needs dates, and there are none; see --date")
     return newest
+
+
+def _weighted(
+    corpus: Corpus,
+    slices: dict[str, Column],
+    others: Sequence[str],
+    order: int,
+    newest: datetime.date,
+    half_life: float,
+) -> Counts:
+    """Counted by age as well, which then gives way to a `weight`."""
+    age = day_number(newest) - F.unix_date("date")
+    by_age = corpus.count(slices | {_AGE: age}, others=others, order=order)
+    schema = to_arrow_schema(by_age.slices)
+
+    def weigh(name: str, table: Grams) -> Grams:
+        from lnre_spark.text.ngrams.spellings import joined_words
+
+        (*columns, ages), numbers = slices_of(table, schema)
+        if name == COUNTS:
+            weights = 0.5 ** (ages.to_numpy(zero_copy_only=False) / half_life)
+            table.values["weight"] = table["tf"] * np.nan_to_num(weights)[numbers]
+        else:
+            is_undated = ages.is_null().to_numpy(zero_copy_only=False)[numbers]
+            table.values[_UNDATED] = np.where(is_undated, table["documents"], 0)
+        names, coarser = name_slices(pa.table(columns, schema.names[:-1]), len(ages))
+        ids = table.ids.copy()
+        ids[:, -1] = len(table.words) + coarser[numbers]
+        table = Grams(joined_words(table.words, names), ids, table.values)
+        return table.summed(last=order if name == COUNTS and not columns else None)[0]
+
+    return by_age.changed(weigh, T.StructType(by_age.slices.fields[:-1]))
+
+
+def _types(counts: Grams, order: int) -> Grams:
+    return Grams.of_numbers(types=np.array([len(counts.with_values().summed(last=order)[0])]))
+
+
+def _sizes(counts: Grams, order: int) -> Grams:
+    tf = counts["tf"]
+    sizes = counts.with_values(tokens=tf, types=np.ones(len(tf), bool), hapaxes=tf == 1)
+    return sizes.by_slice(order)[0]
+
+
+def _slice_table(counts: Counts, found: Tables) -> pa.Table:
+    """With each slice's name in one more column."""
+    totals = found[TOTALS].where(found[TOTALS]["documents"] > 0)
+    values = {"documents": totals["documents"]}
+    for name in SIZES[1:]:  # a slice whose sentences are too short has no n-grams
+        values[name] = np.zeros(len(totals), np.int64)
+        if "sizes" in found:
+            values[name] = np.r_[found["sizes"][name], 0][found["sizes"].find(totals)]
+    table = counts.slice_table(totals.with_values(**values), SIZES)
+    table = table.append_column(_NAME, totals.names(escaped=False))
+    keys = {}
+    for name in counts.slices.names:  # nulls first
+        keys |= {f"has {name}": table[name].is_valid(), f"value {name}": table[name]}
+    return (
+        table.take(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]))
+        if keys
+        else table
+    )
 
 
 def as_pandas(table: pa.Table) -> pd.DataFrame:
@@ -152,11 +184,3 @@ def as_pandas(table: pa.Table) -> pd.DataFrame:
             pd.Int64Dtype() if pa.types.is_integer(kind) and kind in gapped else None
         )
     )
-
-
-def _is(kind: Tally) -> Column:
-    return F.col("tally") == kind.value
-
-
-def _sum_where(condition: Column) -> Column:
-    return F.coalesce(F.sum(F.when(condition, F.col("tf"))), F.lit(0))

@@ -5,6 +5,7 @@ import dataclasses
 import pandas as pd
 
 from lnre_spark.backoff.models import PLURALS, BackoffModels
+from lnre_spark.corpus.request import Request
 from lnre_spark.corpus.split import Split
 from lnre_spark.errors import InputError
 from lnre_spark.stats.forecast import forecast
@@ -23,7 +24,7 @@ def forecast_growth(
     for order, spectra in models.spectra.items():
         counted = dataclasses.replace(rules, order=order)
         try:
-            spectra = split.corpus.with_passages(spectra, counted, split.training_documents())
+            spectra = split.corpus.with_passages(spectra, Request(counted, where=split.is_training))
             rows += _rows(spectra, models.totals["tokens"])
         except InputError as reason:
             left_out[f"forecast of {PLURALS[order]}"] = str(reason)

@@ -9,10 +9,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.analyses.ngrams.settings import WHOLE
-from lnre_spark.corpus.blocks import Texts
-from lnre_spark.corpus.counting import add_up, words_only
 from lnre_spark.corpus.documents import with_buckets
-from lnre_spark.corpus.ngrams import estimated_tokens
 from lnre_spark.corpus.sizes import to_date
 from lnre_spark.corpus.split import Split
 from lnre_spark.engine.frames import to_driver
@@ -91,7 +88,7 @@ def _largest_sources(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
 
 
 def most_frequent(split: Split, size: int) -> pa.Array:
-    words = words_only(add_up(split.corpus.partial_counts(where=split.is_training)))
+    words = split.corpus.count(where=split.is_training).words()
     ranked = words.where(~F.col("word").isin(*RESERVED)).orderBy(F.desc("tf"), "word")
     chosen = to_driver(ranked.limit(min(size, 2**31 - 1)).select("word"))
     return chosen["word"].cast(pa.large_string()).combine_chunks()
@@ -101,19 +98,19 @@ def token_counts(split: Split, sizes: pd.DataFrame | None) -> tuple[int, int]:
     """Of the training and the test text; estimates, where nothing has been counted yet."""
     test = 0
     if split.is_separate:
-        test = estimated_tokens(split.test_corpus.origin, split.test_documents)
+        test = split.test_corpus.estimated_tokens()
     if sizes is None:
-        return estimated_tokens(split.corpus.origin, split.training_documents), test
+        return split.corpus.estimated_tokens(), test
     held_out = int(sizes["tokens"][split.holds_out(sizes)].sum())
     return int(sizes["tokens"].sum()) - held_out, test + held_out
 
 
-def with_test(training: TrainingSet, split: Split) -> list[Texts]:
+def with_test(training: TrainingSet, split: Split) -> list[DataFrame]:
     """Kept apart, as one may be text and the other ready tokens."""
     if training.kind == WHOLE and not split.is_separate:  # one scan serves both
         documents = with_buckets(split.corpus.documents())
-        return [documents.select("text", split.is_test.alias("is_test"))]
+        return [documents.select("text", "document_hash", split.is_test.alias("is_test"))]
     return [
-        split.corpus.texts() if training.kind == WHOLE else training.documents.select("text"),
-        split.test_documents().select("text", F.lit(True).alias("is_test")),
+        training.documents.select("text", "document_hash"),
+        split.test_documents().select("text", "document_hash", F.lit(True).alias("is_test")),
     ]

@@ -18,8 +18,8 @@ _SAMPLE_NAMES = {10: "a tenth", 1: "a hundredth"}
 
 def lines(profile: ProfileData) -> list[str]:
     spectra, token = profile.spectra, profile.spectra.token
-    skipped = f" ({spectra.empty_documents:,} more are empty)" * bool(spectra.empty_documents)
-    dropped = f" ({spectra.dropped_tokens:,} more hold no letter)" * bool(spectra.dropped_tokens)
+    skipped = f" ({spectra.empty_documents:,} more are empty)" if spectra.empty_documents else ""
+    dropped = f" ({spectra.dropped_tokens:,} more hold no letter)" if spectra.dropped_tokens else ""
     rows = [
         ("Documents", f"{spectra.documents:,}", skipped),
         ("Tokens", f"{token.N:,}", dropped),
@@ -56,11 +56,11 @@ def blocks(profile: ProfileData) -> list[page.Html]:
         *map(page.paragraph, _left_out(profile)),
         *_growth(profile),
         *_self_check(profile),
-        *_models(profile),
         *_words(profile),
         page.heading("Empty and duplicated documents"),
         page.paragraph(_empty(profile)),
         page.paragraph(_duplicates(profile)),
+        *_models(profile),
     ]
 
 
@@ -157,7 +157,7 @@ def _models(profile: ProfileData) -> list[page.Html]:
             "X²": each.goodness_of_fit.X2,
             "df": each.goodness_of_fit.df,
             "Types at 10x": each.model.EV(10 * tokens),
-            "Status": each.status + ", rejected" * each.goodness_of_fit.rejected,
+            "Status": f"{each.status}, rejected" if each.goodness_of_fit.rejected else each.status,
         }
         for (spectrum, _), each in profile.fits.items()
     ]

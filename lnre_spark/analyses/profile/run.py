@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import pandas as pd
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.profile import report
+from lnre_spark.analyses.profile.duplicates import SURPLUS, only_repeats, without_copies
 from lnre_spark.analyses.profile.result import ProfileData
 from lnre_spark.analyses.profile.settings import Settings
 from lnre_spark.analyses.result import progress, settings_of
+from lnre_spark.corpus.classes import spectra_from
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.counting import add_up, partial_counts, words_only
-from lnre_spark.corpus.documents import repeated_texts, surplus_copies
-from lnre_spark.corpus.samples import SAMPLES
-from lnre_spark.corpus.spectra import spectra_by, spectra_of
-from lnre_spark.engine.frames import to_driver
+from lnre_spark.corpus.counts import Counts, Summary, word_frame
+from lnre_spark.corpus.partial import COUNTS, FINGERPRINTS, SAMPLES, TOTALS, of_sample
+from lnre_spark.corpus.request import Request
+from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.scratch import Scratch
+from lnre_spark.engine.summaries import added_up, highest, unchanged
 from lnre_spark.errors import InputError
 from lnre_spark.report import page
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.stats.models.fitting import Fit, NothingToFit, fit
+from lnre_spark.text.ngrams.rules import Rules
 
 MODELS = ("zm", "fzm", "gigp")
 TOP_WORDS = 20
@@ -39,21 +41,29 @@ class Profile(ProfileData):
 def profile(corpus: Corpus, settings: Settings) -> Profile:
     """Count the words, fit models to both spectra, and forecast the vocabulary."""
     progress.info("Counting words")
-    counts = corpus.sample_counts()
-    samples = {size: each for (size,), each in spectra_by(counts, ["sample"]).items()}
-    spectra = samples.pop(SAMPLES[-1], None)
-    if spectra is None:
+    looks_for_copies = not corpus.options.dedup
+    request = Request(
+        Rules(corpus.tokenizer, 1), with_samples=True, with_fingerprints=looks_for_copies
+    )
+    counts, found = _count(corpus.counted(request), corpus.scratch)
+    spectra = spectra_from(found.get("classes"), found[TOTALS], 1)
+    if not spectra.documents + spectra.empty_documents:
         step = "loosen --where" if corpus.options.where else "check the path"
         raise InputError(f"{corpus.name} has no rows to count; {step}")
-    whole = counts.where(F.col("sample") == SAMPLES[-1]).drop("sample")
-    words = words_only(whole)
-    top_words = to_driver(words.orderBy(F.desc("tf"), "word").limit(TOP_WORDS)).to_pandas()
+    spectra = corpus.with_passages(spectra, Request(request.rules))
+    samples = {
+        percent: spectra_from(
+            found.get(of_sample("classes", percent)), found.get(of_sample("size", percent)), 1
+        )
+        for percent in SAMPLES
+    }
 
-    duplicates, deduplicated = None, None
-    if corpus.has_text:
-        progress.info("Looking for duplicates")
-        duplicates, deduplicated = (0, None) if corpus.options.dedup else _duplicates(corpus, whole)
-        spectra = corpus.with_passages(spectra)
+    duplicates, deduplicated = None if looks_for_copies else 0, None
+    if counts.has(FINGERPRINTS):
+        duplicates = int(found["surplus"]["surplus"][0]) if "surplus" in found else 0
+    if duplicates:
+        progress.info("Counting the duplicates")
+        deduplicated = without_copies(corpus, counts, duplicates)
 
     progress.info("Fitting and forecasting")
     left_out: dict[str, str] = {}
@@ -65,8 +75,8 @@ def profile(corpus: Corpus, settings: Settings) -> Profile:
         ahead, left_out["forecast"] = None, str(reason)
     return Profile(
         spectra=spectra,
-        words=words,
-        top_words=top_words,
+        words=counts.words(),
+        top_words=word_frame(found.get("top"), ["tf", "df"]),
         fits=fits,
         forecast=ahead,
         self_check=_self_check(samples, spectra),
@@ -77,16 +87,19 @@ def profile(corpus: Corpus, settings: Settings) -> Profile:
     )
 
 
-def _duplicates(corpus: Corpus, counts: DataFrame) -> tuple[int, Spectra | None]:
-    """How many documents repeat another, and the spectra of `counts` less theirs."""
-    documents = corpus.documents()
-    repeated = corpus.scratch.park(repeated_texts(documents))
-    surplus = repeated.agg(F.sum("surplus")).collect()[0][0]
-    if not surplus:
-        return 0, None
-    copies = partial_counts(surplus_copies(documents, repeated, surplus), corpus.tokenizer)
-    taken = copies.withColumns({"tf": -F.col("tf"), "df": -F.col("df")})
-    return surplus, spectra_of(add_up(counts.unionByName(taken)))
+def _count(counts: Counts, scratch: Scratch) -> tuple[Counts, Tables]:
+    """Keep the counts, and take from them all that the profile needs, in one pass."""
+    top = highest("tf", TOP_WORDS)
+    wanted = {"classes": counts.classes(), "top": Summary(COUNTS, top, top)}
+    for percent in SAMPLES:
+        wanted[of_sample("classes", percent)] = counts.classes(of_sample(COUNTS, percent))
+        wanted[of_sample("size", percent)] = Summary(
+            of_sample(TOTALS, percent), unchanged, added_up()
+        )
+    if not counts.has(FINGERPRINTS):
+        return counts.kept(scratch, wanted)
+    counts = counts.changed(only_repeats, counts.slices)
+    return counts.kept(scratch, wanted | {"surplus": SURPLUS}, [COUNTS, FINGERPRINTS])
 
 
 def _fits(spectra: Spectra, left_out: dict[str, str]) -> dict[tuple[str, str], Fit]:

@@ -1,4 +1,4 @@
-"""Tables of n-grams as the compact binary blocks that Spark shuffles.
+"""The wire format: a table as one compact block of bytes.
 
 A block spells the words that it uses, so no task needs ids that hold for the whole corpus. It is a
 line of JSON, with the name, type and length of some arrays, and then those arrays.
@@ -6,29 +6,41 @@ line of JSON, with the name, type and length of some arrays, and then those arra
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from lnre_spark.text.ngrams.grams import ONLY_MARKERS, RUNS, Grams, Runs
+from lnre_spark.text.ngrams.grams import ONLY_MARKERS, Grams, Key, Runs
 
+Block: TypeAlias = bytes | pa.Buffer
 Parts = dict[str, np.ndarray]
 
 _ALIGNMENT = 8
 _PACKED = ("marks", "small", "value")
 
 
-def to_block(grams: Grams) -> bytes:
-    # Summaries stay plain, as the driver reads them.
+def to_block(grams: Grams, key: Key | None = None) -> bytes:
+    """With a `key`, the rows are still to be dealt by it."""
     parts = _packed(grams) if grams.order else {f"value {n}": v for n, v in grams.values.items()}
+    if key:
+        parts["key"] = np.array(key)
     header = json.dumps([(name, part.dtype.str, part.size) for name, part in parts.items()])
     pieces: list[Any] = [len(header).to_bytes(_ALIGNMENT, "little"), header.encode()]
     pieces += [np.ascontiguousarray(part).view(np.uint8).data for part in parts.values()]
     return b"".join(each for piece in pieces for each in (piece, bytes(-len(piece) % _ALIGNMENT)))
 
 
-def from_blocks(blocks: Mapping[str, Sequence[bytes | pa.Buffer]]) -> dict[str, Grams]:
+def key_of(block: Block) -> Key | None:
+    key = _open(block).get("key")
+    return None if key is None else Key(*key.tolist())
+
+
+def from_block(block: Block) -> Grams:
+    return from_blocks({"": [block]})[""]
+
+
+def from_blocks(blocks: Mapping[str, Sequence[Block]]) -> dict[str, Grams]:
     """One table per name, all with the same dictionary, which starts with the markers."""
     opened = {name: [_open(block) for block in each] for name, each in blocks.items() if each}
     words, names = ONLY_MARKERS, np.zeros(0, np.int32)
@@ -49,7 +61,7 @@ def from_blocks(blocks: Mapping[str, Sequence[bytes | pa.Buffer]]) -> dict[str, 
     return tables
 
 
-def _open(block: bytes | pa.Buffer) -> Parts:
+def _open(block: Block) -> Parts:
     data = memoryview(block).toreadonly()
     end = _ALIGNMENT + int.from_bytes(data[:_ALIGNMENT], "little")
     parts = {}
@@ -66,12 +78,12 @@ def _packed(grams: Grams) -> Parts:
     from lnre_spark.text.strings import spelling
 
     parts, used = {}, grams.ids.ravel()
-    if grams.order > 1:  # else the words are spelt row by row
+    if grams.order > 1 or len(grams) > len(grams.words):  # else the words are spelt row by row
         used, parts["ids"], parts["large ids"] = pack_ids(used, len(grams.words))
     parts["shape"] = np.array([*grams.ids.shape, len(used)])
     parts["words"] = spell(*spelling(grams.words), used)
     if grams.runs:
-        parts |= {"keyed": np.array(grams.runs[:2]), "runs": grams.runs.starts.ravel()}
+        parts |= {"keyed": np.array(grams.runs.kind), "runs": grams.runs.starts.ravel()}
     for name, values in grams.values.items():
         values = np.ascontiguousarray(values, np.int32 if values.dtype == bool else None)
         parts |= zip((f"{kind} {name}" for kind in _PACKED), pack_values(values), strict=True)
@@ -99,7 +111,8 @@ def _unpacked(blocks: list[Parts], columns: list[str], words: pa.Array, names: n
 
 def _runs(blocks: list[Parts], edges: np.ndarray) -> Runs | None:
     keyed = {tuple(parts["keyed"].tolist()) if "keyed" in parts else () for parts in blocks}
-    if len(keyed) > 1 or not (columns := keyed.pop()):
+    if len(keyed) > 1 or not (kind := keyed.pop()):
         return None
+    first, last, count = kind
     starts = [parts["runs"] + edge for parts, edge in zip(blocks, edges, strict=False)]
-    return Runs(columns[0], columns[1], np.concatenate(starts).reshape(-1, RUNS + 1))
+    return Runs(first, last, np.concatenate(starts).reshape(-1, count + 1))

@@ -8,18 +8,16 @@ from lnre_spark.text.intrinsics import bytes_between, either
 
 
 @kernel
-def count_rare(
-    tf: np.ndarray, df: np.ndarray, witness: np.ndarray, cells: np.ndarray
-) -> np.ndarray:
-    """Count the rows whose tf has a row in `cells`, and return the numbers of the others.
+def count_rare(tf: np.ndarray, df: np.ndarray, bits: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """Count the rows whose tf has a row in `table`, and return the numbers of the others.
 
-    The column is df or, where that is 1, the witness's in the second half.
+    The column is df or, where that is 1, its document's bits in the second half.
     """
-    others, count, half = np.empty(len(tf), np.int64), 0, cells.shape[1] // 2
+    others, count, half = np.empty(len(tf), np.int64), 0, table.shape[1] // 2
     for row in range(len(tf)):
-        if tf[row] < len(cells):
-            column = either(df[row] == 1, half + witness[row], min(df[row], half))
-            cells[np.uint64(tf[row]), np.uint64(column)] += 1
+        if tf[row] < len(table):
+            column = either(df[row] == 1, half + np.int64(bits[row]), min(df[row], half))
+            table[np.uint64(tf[row]), np.uint64(column)] += 1
         else:
             others[count] = row
             count += 1
@@ -27,10 +25,10 @@ def count_rare(
 
 
 @kernel
-def with_digits(starts: np.ndarray, data: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(starts) - 1, np.bool_)
-    for word in range(len(found)):
+def with_digits(starts: np.ndarray, data: np.ndarray, words: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(words), np.bool_)
+    for place, word in enumerate(words):
         for block in range(starts[word], starts[word + 1], 64):
             digits = bytes_between(data, block, 0x30, 0x39) & first_bits(starts[word + 1] - block)
-            found[word] |= digits != 0
+            found[place] |= digits != 0
     return found

@@ -1,161 +1,228 @@
-"""Token and document frequencies of the n-grams in one task's batches."""
+"""Token and document frequencies of the words or n-grams in one task's documents."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lnre_spark.text.counting import tally_table
 from lnre_spark.text.encoder import Encoder, pieces
 from lnre_spark.text.lexicon import at_least
-from lnre_spark.text.ngrams.grams import Grams, Runs, sum_by
+from lnre_spark.text.ngrams.grams import BITS, Grams, Runs, sum_by
 from lnre_spark.text.ngrams.markers import MARKERS, RESERVED, UNKNOWN_ID
 from lnre_spark.text.ngrams.rows import rename
 from lnre_spark.text.ngrams.rules import Rules
-from lnre_spark.text.ngrams.spellings import hash_words
+from lnre_spark.text.ngrams.spellings import hash_words, joined_words
 from lnre_spark.text.ngrams.windows import (
+    count_windows,
     deal_windows,
     pad_sentences,
     share_documents,
-    tally,
-    witnesses_of,
 )
+from lnre_spark.text.ngrams.words import count_words, sums_by_document
 from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
-from lnre_spark.text.slices import Slices
+from lnre_spark.text.slice_names import name_slices
 from lnre_spark.text.strings import spelling
-from lnre_spark.text.tally import Tally
 
 MEMORY_BOUND = 352 << 20
+_BYTES_A_DOCUMENT, _BYTES_A_SENTENCE, _BYTES_A_TYPE = 96, 24, 40
 
 
-def count_ngrams(
+def encoded_texts(
     batches: Iterable[pa.RecordBatch],
     rules: Rules,
     by: Sequence[str] = (),
     memory_bound: int = MEMORY_BOUND,
-) -> Iterator[Stretch]:
-    """The text in stretches that fit in memory, whose counts add up.
+) -> Iterator[EncodedText]:
+    """As many documents at a time as fit in memory. Their counts add up.
 
-    `batches` have a row per document: `text`, the columns in `by` and, if some are test text,
-    `is_test`.
+    `batches` have a row per document: `text`, `document_hash`, the columns in `by` and, if some
+    are a language model's test text, `is_test`.
     """
-    stretch = Stretch(rules, by)
+    text = EncodedText(rules, by)
     for batch in batches:
         for piece in pieces(batch):
-            stretch.add(piece)
-            if stretch.nbytes > memory_bound:
-                yield stretch
-                stretch.clear()
-    if stretch:
-        yield stretch
+            text.add(piece)
+            if text.nbytes > memory_bound:
+                yield text.finished()
+                text.clear()
+    if text.rows:
+        yield text.finished()
 
 
-class Stretch:
-    """Documents held as word ids until their n-grams are counted, a bucket at a time."""
+class _Documents(NamedTuple):
+    """A value for each document. A row of the input is one, unless it is cut into passages."""
+
+    ends: np.ndarray  # in the ids
+    hashes: np.ndarray
+    rows: np.ndarray
+    is_training: np.ndarray
+    dropped: np.ndarray  # tokens; the first document of a piece answers for all of it
+
+
+class EncodedText:
+    """Documents held as word ids until they are counted."""
 
     def __init__(self, rules: Rules, by: Sequence[str]) -> None:
-        self._rules, self._by = rules, by
+        self._rules, self._by = rules, list(by)
+        self._by_sentence = rules.order > 1 or rules.padded
         self._encoder = Encoder(rules.tokenizer)
-        self._ids = np.empty(MEMORY_BOUND // 16, np.int32)  # costs no memory until it is written
+        self._ids = np.empty(MEMORY_BOUND // 4, np.int32)  # costs no memory until it is written
         self.clear()
 
     def clear(self) -> None:
         self._encoder.reset()
         self._encoder.encode(pa.array([RESERVED]))
-        self.slices = Slices(self._by)
-        self._tokens = self._others = self._dropped = 0
-        self._pieces: list[tuple[np.ndarray, ...]] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._pieces)
+        self.rows = self._tokens = self._other_bytes = 0
+        self._added: list[_Documents] = []
+        self._sentence_ends: list[np.ndarray] = [np.zeros(1, np.int64)]
+        self._kept_columns: list[pa.Table] = []
 
     @property
     def nbytes(self) -> int:
         """Memory that counting will take."""
-        text = (self._rules.order + 14) * self._tokens + 24 * self._others
-        return text + 2 * self._encoder.lexicon.nbytes + 200 * len(self.slices)
+        lexicon = self._encoder.lexicon
+        token_bytes = self._rules.order + 14 if self._by_sentence else 8
+        words = lexicon.nbytes + _BYTES_A_TYPE * len(lexicon)
+        return token_bytes * self._tokens + words + self._other_bytes
 
     def add(self, batch: pa.RecordBatch) -> None:
         rules, texts = self._rules, batch.column("text")
-        self._splits_words = rules.tokenizer.needs_spaces and not texts.type.num_fields
-        tokens = self._encoder.encode(texts, sentences=True)
-        sentences, documents, rows = tokens.sentences, tokens.documents, np.arange(len(batch))
+        self._needs_spaces = rules.tokenizer.needs_spaces and not texts.type.num_fields
+        tokens = self._encoder.encode(texts, sentences=self._by_sentence)
+        sentences, offsets, rows = tokens.sentences, tokens.documents, np.arange(len(batch))
+        hashes = batch.column("document_hash").to_numpy().copy()
         if rules.passage_tokens:
-            documents, _, rows = cut_passages(documents, rows, rules.passage_tokens)
-        counted = np.ones(len(batch), bool)
-        if "is_test" in batch.schema.names:
-            counted = ~batch.column("is_test").to_numpy(zero_copy_only=False)
+            offsets, hashes, rows = cut_passages(offsets, hashes, rules.passage_tokens)
         if rules.padded:
-            documents = documents + rules.order * np.searchsorted(sentences, documents)
+            offsets = offsets + rules.order * np.searchsorted(sentences, offsets)
             sentences = sentences + rules.order * np.arange(len(sentences))
 
-        start, self._tokens = self._tokens, self._tokens + int(documents[-1])
+        start, self._tokens = self._tokens, self._tokens + int(offsets[-1])
         self._ids = at_least(self._ids, self._tokens)
         if rules.padded:
             pad_sentences(tokens.ids, tokens.sentences, rules.order, self._ids[start:])
         else:
             self._ids[start : self._tokens] = tokens.ids
-        slices = self.slices.ids(batch).astype(np.int32)
-        ends = sentences[1:] + start, documents[1:] + start
-        self._pieces.append((*ends, counted[rows], slices[rows]))
-        self._dropped += tokens.dropped
-        self._others += len(sentences) + 2 * len(rows)
+        if self._by_sentence:
+            self._sentence_ends.append(sentences[1:] + start)
+            self._other_bytes += _BYTES_A_SENTENCE * len(sentences)
 
-    def counts(self, buckets: int) -> Iterator[tuple[int, Grams]]:
-        """Each bucket's distinct n-grams, with the values that `Rules` describes."""
-        rules, order, words = self._rules, self._rules.order, self._encoder.lexicon.words()
-        ids, (sentences, documents, counted, slices) = self._ids[: self._tokens], self._joined()
-        if (names := self._names(words)) is not None:
-            rename(ids := ids.copy(), names)
-        sentences, documents = np.r_[0, sentences], np.r_[0, documents]
-        hashes = hash_words(*spelling(words))
-        witnesses = witnesses_of(ids, documents, hashes, rules.witness_bits)
-        for bucket, keys, edges in deal_windows(ids, sentences, documents, hashes, order, buckets):
+        is_training = np.ones(len(rows), bool)
+        if "is_test" in batch.schema.names:
+            is_training = ~batch.column("is_test").to_numpy(zero_copy_only=False)[rows]
+        dropped = np.zeros(len(rows), np.int64)
+        dropped[0] = tokens.dropped
+        ends = offsets[1:] + start
+        self._added.append(_Documents(ends, hashes, rows + self.rows, is_training, dropped))
+        # Copies, or they would keep the whole batch in memory.
+        kept = pa.table({name: pa.concat_arrays([batch.column(name)]) for name in self._by})
+        self._kept_columns.append(kept)
+        self._other_bytes += _BYTES_A_DOCUMENT * len(rows) + 2 * kept.nbytes
+        self.rows += len(batch)
+
+    def finished(self) -> EncodedText:
+        """Ready to be counted."""
+        self._documents = _Documents(*map(np.concatenate, zip(*self._added, strict=True)))
+        self._offsets = np.r_[0, self._documents.ends]
+        self._bits = self._documents.hashes.astype(np.uint8)
+        self._slice_names, slices = name_slices(pa.concat_tables(self._kept_columns), self.rows)
+        self._slices = slices[self._documents.rows]
+        self._added, self._kept_columns = [], []
+        self._words = self._encoder.lexicon.words()
+        self._unsplit = self._unsplit_excess()
+        if (names := self._counted_as()) is not None:
+            rename(self._ids[: self._tokens], names)
+        return self
+
+    @property
+    def hashes(self) -> np.ndarray:
+        """Each document's."""
+        return self._documents.hashes
+
+    def counts(
+        self, partitions: int, chosen: np.ndarray | None = None
+    ) -> Iterator[tuple[int, Grams]]:
+        """Each partition's rows: the words, then the slice if there are slices.
+
+        The values are those that `Rules` describes. Words may be those of `chosen` documents.
+        """
+        if self._by_sentence:
+            return self._ngram_counts(partitions)
+        return self._word_counts(partitions, chosen)
+
+    def totals(self, chosen: np.ndarray | None = None) -> Grams:
+        """A row per slice, for the training documents or the `chosen` ones."""
+        chosen = self._documents.is_training if chosen is None else chosen
+        lengths, count = np.diff(self._offsets)[chosen], len(self._slice_names)
+        slices = self._slices[chosen]
+        totals = {
+            "documents": np.bincount(slices[lengths > 0], minlength=count),
+            "empty_documents": np.bincount(slices[lengths == 0], minlength=count),
+            "tokens": sum_by(slices, lengths, count),
+            "dropped_tokens": sum_by(slices, self._documents.dropped[chosen], count),
+            "unsplit_excess": sum_by(slices, self._unsplit[chosen], count),
+        }
+        return Grams.of_words(self._slice_names, **totals)
+
+    def _word_counts(
+        self, partitions: int, chosen: np.ndarray | None
+    ) -> Iterator[tuple[int, Grams]]:
+        documents = np.flatnonzero(self._documents.is_training if chosen is None else chosen)
+        given = self._ids, self._offsets, documents, self._slices, self._bits, len(self._words)
+        dictionary = self._dictionary()
+        for keys, (tf, df, bits) in count_words(*given):
+            ids = self._with_slices(keys) if self._by else keys[:, :1].copy()
+            table = Grams(dictionary, ids, {"tf": tf, "df": df, BITS: bits.astype(np.uint8)})
+            yield from table.deal(partitions, self._rules.key)
+
+    def _ngram_counts(self, partitions: int) -> Iterator[tuple[int, Grams]]:
+        rules, order, is_training = self._rules, self._rules.order, self._documents.is_training
+        ids, sentences = self._ids[: self._tokens], np.concatenate(self._sentence_ends)
+        hashes, dictionary = hash_words(*spelling(self._words)), self._dictionary()
+        dealt = deal_windows(ids, sentences, self._offsets, hashes, rules.key, partitions)
+        for partition, keys, edges in dealt:
             owners = keys[:, order]
             if self._by:
                 owners = owners.copy()
-                keys[:, order] = slices.take(owners)
-            keyed = Grams(words, keys, {}, Runs.by_pair(order, edges))
-            distinct, rows = keyed.summed(last=order + bool(self._by))
-            tf, df, latest, test = tally(rows, owners, counted, len(distinct))
-            rename(latest, witnesses)
-            values = {"tf": tf, "df": df, "witness": latest}
+                keys[:, order] = self._slices.take(owners)
+            windows = Grams(dictionary, keys, {}, Runs.of(rules.key, edges))
+            distinct, rows = windows.summed(last=order + 1 if self._by else order)
+            tf, df, bits, test = count_windows(rows, owners, is_training, self._bits, len(distinct))
+            values = {"tf": tf, "df": df, BITS: bits.astype(np.uint8)}
             if rules.padded:
-                values |= {"witness": latest * (tf > 0), "test": test}
+                values["test"] = test
                 for shorter in range(2, order):
                     _, suffixes = distinct.summed(order - shorter, order)
-                    values[f"df{shorter}"] = share_documents(rows, owners, counted, suffixes)
+                    values[f"df{shorter}"] = share_documents(rows, owners, is_training, suffixes)
             if self._by:
-                values["slice"] = distinct.ids[:, -1]
-                distinct = Grams(words, distinct.ids[:, :-1].copy(), {})
-            yield bucket, distinct.with_values(**values)
+                self._with_slices(distinct.ids)
+            yield partition, distinct.with_values(**values)
 
-    def tallies(self) -> Grams:
-        """`tally`, `tf` and `slice` of the documents that are not test text."""
-        ids, (_, documents, counted, slices) = self._ids[: self._tokens], self._joined()
-        totals = np.zeros((len(self.slices), len(Tally)), np.int64)
-        lengths = np.diff(documents, prepend=0)
-        for kind, found in ((Tally.DOCUMENTS, lengths > 0), (Tally.EMPTY_DOCUMENTS, lengths == 0)):
-            totals[:, kind] = sum_by(slices, found & counted, len(totals))
-        totals[0, Tally.DROPPED_TOKENS] = self._dropped
-        if self._splits_words:
-            excess = unsplit_excess(self._encoder.lexicon.words())[len(MARKERS) :]
-            tokens = sum_by(ids, np.ones(len(ids), bool), len(excess) + len(MARKERS))
-            totals[0, Tally.UNSPLIT_EXCESS] = excess @ tokens[len(MARKERS) :]
-        return tally_table(totals)
+    def _dictionary(self) -> pa.Array:
+        """Slices come first, as small ids take fewer bytes to send."""
+        return joined_words(self._slice_names, self._words) if self._by else self._words
 
-    def _joined(self) -> tuple[np.ndarray, ...]:
-        if len(self._pieces) > 1:
-            self._pieces = [tuple(map(np.concatenate, zip(*self._pieces, strict=True)))]
-        return self._pieces[0]
+    def _with_slices(self, ids: np.ndarray) -> np.ndarray:
+        """Rows of words and a slice, changed in place to ids in the `_dictionary`."""
+        ids[:, :-1] += len(self._slice_names)
+        return ids
 
-    def _names(self, words: pa.Array) -> np.ndarray | None:
+    def _unsplit_excess(self) -> np.ndarray:
+        """By document."""
+        if not self._needs_spaces:
+            return np.zeros_like(self._documents.ends)
+        excess = unsplit_excess(self._words)
+        excess[: len(RESERVED)] = 0
+        return sums_by_document(self._ids, self._offsets, excess.astype(np.int32))
+
+    def _counted_as(self) -> np.ndarray | None:
         """The id under which each word is counted, if not its own."""
-        rules = self._rules
+        rules, words = self._rules, self._words
         if rules.vocabulary is None and not rules.unknown:
             return None
         unknown = pc.is_in(words, pa.array(rules.unknown, words.type))

@@ -13,7 +13,24 @@ import pyarrow.compute as pc
 from lnre_spark.text.ngrams.markers import MARKERS
 
 ONLY_MARKERS = pa.array(MARKERS, pa.large_string())
-RUNS = 64  # in a bucket
+
+# Eight bits of each document's hash, combined by exclusive or. Where df is 1, they are those of
+# the one document, and tell a forecast how unevenly the documents bring new words.
+BITS = "document_bits"
+
+_MOST_RUNS, _MOST_RUNS_IN_ALL = 64, 1 << 14
+
+
+class Key(NamedTuple):
+    """The columns `first:last` of a table's ids."""
+
+    first: int
+    last: int
+
+    @classmethod
+    def pair_before(cls, last: int) -> Key:
+        """Two columns, or the one that there is."""
+        return cls(max(last - 2, 0), last)
 
 
 class Runs(NamedTuple):
@@ -24,9 +41,13 @@ class Runs(NamedTuple):
     starts: np.ndarray
 
     @classmethod
-    def by_pair(cls, last: int, starts: np.ndarray) -> Runs:
-        """By the two columns before `last`, or the one."""
-        return cls(max(last - 2, 0), last, (starts - starts[0])[None])
+    def of(cls, key: Key, edges: np.ndarray) -> Runs:
+        return cls(*key, (edges - edges[0])[None])
+
+    @property
+    def kind(self) -> tuple[int, int, int]:
+        """Where this is the same, equal rows of two tables are in runs of the same number."""
+        return self.first, self.last, self.starts.shape[1] - 1
 
 
 @dataclass(frozen=True)
@@ -46,7 +67,9 @@ class Grams:
     @classmethod
     def of_words(cls, words: pa.LargeStringArray, **values: np.ndarray) -> Grams:
         """A row per word."""
-        return cls(words, np.arange(len(words), dtype=np.int32)[:, None], values)
+        from lnre_spark.text.ngrams.spellings import joined_words
+
+        return cls(joined_words(words), np.arange(len(words), dtype=np.int32)[:, None], values)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -61,6 +84,10 @@ class Grams:
     def with_values(self, **values: np.ndarray) -> Grams:
         """The same n-grams with these values only."""
         return replace(self, values=values)
+
+    def columns(self, first: int, last: int) -> Grams:
+        """The same rows and values, with only these columns of ids."""
+        return Grams(self.words, np.ascontiguousarray(self.ids[:, first:last]), self.values)
 
     def take(self, rows: np.ndarray) -> Grams:
         """The rows with these numbers."""
@@ -92,8 +119,18 @@ class Grams:
             columns = tuple(range(first, last))
             ids, groups, starts = number_rows(self.ids, columns, self._starts(runs))
             runs = runs and runs._replace(starts=starts)
-        sums = {name: sum_by(groups, column, len(ids)) for name, column in self.values.items()}
+        sums = {}
+        for name, column in self.values.items():
+            combine = _xor_by if name.startswith(BITS) else sum_by
+            sums[name] = combine(groups, column, len(ids))
         return Grams(self.words, ids, sums, runs), groups
+
+    def by_slice(self, order: int) -> tuple[Grams, np.ndarray]:
+        """`summed` for the slice that follows `order` words. Without one, its name is empty."""
+        if self.order > order:
+            return self.summed(first=order)
+        unnamed = Grams.of_words(pa.array([""]))
+        return replace(unnamed, ids=np.zeros((len(self), 1), np.int32), values=self.values).summed()
 
     def find(self, other: Grams) -> np.ndarray:
         """The row that holds the last words of each of `other`, or one past the last row."""
@@ -101,31 +138,36 @@ class Grams:
 
         columns = tuple(range(other.order - self.order, other.order))
         ours, theirs = self.runs, other._runs_within(columns[0], other.order)
-        if not (ours and theirs and ours[:2] == theirs[:2]):
+        if not (ours and theirs and ours.kind == theirs.kind):
             ours = theirs = None
         sought = other.ids, columns, other._starts(theirs)
         return find_rows(self.ids, self._starts(ours), *sought, tuple(range(self.order)))
 
-    def deal(self, buckets: int, *, by_context: bool = False) -> Iterator[tuple[int, Grams]]:
-        """Each bucket's rows, by their last two words or by those of their context."""
+    def deal(self, partitions: int, key: Key, reached: int = 0) -> Iterator[tuple[int, Grams]]:
+        """Each partition's rows, by a hash of the words in `key`.
+
+        Rows that were dealt more coarsely before are known to reach only some: `reached`.
+        """
+        from lnre_spark.text.ngrams.dealing import runs_of
         from lnre_spark.text.ngrams.spellings import hash_words
-        from lnre_spark.text.ngrams.windows import cells_of
         from lnre_spark.text.strings import spelling
 
-        last = self.order - by_context
-        cells = cells_of(hash_words(*spelling(self.words)), self.ids, last - 1, buckets)
-        if self.order == 1:  # words are faster to spell in the order that they are in
-            yield from self.split(cells // RUNS)
+        if not len(self):
             return
-        table, starts = self.sorted_by(cells, buckets * RUNS)
-        for bucket, runs in bucket_runs(starts):
-            yield bucket, replace(table._slice(runs[0], runs[-1]), runs=Runs.by_pair(last, runs))
+        # Single words need no hash table to be added up, and so no runs.
+        each = 1 if self.order == 1 else runs_in_each(reached or partitions)
+        runs = runs_of(hash_words(*spelling(self.words)), self.ids, *key, partitions, each)
+        lowest, highest = int(runs.min()) // each, int(runs.max()) // each
+        table, starts = self.sorted_by(runs - lowest * each, (highest + 1 - lowest) * each)
+        for partition, edges in partition_runs(starts, each):
+            rows = table._slice(edges[0], edges[-1])
+            yield lowest + partition, replace(rows, runs=Runs.of(key, edges) if each > 1 else None)
 
-    def split(self, buckets: np.ndarray) -> Iterator[tuple[int, Grams]]:
-        """Each bucket's rows, given the bucket of each row."""
-        table, starts = self.sorted_by(buckets, int(buckets.max(initial=0)) + 1)
-        for bucket in np.flatnonzero(np.diff(starts)).tolist():
-            yield bucket, table._slice(starts[bucket], starts[bucket + 1])
+    def split(self, partitions: np.ndarray) -> Iterator[tuple[int, Grams]]:
+        """Each partition's rows, given the partition of each row."""
+        table, starts = self.sorted_by(partitions, int(partitions.max(initial=0)) + 1)
+        for partition, (start, end) in partition_runs(starts, 1):
+            yield partition, table._slice(start, end)
 
     def sorted_by(self, keys: np.ndarray, size: int) -> tuple[Grams, np.ndarray]:
         """Stably, by `keys` below `size`; and where each key starts."""
@@ -163,10 +205,15 @@ class Grams:
         return np.array([[0, len(self)]]) if runs is None else runs.starts
 
 
-def bucket_runs(starts: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """From the starts of all cells: each bucket that has rows, and the edges of its runs."""
-    for bucket in np.flatnonzero(np.diff(starts[::RUNS])).tolist():
-        yield bucket, starts[bucket * RUNS : (bucket + 1) * RUNS + 1]
+def runs_in_each(partitions: int) -> int:
+    """Sorting rows into more runs at once would cost more than those runs save."""
+    return max(min(_MOST_RUNS, _MOST_RUNS_IN_ALL >> (partitions - 1).bit_length()), 1)
+
+
+def partition_runs(starts: np.ndarray, each: int) -> Iterator[tuple[int, np.ndarray]]:
+    """From the starts of all runs: each partition that has rows, and the edges of its runs."""
+    for partition in np.flatnonzero(np.diff(starts[::each])).tolist():
+        yield partition, starts[partition * each : (partition + 1) * each + 1]
 
 
 def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
@@ -175,6 +222,14 @@ def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
 
     totals = np.zeros(size, np.float64 if values.dtype.kind == "f" else np.int64)
     rows.sum_by(groups, values, totals)
+    return totals
+
+
+def _xor_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    from lnre_spark.text.ngrams import rows
+
+    totals = np.zeros(size, np.uint8)
+    rows.xor_by(groups, values.astype(np.uint8, copy=False), totals)
     return totals
 
 

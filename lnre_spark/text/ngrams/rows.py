@@ -14,7 +14,7 @@ from lnre_spark.text.compiled import inlined, kernel
 from lnre_spark.text.intrinsics import either
 
 # Odd and unrelated; one for each word of the longest n-gram, and one for a slice.
-_MIXERS = np.frombuffer(hashlib.sha384().digest(), "<u8") | np.uint64(1)
+MIXERS = np.frombuffer(hashlib.sha384().digest(), "<u8") | np.uint64(1)
 _HALF, _ONE = np.uint64(32), np.uint64(1)
 _SLOTS_PER_ROW = 3
 
@@ -23,7 +23,7 @@ _SLOTS_PER_ROW = 3
 def _slot(ids: np.ndarray, row: np.uint64, columns: tuple[int, ...], slots: np.uint64) -> np.uint64:
     mixed = np.uint64(0)
     for column in range(len(columns)):
-        mixed += np.uint64(np.uint32(ids[row, np.uint64(columns[0] + column)])) * _MIXERS[column]
+        mixed += np.uint64(np.uint32(ids[row, np.uint64(columns[0] + column)])) * MIXERS[column]
     return (mixed >> _HALF) * slots >> _HALF
 
 
@@ -126,6 +126,12 @@ def find_rows(
 def sum_by(groups: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
     for row in range(len(groups)):
         totals[np.uint32(groups[row])] += values[row]
+
+
+@kernel
+def xor_by(groups: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
+    for row in range(len(groups)):
+        totals[np.uint32(groups[row])] ^= values[row]
 
 
 @kernel

@@ -7,6 +7,7 @@ from numbers import Integral
 import pyarrow as pa
 
 from lnre_spark.errors import InputError
+from lnre_spark.text.ngrams.grams import Key
 from lnre_spark.text.tokenizer import Tokenizer
 
 MAX_ORDER = 5
@@ -14,7 +15,7 @@ MAX_ORDER = 5
 
 @dataclass(frozen=True)
 class Rules:
-    """Counting gives `tf`, `df` and `witness`, some bits of a hash of one document's words.
+    """What is counted. Counting gives `tf`, `df` and `grams.BITS`.
 
     Attributes
     ----------
@@ -33,10 +34,14 @@ class Rules:
     unknown: Sequence[str] = ()
     padded: bool = False
     passage_tokens: int | None = None
-    witness_bits: int = 8
 
     def __post_init__(self) -> None:
         check_order(self.order)
+
+    @property
+    def key(self) -> Key:
+        """The words that choose a partition. A model needs each n-gram beside its suffixes."""
+        return Key.pair_before(self.order) if self.padded else Key(0, self.order)
 
 
 def check_order(order: object) -> None:

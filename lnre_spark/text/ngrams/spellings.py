@@ -35,6 +35,12 @@ def dictionary_of(spelt: Sequence[np.ndarray]) -> tuple[pa.LargeStringArray, np.
     return lexicon.words(), ids[len(MARKERS) :]
 
 
+def joined_words(*parts: pa.Array) -> pa.LargeStringArray:
+    """One dictionary after another, with the padding after them that kernels need."""
+    padding = pa.array([" " * PADDING], pa.large_string())
+    return pa.concat_arrays([*(part.cast(padding.type) for part in parts), padding])[:-1]
+
+
 @kernel
 def spell(starts: np.ndarray, data: np.ndarray, words: np.ndarray) -> np.ndarray:
     size = len(words)
@@ -53,7 +59,7 @@ def spell(starts: np.ndarray, data: np.ndarray, words: np.ndarray) -> np.ndarray
 
 @kernel
 def hash_words(starts: np.ndarray, data: np.ndarray) -> np.ndarray:
-    """The hashes that choose an n-gram's bucket. They never decide that words are equal."""
+    """The hashes that choose an n-gram's partition. They never decide that words are equal."""
     hashes = np.empty(len(starts) - 1, np.uint32)
     for word in range(len(hashes)):
         hashes[word] = tag_of(data, starts[word], starts[word + 1] - starts[word])

@@ -82,6 +82,6 @@ def test_bigrams_in_partitioned_parquet(spark, corpus, tmp_path):
 def test_bad_options_are_refused_before_counting(corpus, options, message, monkeypatch):
     monkeypatch.setattr(sliced, "MAX_SLICES", 4)
     monkeypatch.setattr(word_lists, "MOST_WORDS", 2)
-    monkeypatch.delattr(Corpus, "partial_counts")
+    monkeypatch.delattr(Corpus, "counted")
     with pytest.raises(InputError, match=message):
         counts(corpus, **options)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lnre_spark.text.ngrams.blocks import from_blocks, to_block
-from lnre_spark.text.ngrams.counting import count_ngrams
+from lnre_spark.text.ngrams.counting import encoded_texts
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 from tests import plain
@@ -21,7 +21,7 @@ def counted(documents, rules, buckets, memory_bound):
     batch = pa.record_batch(columns, ["text", "document_hash", "is_test"])
     batches = (batch.slice(row, 1) for row in range(len(batch)))
     blocks = [[] for _ in range(buckets)]
-    for stretch in count_ngrams(batches, rules, memory_bound=memory_bound):
+    for stretch in encoded_texts(batches, rules, memory_bound=memory_bound):
         for bucket, grams in stretch.counts(buckets):
             blocks[bucket].append(to_block(grams))
     return [from_blocks({"all": each})["all"].summed()[0] for each in blocks if each]

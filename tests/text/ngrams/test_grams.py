@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lnre_spark.text.ngrams.blocks import from_blocks, to_block
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.ngrams.grams import Grams, Key
 
 WORDS = pa.array([f"{'w' * 7 * number}{number}" for number in range(6)], pa.large_string())
 TRIGRAMS = st.lists(st.tuples(*[st.integers(0, 5)] * 3), min_size=1, max_size=60)
@@ -17,10 +17,14 @@ def spelt(table):
 
 
 @settings(max_examples=40)
-@given(st.lists(TRIGRAMS, min_size=1, max_size=3), st.booleans(), st.integers(0, 1))
-def test_runs_change_no_sum_and_no_search(parts, by_context, first):
+@given(
+    st.lists(TRIGRAMS, min_size=1, max_size=3),
+    st.sampled_from([Key(0, 2), Key(1, 3), Key(0, 3)]),
+    st.integers(0, 1),
+)
+def test_runs_change_no_sum_and_no_search(parts, key, first):
     tables = (Grams(WORDS, np.array(rows, np.int32), {"n": np.arange(len(rows))}) for rows in parts)
-    blocks = [to_block(rows) for each in tables for _, rows in each.deal(1, by_context=by_context)]
+    blocks = [to_block(rows) for each in tables for _, rows in each.deal(1, key)]
     table = from_blocks({"all": blocks})["all"]
     assert table.runs is not None
     truth = Counter()

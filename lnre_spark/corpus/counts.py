@@ -1,0 +1,250 @@
+"""Counts that stay on Spark, and the questions that can be put to them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from lnre_spark.corpus.classes import MERGE_CLASSES, frequency_classes, spectra_from
+from lnre_spark.corpus.partial import COUNTS, FINGERPRINTS, TOTALS
+from lnre_spark.engine.blocks import (
+    Batches,
+    Tables,
+    as_batches,
+    block_schema,
+    only,
+    parked,
+    tables_in,
+    together,
+)
+from lnre_spark.engine.exchange import by_partition, shuffled
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.scratch import Scratch
+from lnre_spark.engine.summaries import Merge, added_up, collect_summaries
+from lnre_spark.errors import InputError
+from lnre_spark.stats.frequency.spectra import Spectra
+from lnre_spark.text.ngrams.grams import BITS, Grams
+from lnre_spark.text.slice_names import slice_values
+
+# A table's name, a partition, and all rows that it has of that table, added up.
+Parts = Iterator[tuple[str, int, Grams]]
+
+TOTAL_NAMES = ("documents", "empty_documents", "tokens", "dropped_tokens")
+_ROWS_OUT = 1 << 16
+
+
+class Summary(NamedTuple):
+    """What is made of each partition's rows `of` a table, and how those are merged.
+
+    Without a `merge` they are not collected, but stay with the counts that are `kept`.
+    """
+
+    of: str
+    make: Callable[[Grams], Grams]
+    merge: Merge | None
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """The result of `Corpus.count`. Until it is `kept`, each question counts the text anew.
+
+    In the table `COUNTS` a row has `order` words and then, if there are slices, the slice's name
+    (see `text.slice_names`). All rows of one word or n-gram are in one partition. In `TOTALS` a
+    row has a slice's name, which is empty without slices.
+
+    Attributes
+    ----------
+    blocks
+        Each task's partial counts, or else complete ones: `is_added_up`.
+    escaped
+        Whether a word may hold a space.
+    check
+        Is told how many documents were seen, and refuses a number that cannot be right.
+    change
+        Is applied to each table once it is added up.
+    """
+
+    blocks: DataFrame
+    partitions: Partitions
+    order: int = 1
+    slices: T.StructType = field(default_factory=T.StructType)
+    escaped: bool = False
+    check: Callable[[int], None] | None = None
+    is_added_up: bool = False
+    change: Callable[[str, Grams], Grams] | None = None
+
+    def words(self, values: Sequence[str] = ("tf", "df")) -> DataFrame:
+        """`word`, `tf`, `df` and the slices."""
+        schema, spell = self.word_rows(values)
+        return self.map(
+            lambda parts: (rows for *_, table in parts for rows in spell(table)), schema, COUNTS
+        )
+
+    def word_rows(self, values: Sequence[str]) -> tuple[T.StructType, Callable[[Grams], Batches]]:
+        """The schema of `words`, and a function that gives a table's rows in it."""
+        fields = [
+            T.StructField(n, T.LongType() if n in ("tf", "df") else T.DoubleType()) for n in values
+        ]
+        schema = T.StructType([T.StructField("word", T.StringType()), *fields, *self.slices])
+        arrow, slices = to_arrow_schema(schema), to_arrow_schema(self.slices)
+        order, escaped = self.order, self.escaped
+
+        def spell(table: Grams) -> Batches:
+            distinct, numbers = slices_of(table, slices)
+            for start, rows in zip(
+                range(0, len(table), _ROWS_OUT), table.slices(_ROWS_OUT), strict=True
+            ):
+                columns = [rows.columns(0, order).names(escaped)]
+                columns += [pa.array(rows[f.name], arrow.field(f.name).type) for f in fields]
+                columns += [each.take(numbers[start : start + _ROWS_OUT]) for each in distinct]
+                yield pa.record_batch(columns, schema=arrow)
+
+        return schema, spell
+
+    def totals(self) -> pa.Table:
+        """A row per slice, on the driver: its values and the `TOTAL_NAMES`."""
+        return self.slice_table(self.summaries({})[TOTALS], TOTAL_NAMES)
+
+    def spectra(self) -> Spectra:
+        """Of counts without slices."""
+        found = self.summaries({"classes": self.classes()})
+        return spectra_from(found.get("classes"), found[TOTALS], self.order)
+
+    def classes(self, table: str = COUNTS) -> Summary:
+        """What `classes.spectra_from` makes spectra of."""
+        return Summary(table, frequency_classes, MERGE_CLASSES)
+
+    def slice_table(self, table: Grams, values: Sequence[str]) -> pa.Table:
+        """The slices of a table whose rows end with one, beside some of its values."""
+        slices = to_arrow_schema(self.slices)
+        distinct, numbers = slices_of(table, slices)
+        columns = [*(each.take(numbers) for each in distinct), *(table[name] for name in values)]
+        return pa.table(columns, [*slices.names, *values])
+
+    def summaries(self, wanted: Mapping[str, Summary]) -> Tables:
+        """Those that have rows, and the `TOTALS`, on the driver."""
+        return self._collected(self._summarised(wanted, ()), wanted)
+
+    def kept(
+        self, scratch: Scratch, wanted: Mapping[str, Summary], tables: Sequence[str] = (COUNTS,)
+    ) -> tuple[Counts, Tables]:
+        """These `tables`, added up and parked, and `summaries` from the same pass."""
+        frame = parked(self._summarised(wanted, tables), scratch)
+        complete = dataclasses.replace(self, blocks=frame, is_added_up=True, change=None)
+        return complete, self._collected(frame, wanted)
+
+    def changed(self, change: Callable[[str, Grams], Grams], slices: T.StructType) -> Counts:
+        assert self.change is None
+        return dataclasses.replace(self, change=change, slices=slices)
+
+    def minus(self, part: Counts) -> Counts:
+        """Without the counts of some of the documents, in the same partitions. A `tf` may be 0."""
+
+        def negated(name: str, partition: int, table: Grams) -> Iterator[Message]:
+            values = {n: v if n == BITS else -v for n, v in table.values.items()}
+            yield Message(name, partition, table.with_values(**values))
+
+        tables = [COUNTS, TOTALS]
+        both = together([only(self.blocks, *tables), part.map_to_blocks(negated, tables, *tables)])
+        return dataclasses.replace(self, blocks=both, is_added_up=False, check=None)
+
+    def has(self, table: str) -> bool:
+        return table in self.blocks.columns
+
+    def map(
+        self, work: Callable[[Parts], Batches], schema: T.StructType | str, *tables: str
+    ) -> DataFrame:
+        """The rows that `work` makes of each task's parts of these tables."""
+        frame, is_added_up, change = only(self.blocks, *tables), self.is_added_up, self.change
+        summed = [name for name in tables if name != FINGERPRINTS]
+        if not is_added_up:
+            frame = shuffled([frame], self.partitions, summed)
+
+        def parts(batches: Batches) -> Parts:
+            if is_added_up:
+                yield from tables_in(batches)
+                return
+            for partition, found in by_partition(batches, summed):
+                while found:
+                    name, table = found.popitem()
+                    yield name, partition, table
+
+        def run(batches: Batches) -> Batches:
+            if change is None:
+                return work(parts(batches))
+            return work((name, at, change(name, table)) for name, at, table in parts(batches))
+
+        return frame.mapInArrow(run, schema)
+
+    def map_to_blocks(
+        self,
+        step: Callable[[str, int, Grams], Iterator[Message]],
+        names: Sequence[str],
+        *tables: str,
+    ) -> DataFrame:
+        """The blocks, of the tables in `names`, that `step` makes of each part of `tables`."""
+
+        def work(parts: Parts) -> Batches:
+            return as_batches((message for part in parts for message in step(*part)), names)
+
+        return self.map(work, block_schema(names), *tables)
+
+    def _summarised(self, wanted: Mapping[str, Summary], kept: Sequence[str]) -> DataFrame:
+        def step(name: str, partition: int, table: Grams) -> Iterator[Message]:
+            if name in kept or name == TOTALS:
+                yield Message(name, partition, table)
+            for title, summary in wanted.items():
+                if summary.of == name:
+                    yield Message(title, partition, summary.make(table))
+
+        names = list(dict.fromkeys([*kept, TOTALS, *wanted]))
+        read = dict.fromkeys([*kept, TOTALS, *(summary.of for summary in wanted.values())])
+        return self.map_to_blocks(step, names, *read)
+
+    def _collected(self, frame: DataFrame, wanted: Mapping[str, Summary]) -> Tables:
+        merges = {title: summary.merge for title, summary in wanted.items() if summary.merge}
+        found = collect_summaries(frame, {TOTALS: added_up(), **merges}, self.partitions)
+        totals = found.setdefault(TOTALS, _no_totals())
+        refuse_unsplit_scripts(int(totals["unsplit_excess"].sum()))
+        if self.check:
+            self.check(int(totals["documents"].sum() + totals["empty_documents"].sum()))
+        return found
+
+
+def slices_of(table: Grams, slices: pa.Schema) -> tuple[list[pa.Array], np.ndarray]:
+    """The values of the distinct slices that end a table's rows, and which each row has."""
+    if not len(slices):
+        return [], np.zeros(len(table), np.int32)
+    distinct, numbers = table.with_values().summed(first=table.order - 1)
+    return slice_values(distinct.names(escaped=False), slices), numbers
+
+
+def word_frame(table: Grams | None, values: Sequence[str], escaped: bool = False) -> pd.DataFrame:
+    """A summary of words or n-grams: `word`, and some of its values."""
+    if table is None:
+        return pd.DataFrame(columns=["word", *values])
+    words = table.names(escaped).to_pylist()
+    return pd.DataFrame({"word": words, **{name: table[name] for name in values}})
+
+
+def refuse_unsplit_scripts(excess: int) -> None:
+    if excess > 0:
+        raise InputError(
+            "most of this text is Thai, Lao, Khmer or Burmese, which cannot be split into words "
+            "without a dictionary; give --text an array of ready tokens, or text with spaces "
+            "between its words and --tokenizer whitespace"
+        )
+
+
+def _no_totals() -> Grams:
+    nothing = {name: np.zeros(0, np.int64) for name in (*TOTAL_NAMES, "unsplit_excess")}
+    return Grams.of_words(pa.array([], pa.large_string()), **nothing)

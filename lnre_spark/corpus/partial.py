@@ -1,0 +1,104 @@
+"""The one pass over the text: each task counts its documents, and deals the counts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from lnre_spark.corpus.documents import percentiles_of
+from lnre_spark.corpus.request import Request
+from lnre_spark.engine.blocks import Batches, map_to_blocks
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.ngrams.rules import Rules
+
+# The tables. Counts have a row per word or n-gram and slice, and totals one per slice.
+COUNTS, TOTALS, FINGERPRINTS = "counts", "totals", "fingerprints"
+SAMPLES = (1, 10)  # the percent of the documents on which a forecast is checked
+FINGERPRINT = ("fingerprint_high", "fingerprint_low")
+
+
+def of_sample(table: str, percent: int) -> str:
+    return f"{table}_{percent}"
+
+
+@dataclass(frozen=True)
+class Counter:
+    """What each task does with its rows: `text`, `document_hash` and the columns `by`.
+
+    It is a `Request` without the parts that only Spark needs, and that cannot be sent to a task.
+    """
+
+    rules: Rules
+    partitions: Partitions
+    by: Sequence[str] = ()
+    relabel: Callable[[pa.RecordBatch], pa.RecordBatch] | None = None
+    with_words: bool = True
+    with_samples: bool = False
+    with_fingerprints: bool = False
+
+    @classmethod
+    def of(cls, request: Request, partitions: Partitions) -> Counter:
+        relabel = request.relabel
+        return cls(
+            request.rules,
+            partitions,
+            relabel.slices.names if relabel else list(request.by),
+            relabel.columns if relabel else None,
+            request.with_words,
+            request.with_samples,
+            request.with_fingerprints,
+        )
+
+    @property
+    def tables(self) -> list[str]:
+        names = [COUNTS, TOTALS] if self.with_words else [TOTALS]
+        if self.with_samples:
+            names += [of_sample(name, percent) for name in (COUNTS, TOTALS) for percent in SAMPLES]
+        return [*names, FINGERPRINTS] if self.with_fingerprints else names
+
+    def over(self, documents: DataFrame) -> DataFrame:
+        """A frame of blocks, with partial counts."""
+        return map_to_blocks(documents, self.messages, self.tables)
+
+    def messages(self, batches: Batches) -> Iterator[Message]:
+        from lnre_spark.text.ngrams.counting import encoded_texts
+
+        partitions, fingerprints = self.partitions, []
+
+        def prepared() -> Batches:
+            for batch in batches:
+                if self.with_fingerprints:
+                    fingerprints.append(_fingerprints(batch))
+                yield _relabelled(batch, self.relabel) if self.relabel else batch
+
+        for text in encoded_texts(prepared(), self.rules, self.by):
+            yield from partitions.deal(TOTALS, text.totals())
+            if self.with_words:
+                yield from partitions.dealt(COUNTS, text.counts(partitions.groups), self.rules.key)
+            for percent in SAMPLES if self.with_samples else ():
+                chosen = percentiles_of(text.hashes) < percent
+                yield from partitions.deal(of_sample(TOTALS, percent), text.totals(chosen))
+                counts = text.counts(partitions.groups, chosen)
+                yield from partitions.dealt(of_sample(COUNTS, percent), counts, self.rules.key)
+            if fingerprints:
+                high, low = np.concatenate(fingerprints, axis=1)
+                fingerprints.clear()
+                table = Grams.of_numbers(high=high, low=low)
+                yield from partitions.send(FINGERPRINTS, table, high % partitions.count)
+
+
+def _relabelled(
+    batch: pa.RecordBatch, relabel: Callable[[pa.RecordBatch], pa.RecordBatch]
+) -> pa.RecordBatch:
+    labels, kept = relabel(batch), ["text", "document_hash"]
+    return pa.record_batch([*map(batch.column, kept), *labels.columns], kept + labels.schema.names)
+
+
+def _fingerprints(batch: pa.RecordBatch) -> np.ndarray:
+    """Two rows. A blank document has none."""
+    return np.array([batch.column(name).drop_null().to_numpy() for name in FINGERPRINT], np.int64)

@@ -1,0 +1,43 @@
+"""What a corpus, or a store in its place, is asked to count."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import Column
+from pyspark.sql import types as T
+
+from lnre_spark.text.ngrams.rules import Rules
+
+
+class Relabel(NamedTuple):
+    """Coarser slices, worked out in the tasks from the columns `by`, where SQL is unwieldy."""
+
+    columns: Callable[[pa.RecordBatch], pa.RecordBatch]
+    slices: T.StructType
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """
+    Attributes
+    ----------
+    by, where
+        Expressions over `date`, `source`, `document_bucket` and the columns in `others`.
+    with_words
+        Without them there are only totals.
+    with_samples
+        Adds the counts and totals of the `SAMPLES`. Only for words without slices.
+    with_fingerprints
+        Adds a fingerprint of each text, where the text is at hand.
+    """
+
+    rules: Rules
+    by: Mapping[str, Column] = field(default_factory=dict)
+    where: Column | None = None
+    others: Sequence[str] = ()
+    relabel: Relabel | None = None
+    with_words: bool = True
+    with_samples: bool = False
+    with_fingerprints: bool = False

@@ -1,0 +1,111 @@
+"""Frames of blocks: a `partition`, and a binary column for each table."""
+
+import functools
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.scratch import Scratch
+from lnre_spark.text.ngrams.blocks import Block, from_block, to_block
+from lnre_spark.text.ngrams.grams import Grams
+
+Batches = Iterator[pa.RecordBatch]
+Tables = dict[str, Grams]
+
+# Parquet for blocks, which are large, all different, and packed already.
+PLAIN_PAGES = {
+    "compression": "none",
+    "parquet.enable.dictionary": "false",
+    "parquet.column.statistics.enabled": "false",
+    "parquet.page.size.row.check.min": "1",
+    "parquet.page.size.row.check.max": "1",
+    "parquet.page.write-checksum.enabled": "false",
+    "parquet.block.size": str(16 << 20),
+}
+_BATCH_BYTES = 1 << 20
+
+
+def map_to_blocks(
+    frame: DataFrame, work: Callable[[Batches], Iterable[Message]], names: Sequence[str]
+) -> DataFrame:
+    """The messages that `work` makes of each task's rows. `names` are those of their tables."""
+    return frame.mapInArrow(lambda batches: as_batches(work(batches), names), block_schema(names))
+
+
+def block_schema(names: Sequence[str]) -> T.StructType:
+    blocks = (T.StructField(name, T.BinaryType()) for name in names)
+    return T.StructType([T.StructField("partition", T.IntegerType()), *blocks])
+
+
+def as_batches(messages: Iterable[Message], names: Sequence[str]) -> Batches:
+    waiting: list[tuple[str, int, Block]] = []
+    size = 0
+    for name, partition, rows, key in messages:
+        if name not in names:
+            raise KeyError(f"the table {name} is not among {names}")
+        block = to_block(rows, key) if isinstance(rows, Grams) else rows
+        waiting.append((name, partition, block))
+        size += len(block)
+        if size > _BATCH_BYTES:
+            yield _batch(waiting, names)
+            waiting, size = [], 0
+    yield _batch(waiting, names)
+    _spare_collections()
+
+
+def blocks_in(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, pa.Buffer]]:
+    """Each row's table, partition and block, in the order of the rows."""
+    for batch in batches:
+        found = []
+        for name, column in zip(batch.schema.names[1:], batch.columns[1:], strict=True):
+            if column.null_count < len(column):
+                rows = np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)).tolist()
+                found += [(row, name, column[row].as_buffer()) for row in rows]
+        partitions = batch.column("partition").to_pylist()
+        for row, name, block in sorted(found, key=lambda each: each[0]):
+            yield name, partitions[row], block
+
+
+def tables_in(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, Grams]]:
+    """Each block as a table of its own, wherever the others of its partition are."""
+    return ((name, partition, from_block(block)) for name, partition, block in blocks_in(batches))
+
+
+def only(frame: DataFrame, *names: str) -> DataFrame:
+    """The blocks of some tables. Of a parked frame, the others are not even read."""
+    present = " or ".join(f"{name} is not null" for name in names)
+    return frame.where(present).select("partition", *names)
+
+
+def together(frames: Sequence[DataFrame]) -> DataFrame:
+    return functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
+
+
+def parked(frame: DataFrame, scratch: Scratch) -> DataFrame:
+    return scratch.park(frame, PLAIN_PAGES)
+
+
+def _batch(rows: list[tuple[str, int, Block]], names: Sequence[str]) -> pa.RecordBatch:
+    columns = [pa.array([partition for _, partition, _ in rows], pa.int32())]
+    for wanted in names:
+        columns.append(_binary([block if name == wanted else b"" for name, _, block in rows]))
+    return pa.record_batch(columns, ["partition", *names])
+
+
+def _binary(blocks: list[Block]) -> pa.Array:
+    """Empty blocks are null. `pa.array` would copy a large one several times."""
+    sizes = np.array([0, *map(len, blocks)])
+    valid, ends = np.packbits(sizes[1:] > 0, bitorder="little"), sizes.cumsum(dtype=np.int32)
+    buffers = map(pa.py_buffer, (valid, ends, b"".join([block for block in blocks if len(block)])))
+    return pa.Array.from_buffers(pa.binary(), len(blocks), list(buffers))
+
+
+@functools.cache
+def _spare_collections() -> None:
+    """After each task Spark collects garbage, which takes 75 ms if it must look through numba."""
+    gc.freeze()

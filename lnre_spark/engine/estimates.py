@@ -1,0 +1,33 @@
+"""About how much text a frame holds. It decides the number of partitions, and no result."""
+
+import re
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.engine.frames import to_driver
+
+# Stored text that packs tighter than this repeats itself, and so has few distinct n-grams.
+_STORED_BYTES_PER_TOKEN, _TEXT_BYTES_PER_TOKEN = 1.5, 4
+_UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")  # a plan gives an unknown size in EiB
+_SIZE = re.compile(rf"Relation.*Statistics\(sizeInBytes=([\d.]+) ({'|'.join(_UNITS)})\b")
+
+
+def estimated_tokens(texts: DataFrame, stored_bytes: int | None) -> int:
+    """Rather too many than too few. The `text` is read only if nothing else tells its size."""
+    if stored_bytes is None:
+        stored_bytes = _planned_bytes(texts)
+    if stored_bytes is not None:
+        return int(stored_bytes / _STORED_BYTES_PER_TOKEN)
+    size = to_driver(texts.agg(F.sum(F.octet_length(F.col("text").cast("string")))))[0][0]
+    return (size.as_py() or 0) // _TEXT_BYTES_PER_TOKEN
+
+
+def _planned_bytes(frame: DataFrame) -> int | None:
+    """Of the tables and files under `frame`, if Spark's planner knows them all."""
+    plan = frame.sparkSession.sql("EXPLAIN COST SELECT * FROM {frame}", frame=frame).collect()[0][0]
+    logical = plan.partition("== Physical Plan ==")[0]
+    sizes = _SIZE.findall(logical)
+    if not sizes or re.search(r"- (Range|LogicalRDD) |Relation.* EiB", logical):
+        return None
+    return int(sum(float(number) * 1024 ** _UNITS.index(unit) for number, unit in sizes))

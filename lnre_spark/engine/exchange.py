@@ -1,0 +1,109 @@
+"""The exchange: Spark moves blocks to their partitions, and a step gets each partition's tables."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.engine.blocks import Batches, Tables, blocks_in, map_to_blocks, together
+from lnre_spark.engine.frames import cores, evenly
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.text.ngrams.blocks import Block, from_blocks, key_of, to_block
+from lnre_spark.text.ngrams.grams import Key
+
+Step = Callable[[int, Tables], Iterable[Message]]
+
+HELD_BYTES = 32 << 20  # of one table's blocks, before they are added up or dealt again
+_PARTITIONS_PER_TASK = 4
+
+
+def for_each_partition(
+    frames: Sequence[DataFrame],
+    partitions: Partitions,
+    step: Step,
+    names: Sequence[str],
+    summed: Collection[str] = (),
+) -> DataFrame:
+    """The blocks, of the tables in `names`, that `step` makes of each partition's tables.
+
+    In the tables that are `summed`, the step finds equal rows added up.
+    """
+
+    def work(batches: Batches) -> Iterator[Message]:
+        for partition, tables in by_partition(batches, summed):
+            yield from step(partition, tables)
+
+    return map_to_blocks(shuffled(frames, partitions, summed), work, names)
+
+
+def shuffled(
+    frames: Sequence[DataFrame], partitions: Partitions, summed: Collection[str] = ()
+) -> DataFrame:
+    """The blocks of a partition in one task, and next to each other: see `by_partition`."""
+    frame = together(frames)
+    if partitions.span == 1:
+        at_once = cores(frame.sparkSession)
+        rounds = math.ceil(partitions.count / (_PARTITIONS_PER_TASK * at_once))
+        frame = evenly(frame, min(partitions.count, at_once * rounds), "partition")
+    else:
+        grouped = frame.withColumn("group", F.expr(f"int(partition div {partitions.span})"))
+        frame = map_to_blocks(
+            evenly(grouped, partitions.groups, "group").drop("group"),
+            lambda batches: dealt_again(batches, partitions, summed),
+            frame.columns[1:],
+        )
+    return frame.sortWithinPartitions("partition")
+
+
+def dealt_again(
+    batches: Batches, partitions: Partitions, summed: Collection[str]
+) -> Iterator[Message]:
+    """Deal what was sent to a group among its partitions. Spark sorts the result on disk."""
+    held: dict[tuple[str, int, Key], list[Block]] = defaultdict(list)
+    size = 0
+
+    def deal_held() -> Iterator[Message]:
+        while held:
+            (name, _, key), blocks = held.popitem()
+            table = from_blocks({name: blocks})[name]
+            if name in summed:
+                table, _ = table.summed()
+            yield from partitions.within_group(name, table, key)
+
+    for name, partition, block in blocks_in(batches):
+        if (key := key_of(block)) is None:
+            yield Message(name, partition, block)
+            continue
+        held[name, partition, key].append(block.to_pybytes())
+        size += len(block)
+        if size > HELD_BYTES:
+            yield from deal_held()
+            size = 0
+    yield from deal_held()
+
+
+def by_partition(batches: Batches, summed: Collection[str] = ()) -> Iterator[tuple[int, Tables]]:
+    """Each partition of a `shuffled` frame, with its tables, which share one dictionary."""
+    for partition, blocks in itertools.groupby(blocks_in(batches), lambda each: each[1]):
+        yield partition, _tables(((name, block) for name, _, block in blocks), summed)
+
+
+def _tables(blocks: Iterable[tuple[str, Block]], summed: Collection[str]) -> Tables:
+    """A frequent key arrives from every task, so its rows are added up as they come."""
+    held: dict[str, list[Block]] = defaultdict(list)
+    room = dict.fromkeys(summed, HELD_BYTES)
+    for name, block in blocks:
+        held[name].append(block)
+        if name in summed:
+            room[name] -= len(block)
+            if room[name] < 0:
+                held[name] = [to_block(from_blocks({name: held.pop(name)})[name].summed()[0])]
+                room[name] = max(HELD_BYTES, len(held[name][0]))
+    tables = from_blocks(held)
+    del held
+    for name in tables.keys() & summed:
+        tables[name], _ = tables[name].summed()
+    return tables
