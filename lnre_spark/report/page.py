@@ -98,15 +98,18 @@ def _kind_of_column(texts: list[str]) -> str:
 def figure(ax: Axes, caption: str) -> Html:
     """The figure that holds `ax`, embedded as SVG."""
     import matplotlib
+    from matplotlib.layout_engine import TightLayoutEngine
 
-    svg = io.BytesIO()
+    drawing, svg = ax.figure.figure, io.BytesIO()
     # The browser draws the text, with its own fonts, so no script lacks glyphs.
     with (
         matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "lnre"}),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        ax.figure.figure.savefig(svg, format="svg", metadata={"Date": None})
+        # A figure that kept a layout engine would be measured twice, and drawn twice.
+        TightLayoutEngine(pad=0.4).execute(drawing)
+        drawing.savefig(svg, format="svg", metadata={"Date": None})
     source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
     return Html(
         f'<figure><img src="{source}" alt="{escape(caption)}">'

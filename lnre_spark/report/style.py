@@ -21,7 +21,9 @@ def new_axes(height: float = 3.6) -> Axes:
     """Axes on a figure of their own, which pyplot neither shows nor keeps alive."""
     from matplotlib.figure import Figure
 
-    ax = Figure(figsize=(_WIDTH_INCHES, height), layout="constrained").add_subplot()
+    figure = Figure(figsize=(_WIDTH_INCHES, height))
+    figure.subplots_adjust(left=0.1, right=0.99, bottom=0.12, top=0.98)  # `page.figure` refines it
+    ax = figure.add_subplot()
     ax.set_prop_cycle(color=COLOURS)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#E6E6E6", linewidth=0.6)
@@ -62,16 +64,15 @@ def percent_ticks(ax: Axes, axis: Literal["x", "y"] = "y") -> None:
 
 def compact_ticks(ax: Axes, axes: Literal["x", "y", "xy"] = "xy") -> None:
     """Label ticks as 10k and 1M. Call it after setting the scale."""
-    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
+    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
     for axis in (getattr(ax, f"{name}axis") for name in axes):
         low, high = sorted(axis.get_view_interval())
         if axis.get_scale() == "log" and high < 2.5 * low:
             axis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
-            axis.set_minor_locator(NullLocator())
         elif axis.get_scale() == "log" and high < 100 * low:
             axis.set_major_locator(
                 LogLocator(subs=(1, 2, 3, 5, 7) if high < 8 * low else (1, 2, 5))
             )
         axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_locator(NullLocator())  # on log axes they take half the time of drawing
