@@ -17,7 +17,7 @@ from benchmarks.forecast_trials import KINDS, trials
 from lnre_spark.evaluation.tally import QUANTITIES
 from lnre_spark.stats.forecast.constants import FILE, Constants, Spread, Trend
 from lnre_spark.stats.forecast.intervals import log_margin
-from lnre_spark.stats.forecast.trend import Growth, Signs
+from lnre_spark.stats.forecast.trend import Growth, SampleSummary
 
 _START = Trend(typical=0.55, pull=0.1)
 _OF_SPECTRUM = ("typical", "pull")  # the constants that are fitted, by what is known of a text
@@ -37,12 +37,12 @@ def training_rows(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["corpus"] != SIMULATED]
 
 
-def signs(rows: pd.DataFrame) -> Signs:
-    return Signs(*(rows[name].to_numpy(float) for name in Signs._fields))
+def summaries(rows: pd.DataFrame) -> SampleSummary:
+    return SampleSummary(*(rows[name].to_numpy(float) for name in SampleSummary._fields))
 
 
 def predictions(rows: pd.DataFrame, trend: Trend) -> pd.DataFrame:
-    growth, u = Growth(signs(rows), trend), np.log(rows["factor"].clip(lower=1).to_numpy())
+    growth, u = Growth(summaries(rows), trend), np.log(rows["factor"].clip(lower=1).to_numpy())
     hapaxes = growth.document_hapaxes(u)
     ahead = {
         "types": growth.types(u),
@@ -59,16 +59,16 @@ def weights(rows: pd.DataFrame) -> np.ndarray:
     """A whole corpus counts four times as much as a part of one, and 100x most of all factors."""
     whole = np.where(rows["part"] == "whole", 1, 0.25)
     factor = np.select([rows["factor"] > 100, rows["factor"] == 100], [0.4, 2], 1)
-    return whole * factor / np.bincount(_cells(rows))[_cells(rows)]
+    return whole * factor / np.bincount(_trial_groups(rows))[_trial_groups(rows)]
 
 
 def least_mean_rmse(rows: pd.DataFrame, errors: Errors, start: np.ndarray) -> np.ndarray:
     """Minimise the mean over corpora of their RMSE, each factor in units of its usual error."""
-    cells, weight = _cells(rows), weights(rows)
+    groups, weight = _trial_groups(rows), weights(rows)
     usual = 0.018 + 0.0055 * np.log(rows["factor"].to_numpy()) ** 2
     for _ in range(3):  # reweighted least squares
-        squares = np.bincount(cells, (errors(start) / usual) ** 2) / np.bincount(cells)
-        scale = np.sqrt(weight / np.maximum(np.sqrt(squares), 0.4)[cells]) / usual
+        squares = np.bincount(groups, (errors(start) / usual) ** 2) / np.bincount(groups)
+        scale = np.sqrt(weight / np.maximum(np.sqrt(squares), 0.4)[groups]) / usual
         start = least_squares(lambda x, by=scale: by * errors(x), start, ftol=1e-4).x
     return start
 
@@ -76,7 +76,11 @@ def least_mean_rmse(rows: pd.DataFrame, errors: Errors, start: np.ndarray) -> np
 def fit_trend(rows: pd.DataFrame, free: tuple[str, ...], start: Trend = _START) -> Trend:
     """The `free` constants that forecast types best."""
     rows = rows[rows["factor"] > 1]
-    given, u, truth = signs(rows), np.log(rows["factor"].to_numpy()), rows["true_types"].to_numpy()
+    given, u, truth = (
+        summaries(rows),
+        np.log(rows["factor"].to_numpy()),
+        rows["true_types"].to_numpy(),
+    )
 
     def trend(x: np.ndarray) -> Trend:
         values = dict(zip(free, x, strict=True))
@@ -91,7 +95,7 @@ def fit_trend(rows: pd.DataFrame, free: tuple[str, ...], start: Trend = _START) 
 def fit_echoes(rows: pd.DataFrame, trend: Trend) -> Trend:
     """The constants that lead from document hapaxes to token hapaxes and the OOV rate."""
     rows = rows[rows["factor"] > 1]
-    given, u = signs(rows), np.log(rows["factor"].to_numpy())
+    given, u = summaries(rows), np.log(rows["factor"].to_numpy())
     new_tokens = rows["true_oov_rate"] * rows["tokens"] * rows["factor"]
 
     def best(name: str, true: pd.Series) -> tuple[float, float]:
@@ -126,15 +130,15 @@ def misses(rows: pd.DataFrame, predicted: pd.DataFrame, name: str) -> Measure:
 
 
 def fit_spread(rows: pd.DataFrame, measure: Measure, rate: float, start: Spread) -> Spread:
-    """Minimise the interval score (Gneiting and Raftery 2007), relative to a cell's usual width."""
-    cells, weight = _cells(rows), weights(rows)
+    """Minimise the interval score (Gneiting and Raftery 2007), relative to the usual width."""
+    groups, weight = _trial_groups(rows), weights(rows)
 
     def cost(x: np.ndarray, scale: np.ndarray) -> float:
         width, miss = measure(Spread(*np.exp(x)))
         return scale @ (width + miss * 2 / rate)
 
     for _ in range(2):
-        usual = (np.bincount(cells, measure(start)[0]) / np.bincount(cells))[cells]
+        usual = (np.bincount(groups, measure(start)[0]) / np.bincount(groups))[groups]
 
         scale = weight / usual / weight.sum()
         start = Spread(*np.exp(minimize(cost, np.log(start), (scale,), "L-BFGS-B", tol=1e-6).x))
@@ -176,12 +180,12 @@ def summary(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     )
     errors = [name for name in columns if "covered" not in name and "reach" not in name]
     squared = rows.assign(texts=group, **{name: rows[name] ** 2 for name in errors})
-    cells = squared.groupby(["texts", "factor", "corpus", "part"])[columns].mean()
-    cells[errors] **= 0.5
-    return (100 * cells.groupby(["texts", "factor"]).mean()).round(1)
+    groups = squared.groupby(["texts", "factor", "corpus", "part"])[columns].mean()
+    groups[errors] **= 0.5
+    return (100 * groups.groupby(["texts", "factor"]).mean()).round(1)
 
 
-def _cells(rows: pd.DataFrame) -> np.ndarray:
+def _trial_groups(rows: pd.DataFrame) -> np.ndarray:
     return rows.groupby(["corpus", "part", "tokens", "factor"]).ngroup().to_numpy()
 
 

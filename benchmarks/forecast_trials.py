@@ -12,9 +12,9 @@ from benchmarks.inputs import DATA
 from lnre_spark.evaluation.pool import Pool
 from lnre_spark.evaluation.splits import room_for
 from lnre_spark.evaluation.tally import Tally
-from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.sample import TextSample
 from lnre_spark.stats.forecast.thinning import thin
-from lnre_spark.stats.forecast.trend import signs_of
+from lnre_spark.stats.forecast.trend import summarise
 
 KINDS = ("order 1", "scrambled", "order 2", "order 3", "order 4", "order 5")
 # For each farthest factor, those that are tried with the largest training part it leaves room for.
@@ -30,7 +30,7 @@ _LEAST_TOKENS, _MOST_TOKENS, _LEAST_DOCUMENTS = 5000, 1_000_000, 3
 
 
 def trials(kind: str) -> pd.DataFrame:
-    """A row per sample and factor: the sample's `Signs`, and each quantity as `true_...`."""
+    """A row per sample and factor: its `SampleSummary`, and each quantity as `true_...`."""
     frames = []
     for corpus in (*SHARED, *PACKAGED, SIMULATED):
         path = DATA / "trials" / f"{corpus}-{kind.replace(' ', '-')}.parquet"
@@ -70,12 +70,12 @@ def _of_sample(pool: Pool, documents: np.ndarray, scramble: bool) -> Iterator[di
     tally = Tally(pool, documents[::-1])
     for farthest, size in plan.items():
         tally.read_to(np.array([size]))
-        sample = Sample.of(tally.spectra().token if scramble else tally.spectra())
+        sample = TextSample.of(tally.spectra().token if scramble else tally.spectra())
         if sample.units < 2:
             continue
-        signs = signs_of(sample)._asdict() | {"tokens": size, "farthest": farthest}
+        summary = summarise(sample)._asdict() | {"tokens": size, "farthest": farthest}
         for factor in _FACTORS[farthest]:
-            row = signs | {"factor": factor}
+            row = summary | {"factor": factor}
             row |= truth.loc[int(size * factor)].add_prefix("true_").to_dict()
             if factor <= 1:
                 part = thin(sample, np.array([size * factor])).quantities()

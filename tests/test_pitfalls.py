@@ -16,9 +16,17 @@ def test_a_sample_without_hapaxes_is_interpolated_but_not_fitted():
 
 
 def test_a_handful_of_types_has_the_same_outcome_every_time():
-    for _ in range(2):
-        with pytest.raises(lnre.NothingToFit, match="too few types"):
-            lnre.bootstrap(lnre.fit(lnre.Spectrum([1, 2, 5], [2, 1, 1]), "zm"), 20, seed=1)
+    result = lnre.fit(lnre.Spectrum([1, 2, 5], [4, 2, 1]), "zm")
+    first, second = (lnre.bootstrap(result, 20, seed=1) for _ in range(2))
+    assert first.failed == second.failed > 0  # samples with too few types were drawn again
+    assert first.replicates.equals(second.replicates)
+    assert len(first.replicates.dropna()) == 20
+
+
+def test_a_bootstrap_gives_up_where_most_samples_leave_nothing_to_fit():
+    result = lnre.fit(lnre.Spectrum([1, 2, 5], [4, 2, 1]), "zm", alpha=0.1, B=0.9)
+    with pytest.raises(lnre.NothingToFit, match=r"21 of \d+ samples"):
+        lnre.bootstrap(result, 20, seed=1)
 
 
 def test_words_that_look_like_missing_values_survive_a_word_list(tmp_path):

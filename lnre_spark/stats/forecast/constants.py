@@ -14,26 +14,26 @@ _HIGHEST_ORDER = 5
 class Trend(NamedTuple):
     """How the exponent of the hapaxes' growth is continued; see `trend.Growth`."""
 
-    typical: float
-    pull: float = 0.0
-    pull_per_variance: float = 0.0
-    slope_of_few: float = 0.0
-    slope_per_code: float = 0.0
-    single: tuple[float, float] = (0.0, 0.0)
-    burst: tuple[float, float] = (0.0, 0.0)
+    typical: float  # the exponent to which that of every text is pulled
+    pull: float = 0.0  # the rate of that pull
+    pull_per_variance: float = 0.0  # what the hapaxes' relative variance adds to the rate
+    slope_of_few: float = 0.0  # added to the exponent's slope, divided by the number of units
+    slope_per_code: float = 0.0  # added to it where many hapaxes have a letter beside a digit
+    single: tuple[float, float] = (0.0, 0.0)  # weights of the drift in `Growth.single`
+    burst: tuple[float, float] = (0.0, 0.0)  # and in `Growth.burst`
 
 
 class Spread(NamedTuple):
     """How wide an interval is; see `intervals.log_margin`."""
 
-    fresh: float
-    own: float
-    trend: float
-    near: float
-    far: float
-    power: float
-    few: float
-    skew: float
+    fresh: float  # the weight of chance in the text that is forecast
+    own: float  # of chance in the sample
+    trend: float  # of that chance's effect on the trend
+    near: float  # the trend's own error, in proportion to u
+    far: float  # and to u squared
+    power: float  # to which the hapaxes' relative variance is raised
+    few: float  # added to their relative standard error, divided by the number of units
+    skew: float  # how much farther the interval reaches above the forecast than below
 
 
 class Constants(NamedTuple):

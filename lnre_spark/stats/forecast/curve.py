@@ -10,32 +10,37 @@ import numpy as np
 from lnre_spark.errors import InputError
 from lnre_spark.stats.forecast.constants import constants_for
 from lnre_spark.stats.forecast.intervals import least_margins, log_margin
-from lnre_spark.stats.forecast.sample import Sample
-from lnre_spark.stats.forecast.thinning import CLASSES, Counts, thin
-from lnre_spark.stats.forecast.trend import Growth, extrapolate, signs_of
+from lnre_spark.stats.forecast.sample import TextSample
+from lnre_spark.stats.forecast.thinning import CLASSES, Expected, thin
+from lnre_spark.stats.forecast.trend import Growth, extrapolate, summarise
 from lnre_spark.stats.frequency.arrays import Array
 
 FARTHEST_FACTOR = 1e12
 _FEWEST_TYPES = 10
+_THINNED_AT_ONCE = 200  # sizes; each takes memory for every document frequency
 
 
 class Curve:
-    def __init__(self, sample: Sample) -> None:
+    """A sample's expected counts at any size: thinned below its own, extrapolated above."""
+
+    def __init__(self, sample: TextSample) -> None:
         self.sample = sample
         self._constants = constants_for(sample.unit, sample.order)
 
-    def counts(self, sizes: Array) -> Counts:
+    def counts(self, sizes: Array) -> Expected:
         sample = self.sample
         above = sizes > sample.tokens
-        parts = [thin(sample, sizes[~above])]
+        below = sizes[~above]
+        pieces = np.array_split(below, len(below) // _THINNED_AT_ONCE + 1)
+        parts = [thin(sample, piece) for piece in pieces]
         if above.any():
             parts.append(extrapolate(sample, self._growth, np.log(sizes[above] / sample.tokens)))
-        back = np.argsort(np.argsort(above, kind="stable"))
-        return Counts(*(np.concatenate(values)[back] for values in zip(*parts, strict=True)))
+        given_order = np.argsort(np.argsort(above, kind="stable"))
+        return Expected(*(np.concatenate(each)[given_order] for each in zip(*parts, strict=True)))
 
     def columns(self, sizes: Array) -> dict[str, Array]:
         """The forecast's columns, with the ends of their intervals."""
-        sizes = np.append(sizes, self.sample.tokens)
+        sizes = np.append(sizes, self.sample.tokens)  # the last row is a floor for larger sizes
         counts, columns = self.counts(sizes), {}
         u = np.log(sizes / self.sample.tokens)
         of_types, of_hapaxes = least_margins(self.sample, counts, u)
@@ -58,11 +63,12 @@ class Curve:
         """The size nearest the sample's at which a column is `value`; infinite if there is none."""
         from scipy.optimize import brentq
 
-        tokens, sign = self.sample.tokens, -1 if column.startswith("oov") else 1
+        tokens, falls = self.sample.tokens, column.startswith("oov")
 
         def excess(u: float) -> float:
             size = np.array([tokens * np.exp(u)]).clip(1)
-            return sign * (self.columns(size)[column][0] - value)
+            there = self.columns(size)[column][0]
+            return value - there if falls else there - value
 
         reached = excess(0) >= 0
         steps = np.linspace(0, -np.log(tokens) if reached else np.log(FARTHEST_FACTOR), 13)
@@ -73,12 +79,13 @@ class Curve:
 
     @functools.cached_property
     def _noise(self) -> float:
-        return signs_of(self.sample).noise if self.sample.in_units(1) else 1.0
+        return summarise(self.sample).noise if self.sample.in_units(1) else 1.0
 
     @functools.cached_property
     def _growth(self) -> Growth:
         sample = self.sample
-        types, hapaxes, unit = sample.types.sum(), sample.in_units(1), sample.unit[:-1]
+        types, hapaxes = sample.types.sum(), sample.in_units(1)
+        unit = sample.unit.removesuffix("s")
         if types < _FEWEST_TYPES:
             raise InputError(f"{types:,.0f} types are too few to forecast from; use more text")
         if hapaxes == 0:
@@ -91,4 +98,4 @@ class Curve:
                 f"each of the {types:,.0f} types is in one {unit} only, which shows no trend; "
                 "use more documents, or check the tokenizer"
             )
-        return Growth(signs_of(sample), self._constants.trend)
+        return Growth(summarise(sample), self._constants.trend)

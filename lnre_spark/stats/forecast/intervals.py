@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from lnre_spark.stats.forecast.constants import Spread
-from lnre_spark.stats.forecast.sample import Sample
-from lnre_spark.stats.forecast.thinning import Counts
+from lnre_spark.stats.forecast.sample import TextSample
+from lnre_spark.stats.forecast.thinning import Expected
 from lnre_spark.stats.frequency.arrays import Z95, Array
 
 VALIDATED_FACTOR = 100
@@ -18,11 +18,9 @@ _MOST_NOISE = 3.0
 def log_margin(spread: Spread, noise: Array | float, units: Array | float, u: Array) -> Array:
     r"""How far an interval reaches below the forecast's logarithm; above, it is `skew` times that.
 
-    .. math:: c^{2p} (k_1^2 e^{-u/2} + k_2^2 + k_3^2 u^2) + k_4^2 u^2 + k_5^2 u^4
+    With c the hapaxes' relative standard error, from their spread over documents, its square is
 
-    is its square. c is the hapaxes' relative standard error, from their spread over documents.
-    The terms are the chance in the fresh sample and in ours, its effect on the trend, and two for
-    the trend's own error.
+    .. math:: c^{2\,power} (fresh^2 e^{-u/2} + own^2 + trend^2 u^2) + near^2 u^2 + far^2 u^4.
     """
     ahead = np.maximum(u, 0)
     chance = spread.fresh**2 * np.exp(-u / 2) + spread.own**2 + (spread.trend * ahead) ** 2
@@ -33,7 +31,7 @@ def log_margin(spread: Spread, noise: Array | float, units: Array | float, u: Ar
     return np.minimum(margin * (1 + _WIDENING * beyond), _WIDEST)
 
 
-def least_margins(sample: Sample, counts: Counts, u: Array) -> tuple[Array, Array]:
+def least_margins(sample: TextSample, counts: Expected, u: Array) -> tuple[Array, Array]:
     """The margins of types, and of hapaxes, that Poisson noise in both samples alone gives.
 
     `log_margin` is calibrated on whole corpora. A word class may have only dozens of hapaxes,

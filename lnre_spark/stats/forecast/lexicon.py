@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from lnre_spark.stats.forecast.curve import Curve
-from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.sample import TextSample
 from lnre_spark.stats.frequency.arrays import Array
 
 
@@ -34,7 +34,7 @@ def _gain(surplus: Array | float) -> Array:
     return 2 / np.pi + (1 - 2 / np.pi) * np.maximum(surplus, 1) ** -0.85
 
 
-def _held_out_rate(sample: Sample, words: int) -> float:
+def _held_out_rate(sample: TextSample, words: int) -> float:
     """Each document's OOV rate, with a lexicon chosen from all the others."""
     tf, index = np.unique(sample.tf, return_inverse=True)
     at_least = np.cumsum(np.bincount(index, sample.types)[::-1])[::-1]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from lnre_spark.stats.forecast.intervals import VALIDATED_FACTOR
-from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.sample import TextSample
 
 _FEW_DOCUMENTS = 30
 
 
-def notes(sample: Sample, farthest: float) -> list[str]:
+def notes(sample: TextSample, farthest: float) -> list[str]:
     """The assumption that always holds comes first, then any caveats."""
     result = [
         "The forecast assumes more text of the same kind. Each interval should hold the count of "

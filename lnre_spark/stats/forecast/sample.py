@@ -17,7 +17,7 @@ _DOMINANT_SHARE = 0.75  # and so they are if one document holds this share of th
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TextSample:
     """`units` independent draws of text, in which `types` words have each `tf` and `df`.
 
     `df` counts units: documents, passages, or single tokens where only a spectrum is known.
@@ -34,10 +34,11 @@ class Sample:
     order: int = 1
 
     @classmethod
-    def of(cls, spectra: Spectra | Spectrum) -> Sample:
+    def of(cls, spectra: Spectra | Spectrum) -> TextSample:
         if isinstance(spectra, Spectrum):
             spectra.require_complete("a forecast")
-            sample = cls("tokens", spectra.N, spectra.N, spectra.m, spectra.m, spectra.counts)
+            tokens = float(spectra.N)
+            sample = cls("tokens", tokens, tokens, spectra.m, spectra.m, spectra.counts)
         elif not isinstance(spectra, Spectra):
             raise InputError(
                 f"cannot forecast from a {type(spectra).__name__}; "
@@ -51,9 +52,9 @@ class Sample:
             raise InputError("there are no tokens to forecast from; check the text column")
         return sample
 
-    def scrambled(self) -> Sample:
+    def scrambled(self) -> TextSample:
         """The same tokens, each a unit of its own."""
-        return Sample("tokens", self.tokens, self.tokens, self.tf, self.tf, self.types)
+        return TextSample("tokens", self.tokens, self.tokens, self.tf, self.tf, self.types)
 
     def in_units(self, df: int) -> float:
         """The number of words in exactly `df` units."""
@@ -65,16 +66,17 @@ def _needs_passages(spectra: Spectra) -> bool:
     return spectra.documents < FEWEST_DOCUMENTS or hapaxes.max() > _DOMINANT_SHARE * hapaxes.sum()
 
 
-def _of_units(spectra: Spectra, unit: Literal["documents", "passages"]) -> Sample:
+def _of_units(spectra: Spectra, unit: Literal["documents", "passages"]) -> TextSample:
     joint, token, document = spectra.joint, spectra.token, spectra.document
     # The tf and df of widespread words are known only apart, so they are paired by rank.
     wide = document.m > JOINT_DF
     types = document.counts[wide]
     rare = np.bincount(np.searchsorted(token.m, joint.tf), joint.types, len(token.m))
     rest = token.counts - rare
-    ranks, tokens = (np.r_[0, np.cumsum(values[rest > 0])] for values in (rest, rest * token.m))
+    ranks = np.r_[0, np.cumsum(rest[rest > 0])]
+    tokens = np.r_[0, np.cumsum((rest * token.m)[rest > 0])]
     tf = np.diff(np.interp(np.r_[0, np.cumsum(types)], ranks, tokens)) / types
-    return Sample(
+    return TextSample(
         unit,
         units=spectra.documents,
         tokens=token.N,

@@ -11,13 +11,17 @@ from lnre_spark.errors import InputError
 from lnre_spark.stats.forecast.curve import FARTHEST_FACTOR, Curve
 from lnre_spark.stats.forecast.lexicon import lexicon_oov_rate
 from lnre_spark.stats.forecast.notes import notes
-from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.sample import TextSample
 from lnre_spark.stats.frequency.arrays import Array, checked
+from lnre_spark.stats.frequency.limits import require_at_most, whole_number
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.stats.frequency.spectrum import Spectrum
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MOST_FORECAST_SIZES = 10_000
+MOST_GOALS = 200  # each is a search along the curve
 
 
 def forecast(
@@ -53,16 +57,18 @@ def forecast(
 
     The last term changes slowly; it is continued from its course below the sample's size.
     """
-    sample = Sample.of(spectra)
+    sample = TextSample.of(spectra)
     if (sizes is None) == (documents is None):
         raise InputError("give the sizes to forecast either in tokens or as documents=")
     if sizes is not None:
         tokens = checked(sizes, "a size", least=1).ravel()
     elif isinstance(spectra, Spectra):
-        counts = checked(np.asarray(documents), "a number of documents", least=1).ravel()
+        assert documents is not None
+        counts = checked(documents, "a number of documents", least=1).ravel()
         tokens = counts * sample.tokens / spectra.documents
     else:
         raise InputError("a Spectrum has no documents; give the sizes in tokens")
+    require_at_most(len(tokens), MOST_FORECAST_SIZES, "sizes")
     if (tokens > FARTHEST_FACTOR * sample.tokens).any():
         raise InputError(
             f"{tokens.max():.3g} tokens are more than {FARTHEST_FACTOR:.0e} times the sample; "
@@ -71,7 +77,7 @@ def forecast(
     curve = Curve(sample)
     columns = curve.columns(tokens)
     if lexicon is not None:
-        words = int(checked(lexicon, "lexicon", least=1, whole=True))
+        words = whole_number(lexicon, "lexicon", least=1)
         columns["lexicon_oov_rate"] = lexicon_oov_rate(curve, words, tokens)
     return _frame(spectra, sample, tokens, columns)
 
@@ -89,13 +95,16 @@ def text_needed(
     A row per goal: `tokens` and `documents` in all, the goal, and `tokens_low` and `tokens_high`,
     where the ends of the forecast's interval reach it. A goal that is never reached needs `inf`.
     """
-    if (types is None) == (oov_rate is None):
+    if types is not None and oov_rate is None:
+        name, goals = "types", checked(types, "types").ravel()
+    elif oov_rate is not None and types is None:
+        name, goals = "oov_rate", checked(oov_rate, "oov_rate").ravel()
+        if (goals >= 1).any():
+            raise InputError(f"oov_rate is {goals.max():g}; give a share below 1, as 0.01 for 1%")
+    else:
         raise InputError("give the goal either as types= or as oov_rate=")
-    name = "types" if oov_rate is None else "oov_rate"
-    goals = checked(np.asarray(types if oov_rate is None else oov_rate), name).ravel()
-    if name == "oov_rate" and (goals >= 1).any():
-        raise InputError(f"oov_rate is {goals.max():g}; give a share below 1, as 0.01 for 1%")
-    sample = Sample.of(spectra)
+    require_at_most(len(goals), MOST_GOALS, "goals")
+    sample = TextSample.of(spectra)
     curve = Curve(sample)
     tokens, *ends = (
         np.array([curve.size_where(name + end, goal) for goal in goals])
@@ -106,7 +115,7 @@ def text_needed(
 
 
 def _frame(
-    spectra: Spectra | Spectrum, sample: Sample, tokens: Array, columns: dict[str, Array]
+    spectra: Spectra | Spectrum, sample: TextSample, tokens: Array, columns: dict[str, Array]
 ) -> pd.DataFrame:
     import pandas as pd
 

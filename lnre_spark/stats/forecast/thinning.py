@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lnre_spark.stats.forecast.sample import Sample
+from lnre_spark.stats.forecast.sample import TextSample
 from lnre_spark.stats.frequency.arrays import Array
 
 CLASSES = range(1, 6)  # the low end of the spectrum
 _ECHO_EVENNESS = 0.5  # 1 would make every split of a word's repeats over its documents as likely
 
 
-class Counts(NamedTuple):
+class Expected(NamedTuple):
     """Expected counts, a row per size."""
 
     types: Array
@@ -31,32 +31,34 @@ class Counts(NamedTuple):
         }
 
 
-def thin(sample: Sample, sizes: Array) -> Counts:
+def thin(sample: TextSample, sizes: Array) -> Expected:
     """The counts at `sizes`, from one token up to the whole sample."""
     length = sample.tokens / sample.units
     whole = _whole_units(sample, np.maximum(sizes / length, 1))
     if (sizes >= length).all():
         return whole
-    # Inside one document, follow the curve of scrambled text, bent to meet that of documents.
+    # Inside one document, follow the curve of scrambled text, scaled more and more so that it
+    # meets the curve of whole documents at the length of one.
     inside = np.minimum(sizes, length)
     scrambled = _whole_units(sample.scrambled(), np.r_[inside, length])
-    bend = np.log(inside) / np.log(length)
+    progress = np.log(inside) / np.log(length)  # from 0 at one token to 1 at a document
 
-    def bent(of_units: Array, of_tokens: Array) -> Array:
-        there = np.maximum(of_tokens[-1:], 1e-300).T
-        return np.where(bend < 1, of_tokens[:-1].T * (of_units.T / there) ** bend, of_units.T).T
+    def joined(of_units: Array, of_tokens: Array) -> Array:
+        at_length = np.maximum(of_tokens[-1:], 1e-300).T
+        scaled = of_tokens[:-1].T * (of_units.T / at_length) ** progress
+        return np.where(progress < 1, scaled, of_units.T).T
 
-    types, _, oov_rate, spectrum = map(bent, whole, scrambled)
-    types = np.minimum(types, sizes)
-    return Counts(
-        types,
-        np.where(bend < 1, types, whole.document_hapaxes),
-        np.minimum(oov_rate, 1),
-        np.minimum(spectrum, types[:, None]),
+    types = np.minimum(joined(whole.types, scrambled.types), sizes)
+    return Expected(
+        types=types,
+        document_hapaxes=np.where(progress < 1, types, whole.document_hapaxes),
+        oov_rate=np.minimum(joined(whole.oov_rate, scrambled.oov_rate), 1),
+        spectrum=np.minimum(joined(whole.spectrum, scrambled.spectrum), types[:, None]),
     )
 
 
-def _whole_units(sample: Sample, drawn: Array) -> Counts:
+def _whole_units(sample: TextSample, drawn: Array) -> Expected:
+    """The counts in `drawn` of the sample's units, for each such number."""
     df, index = np.unique(sample.df, return_inverse=True)
 
     def by_df(values: Array | float) -> Array:
@@ -73,7 +75,7 @@ def _whole_units(sample: Sample, drawn: Array) -> Counts:
     # The next document's unseen words are its hapaxes, once it is added.
     with_next = np.minimum(drawn + 1, sample.units)
     unseen_tokens = chance(1, with_next) @ by_df(sample.tf / sample.df)
-    return Counts(
+    return Expected(
         types=(1 - chance(0)) @ by_df(1),
         document_hapaxes=chances[1] @ by_df(1),
         oov_rate=unseen_tokens / (with_next * sample.tokens / sample.units),
@@ -87,7 +89,7 @@ def _hypergeometric(kept: int, df: Array, drawn: Array, units: float) -> Array:
     return np.exp(ways - _log_choose(units, df))
 
 
-def _chance_of_tf(m: int, kept: int, sample: Sample) -> Array:
+def _chance_of_tf(m: int, kept: int, sample: TextSample) -> Array:
     """The chance of `m` tokens in `kept` of a word's units: beta-binomial in its echoes."""
     from scipy.special import betaln
 

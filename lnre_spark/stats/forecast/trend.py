@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lnre_spark.stats.forecast.constants import Trend
-from lnre_spark.stats.forecast.sample import Sample
-from lnre_spark.stats.forecast.thinning import CLASSES, Counts
+from lnre_spark.stats.forecast.sample import TextSample
+from lnre_spark.stats.forecast.thinning import CLASSES, Expected
 from lnre_spark.stats.frequency.arrays import Array
 
 _WINDOW = np.linspace(-1.5, 0, 16)  # values of u at which the exponent is read
@@ -27,7 +27,7 @@ _MANY_CODES = 0.1  # the share at which they have half their effect
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 
-class Signs(NamedTuple):
+class SampleSummary(NamedTuple):
     """What a sample tells of its growth: numbers, or arrays with an entry per sample."""
 
     units: Any
@@ -42,7 +42,7 @@ class Signs(NamedTuple):
     burst: Any  # their mean number of tokens
 
 
-def signs_of(sample: Sample) -> Signs:
+def summarise(sample: TextSample) -> SampleSummary:
     df, types, hapaxes = sample.df, sample.types, sample.in_units(1)
     kept = np.exp(_WINDOW)[:, None]
     f1 = df * kept * (1 - kept) ** (df - 1) @ types
@@ -56,7 +56,7 @@ def signs_of(sample: Sample) -> Signs:
         squares = len(buckets) * buckets.var(ddof=1)
         variance = max(squares - hapaxes**2 / sample.units, hapaxes)
     tokens = sample.tf * types
-    return Signs(
+    return SampleSummary(
         units=sample.units,
         types=types.sum(),
         hapaxes=hapaxes,
@@ -71,48 +71,48 @@ def signs_of(sample: Sample) -> Signs:
 
 
 class Growth:
-    """The curves that follow from `signs`, as functions of u >= 0."""
+    """The curves that follow from `summary`, as functions of u >= 0."""
 
-    def __init__(self, signs: Signs, trend: Trend) -> None:
-        self._signs, self._trend = signs, trend
+    def __init__(self, summary: SampleSummary, trend: Trend) -> None:
+        self._summary, self._trend = summary, trend
         self._typical = trend.typical
-        self._pull = trend.pull + trend.pull_per_variance * signs.noise**2
+        self._pull = trend.pull + trend.pull_per_variance * summary.noise**2
         # Codes are a sign of noise that seldom recurs, and that comes to outnumber real words.
-        codes = signs.codes / (signs.codes + _MANY_CODES) * (1 - signs.level)
-        slope = signs.slope + trend.slope_per_code * codes + trend.slope_of_few / signs.units
+        codes = summary.codes / (summary.codes + _MANY_CODES) * (1 - summary.level)
+        slope = summary.slope + trend.slope_per_code * codes + trend.slope_of_few / summary.units
         self._drift = slope * _SLOPE_FADES_IN
 
     def exponent(self, u: Array) -> Array:
-        free = self._signs.level - self._drift * np.expm1(-u / _SLOPE_FADES_IN)
+        free = self._summary.level - self._drift * np.expm1(-u / _SLOPE_FADES_IN)
         return self._typical + (free - self._typical) * np.exp(-self._pull * u)
 
     def document_hapaxes(self, u: Array) -> Array:
-        signs, pull = self._signs, self._pull
+        summary, pull = self._summary, self._pull
         integral = (
             self._typical * u
-            + (signs.level + self._drift - self._typical) * _faded(u, pull)
+            + (summary.level + self._drift - self._typical) * _faded(u, pull)
             - self._drift * _faded(u, pull + 1 / _SLOPE_FADES_IN)
         )
-        return signs.hapaxes * np.exp(np.minimum(integral, u))
+        return summary.hapaxes * np.exp(np.minimum(integral, u))
 
     def types(self, u: Array) -> Array:
         steps = self.document_hapaxes(np.multiply.outer((_NODES + 1) / 2, u))
-        return self._signs.types + _WEIGHTS @ steps * u / 2
+        return self._summary.types + _WEIGHTS @ steps * u / 2
 
     def single(self, u: Array) -> Array:
         """The share of document hapaxes that are token hapaxes."""
-        return np.minimum(self._settled(self._signs.single, self._trend.single, u), 1)
+        return np.minimum(self._settled(self._summary.single, self._trend.single, u), 1)
 
     def burst(self, u: Array) -> Array:
         """Tokens per document hapax."""
-        return np.maximum(self._settled(self._signs.burst, self._trend.burst, u), 1)
+        return np.maximum(self._settled(self._summary.burst, self._trend.burst, u), 1)
 
     def _settled(self, now: Array, weights: tuple[float, float], u: Array) -> Array:
-        change = weights[0] * np.log(now) + weights[1] * self._signs.echoes
+        change = weights[0] * np.log(now) + weights[1] * self._summary.echoes
         return now * np.exp(-change * np.expm1(-u / _ECHOES_SETTLE_IN))
 
 
-def extrapolate(sample: Sample, growth: Growth, u: Array) -> Counts:
+def extrapolate(sample: TextSample, growth: Growth, u: Array) -> Expected:
     hapaxes = growth.document_hapaxes(u)
     # Under a local power law, f(k + 1) / f(k) = (k - a) / (k + 1); each f(k) keeps its echoes.
     now, then = (np.minimum(growth.exponent(at), 0.995)[:, None] for at in (np.zeros(1), u))
@@ -124,7 +124,7 @@ def extrapolate(sample: Sample, growth: Growth, u: Array) -> Counts:
     spectrum = np.cumprod(ratios, axis=1) @ low_end
     spectrum[:, 0] = hapaxes * growth.single(u)
     oov_rate = hapaxes * growth.burst(u) / (sample.tokens * np.exp(u))
-    return Counts(growth.types(u), hapaxes, np.minimum(oov_rate, 1), spectrum)
+    return Expected(growth.types(u), hapaxes, np.minimum(oov_rate, 1), spectrum)
 
 
 def _faded(u: Array, rate: Array) -> Array:

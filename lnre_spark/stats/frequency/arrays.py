@@ -15,23 +15,30 @@ Array = NDArray[Any]
 Values = Any  # a number where numbers were given, else an array of the arguments' shape
 
 LARGEST_COUNT = 2**62
+MOST_VALUES = 10_000_000  # that one call computes
 Z95 = NormalDist().inv_cdf(0.975)
 
 
-def checked(values: ArrayLike, name: str, *, least: int = 0, whole: bool = False) -> Array:
-    """`values` as a numeric array, if all are finite, at least `least` and, on request, whole."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "iuf":
-        try:
+def checked(
+    values: ArrayLike, name: str, *, least: int = 0, most: float = np.inf, whole: bool = False
+) -> Array:
+    """`values` as an array of finite numbers from `least` to `most`; on request, whole ones."""
+    if isinstance(values, range) and values[MOST_VALUES:]:  # short to type, but long as an array
+        raise InputError(f"{name} is {values}; give at most {MOST_VALUES:,} values")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "iuf":
             array = array.astype(float)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{name} must be numbers ({error}); check the input") from error
-    good = (array >= least) & (array < np.inf)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be numbers ({error}); check the input") from error
+    kind, good = "a finite number", (array >= least) & (array < np.inf)
     if whole:
-        good &= (array == np.floor(array)) & (array <= LARGEST_COUNT)
+        kind, most = "a whole number", min(most, LARGEST_COUNT)
+        good &= array == np.floor(array)
     if not good.all():
-        kind = "a whole number" if whole else "a finite number"
         raise InputError(f"{name} is {array[~good].flat[0]}; give {kind} of at least {least}")
+    if (array > most).any():
+        raise InputError(f"{name} is {array.max()}; give {kind} of at most {most:,}")
     return array.astype(np.int64 if whole else float)
 
 
@@ -48,13 +55,6 @@ def plain(array: ArrayLike) -> Values:
     """A Python number for an array without dimensions, else the array."""
     array = np.asarray(array)
     return array.item() if array.ndim == 0 else array
-
-
-def normal_reach(level: float) -> float:
-    """Standard deviations on either side that hold `level` of a normal distribution."""
-    if not 0 < level < 1:
-        raise InputError(f"the level is {level}; give a share between 0 and 1, such as 0.95")
-    return NormalDist().inv_cdf((1 + level) / 2)
 
 
 class ComparedByValue:

@@ -15,9 +15,10 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.report import page
 from lnre_spark.stats.frequency.arrays import Array, ComparedByValue, checked, frozen
+from lnre_spark.stats.frequency.limits import Seed, number, whole_number
 from lnre_spark.stats.frequency.list_files import read_tfl, read_wfreq, write_tfl, write_wfreq
 from lnre_spark.stats.frequency.spectrum import Spectrum, token_sequence
-from lnre_spark.stats.frequency.subsampling import Seed, nested_samples
+from lnre_spark.stats.frequency.subsampling import nested_samples
 from lnre_spark.stats.frequency.text_files import file_kind
 from lnre_spark.stats.frequency.word_lists import write_vocabulary
 
@@ -59,12 +60,12 @@ class FrequencyList(ComparedByValue):
                 raise InputError(f"{len(names)} types have {len(f)} frequencies; give one each")
             if len(set(names)) < len(names):
                 raise InputError(f"{Counter(names).most_common(1)[0][0]!r} is listed twice; add up")
-            types = tuple(
-                name for key, name in sorted(zip((-f).tolist(), names, strict=True)) if key
-            )
+            ranked = sorted(zip((-f).tolist(), names, strict=True))
+            types = tuple(name for minus_frequency, name in ranked if minus_frequency != 0)
         f = frozen(np.sort(f[f > 0])[::-1])
         tokens = sum(f.tolist())
-        N, V = tokens if N is None else int(N), len(f) if V is None else int(V)
+        N = tokens if N is None else whole_number(N, "N")
+        V = len(f) if V is None else whole_number(V, "V")
         if not N - tokens >= V - len(f) >= 0:
             raise InputError(f"N = {N:,} and V = {V:,} are too small for this list; check them")
         vars(self).update(frequencies=f, types=types, N=N, V=V)
@@ -87,7 +88,8 @@ class FrequencyList(ComparedByValue):
     @classmethod
     def read(cls, path: Location, *, encoding: str = "utf-8") -> FrequencyList:
         """Read a .wfreq file, a .tfl file or a CSV with columns f and type; compressed or not."""
-        return cls(*(read_wfreq if file_kind(path) == "wfreq" else read_tfl)(path, encoding))
+        read = read_wfreq if file_kind(path) == "wfreq" else read_tfl
+        return cls(*read(path, encoding))
 
     def write(self, path: Location) -> None:
         """Write .wfreq or .vocab if the name says so, else .tfl. N and V of a part are lost."""
@@ -109,11 +111,14 @@ class FrequencyList(ComparedByValue):
 
     def cut(self, f_min: int = 1, f_max: float = np.inf) -> FrequencyList:
         """The types with a frequency from `f_min` to `f_max`, with N and V kept."""
-        return self._part((self.frequencies >= f_min) & (self.frequencies <= f_max))
+        kept = self.frequencies >= number(f_min, "f_min")
+        if f_max != np.inf:
+            kept &= self.frequencies <= number(f_max, "f_max")
+        return self._part(kept)
 
     def top(self, size: int) -> FrequencyList:
         """The `size` most frequent types, with N and V kept."""
-        return self._part(np.arange(len(self.frequencies)) < size)
+        return self._part(np.arange(len(self.frequencies)) < whole_number(size, "the size"))
 
     def merge(self, *others: FrequencyList) -> FrequencyList:
         """The list of the samples taken together."""
@@ -125,7 +130,7 @@ class FrequencyList(ComparedByValue):
 
     def sample(self, n: int, *, seed: Seed = 0) -> FrequencyList:
         """The list of `n` tokens drawn without replacement."""
-        return self.samples([n], seed=seed)[0]
+        return self.samples(whole_number(n, "the sample size"), seed=seed)[0]
 
     def samples(self, sizes: ArrayLike, *, seed: Seed = 0) -> list[FrequencyList]:
         """A sample of each size; each lies within the larger ones."""

@@ -14,7 +14,14 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.report import page
 from lnre_spark.report.plots import plot_growth
-from lnre_spark.stats.frequency.arrays import Array, ComparedByValue, checked, frozen, normal_reach
+from lnre_spark.stats.frequency.arrays import MOST_VALUES, Array, ComparedByValue, checked, frozen
+from lnre_spark.stats.frequency.limits import (
+    LARGEST_SIZE,
+    curve_classes,
+    normal_reach,
+    sample_sizes,
+    whole_number,
+)
 from lnre_spark.stats.frequency.spectrum import Spectrum, token_sequence
 from lnre_spark.stats.frequency.tables import read_table, write_table
 from lnre_spark.stats.frequency.text_files import naming
@@ -52,7 +59,8 @@ class GrowthCurve(ComparedByValue):
         VV: ArrayLike | None = None,
         VVm: ArrayLike = (),
     ) -> None:
-        N, V = frozen(checked(N, "N")), frozen(checked(V, "V"))
+        N = frozen(checked(N, "N", most=LARGEST_SIZE))
+        V = frozen(checked(V, "V", most=LARGEST_SIZE))
         if N.ndim != 1 or not len(N):
             raise InputError(f"N has shape {N.shape}; give a list of one or more sample sizes")
         for name, values in ("N", N), ("V", V):
@@ -83,11 +91,12 @@ class GrowthCurve(ComparedByValue):
         ids: dict[Hashable, int] = {}
         text = np.array([ids.setdefault(token, len(ids)) for token in token_sequence(tokens)], int)
         if step_size is None:
-            steps = int(checked(steps, "steps", least=1, whole=True))
-            sizes = np.unique(-(-len(text) * np.arange(1, steps + 1) // steps))
+            steps = whole_number(steps, "steps", least=1, most=MOST_VALUES)
+            sizes = np.unique((len(text) * np.arange(1, steps + 1) + steps - 1) // steps)
         else:
-            step_size = int(checked(step_size, "step_size", least=1, whole=True))
+            step_size = whole_number(step_size, "step_size", least=1)
             sizes = np.append(np.arange(step_size, len(text), step_size), len(text))
+        m_max = len(curve_classes(m_max, len(sizes)))
         positions, frequency = np.argsort(text, kind="stable"), np.bincount(text)
         first = np.cumsum(frequency) - frequency
         # A type has occurred more than k times once the text has passed its occurrence k + 1.
@@ -104,8 +113,11 @@ class GrowthCurve(ComparedByValue):
         cls, spectrum: Spectrum, sizes: ArrayLike | None = None, m_max: int = 1
     ) -> GrowthCurve:
         """The curve expected if the spectrum's tokens came in random order."""
-        n = np.linspace(0, spectrum.N, 201)[1:] if sizes is None else np.atleast_1d(sizes)
-        return cls(n, spectrum.EV(n), [spectrum.EVm(m, n) for m in range(1, m_max + 1)])
+        if sizes is None:
+            sizes = np.linspace(0, float(spectrum.N), 201)[1:]
+        n = sample_sizes(sizes).ravel()
+        counts = spectrum.EVm(curve_classes(m_max, len(n)), n)
+        return cls(n, spectrum.EV(n), counts)
 
     @classmethod
     def read(cls, path: Location, *, encoding: str = "utf-8") -> GrowthCurve:
@@ -132,7 +144,8 @@ class GrowthCurve(ComparedByValue):
 
     def Vm(self, m: int) -> Array:
         """Types seen `m` times, at each size."""
-        if not 1 <= m <= self.m_max:
+        m = whole_number(m, "m", least=1)
+        if m > self.m_max:
             raise InputError(f"this curve has no V{m}; make it with m_max={m}")
         return self.counts[m - 1]
 
@@ -140,7 +153,9 @@ class GrowthCurve(ComparedByValue):
         """The range that holds V, or Vm, in `level` of all random samples."""
         if self.VV is None or self.variances is None:
             raise InputError("this curve has no variances; take a model's growth_curve")
-        mean, variance = (self.V, self.VV) if m is None else (self.Vm(m), self.variances[m - 1])
+        mean, variance = self.V, self.VV
+        if m is not None:
+            mean, variance = self.Vm(m), self.variances[int(m) - 1]
         reach = normal_reach(level) * np.sqrt(variance)
         return np.maximum(mean - reach, 0), mean + reach
 

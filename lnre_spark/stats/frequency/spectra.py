@@ -15,15 +15,15 @@ JOINT_DF = 64  # words in at most this many documents keep tf and df together
 HAPAX_BUCKETS = 256
 CODE = r"[0-9]\p{L}|\p{L}[0-9]"  # marks identifiers, pieces of URLs and OCR errors
 
-Counts = NDArray[np.int64]
+Integers = NDArray[np.int64]
 
 
 class JointSpectrum(NamedTuple):
     """Parallel arrays: `types` words have that `tf` and that `df`."""
 
-    tf: Counts
-    df: Counts
-    types: Counts
+    tf: Integers
+    df: Integers
+    types: Integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +54,7 @@ class Spectra:
     document: Spectrum
     documents: int
     joint: JointSpectrum
-    hapaxes_by_bucket: Counts
+    hapaxes_by_bucket: Integers
     coded_hapaxes: int = 0
     empty_documents: int = 0
     dropped_tokens: int = 0
@@ -134,7 +134,7 @@ class Spectra:
         }
 
 
-def _totals(keys: Counts, weights: Counts) -> tuple[Counts, Counts]:
+def _totals(keys: Integers, weights: Integers) -> tuple[Integers, Integers]:
     """The distinct keys in order, and the weight of each."""
     distinct, index = np.unique(keys, return_inverse=True)
     return distinct, np.bincount(index, weights, len(distinct)).astype(np.int64)

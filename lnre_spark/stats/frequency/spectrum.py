@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from operator import mul
 from typing import Any
@@ -16,9 +17,25 @@ from lnre_spark.files.paths import Location
 from lnre_spark.report import page
 from lnre_spark.stats.frequency.arrays import Array, ComparedByValue, Values, checked, frozen, plain
 from lnre_spark.stats.frequency.interpolation import chance_of_frequency, chance_seen
+from lnre_spark.stats.frequency.limits import (
+    LARGEST_SIZE,
+    MOST_LISTED,
+    MOST_TERMS,
+    Seed,
+    class_numbers,
+    number,
+    piecewise,
+    require_at_most,
+    result_shape,
+    sample_sizes,
+    spectrum_classes,
+    whole_number,
+)
 from lnre_spark.stats.frequency.spc import read_spc, write_spc
-from lnre_spark.stats.frequency.subsampling import Seed, nested_samples
+from lnre_spark.stats.frequency.subsampling import nested_samples
 from lnre_spark.stats.frequency.text_files import naming
+
+_TERMS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -61,7 +78,7 @@ class Spectrum(ComparedByValue):
         VVm: ArrayLike | None = None,
         VV: float | None = None,
     ) -> None:
-        m, counts = frozen(checked(m, "m", least=1, whole=True)), frozen(checked(Vm, "Vm"))
+        m, counts = frozen(class_numbers(m)), frozen(checked(Vm, "Vm", most=LARGEST_SIZE))
         if m.ndim != 1 or m.shape != counts.shape:
             raise InputError(f"m has shape {m.shape} and Vm {counts.shape}; give one Vm per m")
         if VVm is not None and np.size(VVm) != len(m):
@@ -71,22 +88,23 @@ class Spectrum(ComparedByValue):
             raise InputError(f"class m = {classes[repeats > 1][0]} is given twice; keep one")
         rows = rows[counts[rows] > 0]
         tokens, types = _totals(m[rows], counts[rows])
-        V = types if V is None else frozen(checked(V, "V")).item()
+        V = types if V is None else frozen(number(V, "V")).item()
         cut = types * (1 + 1e-12) < V
         if cut and N is None:
             raise InputError(f"V = {V:,} is more than the classes hold, {types:,}; give N too")
-        N = tokens if N is None else frozen(checked(N, "N")).item()
+        N = tokens if N is None else frozen(number(N, "N")).item()
         for name, given, least in (("N", N, tokens), ("V", V, types)):
             if given < least * (1 - 1e-9):
                 raise InputError(f"{name} = {given:,} is less than the classes hold, {least:,}")
+        last_class = max(whole_number(m_max or 0, "m_max"), int(m.max(initial=0)))
         vars(self).update(
             m=frozen(m[rows]),
             counts=frozen(counts[rows]),
             N=N,
             V=V,
-            m_max=max(int(m_max or 0), int(m.max(initial=0))) if cut else None,
+            m_max=last_class if cut else None,
             variances=None if VVm is None else frozen(checked(VVm, "VVm").ravel()[rows]),
-            VV=None if VV is None else float(VV),
+            VV=None if VV is None else number(VV, "VV"),
         )
 
     @classmethod
@@ -135,7 +153,7 @@ class Spectrum(ComparedByValue):
 
     def Vm(self, m: ArrayLike) -> Values:
         """Types that occur `m` times: 0 for an empty class, NaN above the cut."""
-        m = checked(m, "m", least=1, whole=True)
+        m = class_numbers(m)
         rows = np.searchsorted(self.m, m)
         counts = np.where(np.append(self.m, 0)[rows] == m, np.append(self.counts, 0)[rows], 0)
         if self.m_max is not None and (m > self.m_max).any():
@@ -147,32 +165,34 @@ class Spectrum(ComparedByValue):
 
         .. math:: E[V(n)] = \sum_k V_k \, (1 - (1 - n/N)^k)
         """
-        return plain(chance_seen(self.m, self._share(n, extrapolate)) @ self.counts)
+        return self._expected(lambda r: chance_seen(self.m, r), self._share(n, extrapolate))
 
     def EVm(self, m: ArrayLike, n: ArrayLike, *, extrapolate: bool = False) -> Values:
         r"""Expected types that occur `m` times in a random `n` of the tokens.
 
         .. math:: E[V_m(n)] = \sum_{k \ge m} V_k \binom{k}{m} (n/N)^m (1 - n/N)^{k-m}
         """
-        m = checked(m, "m", least=1, whole=True)
-        return plain(chance_of_frequency(m, self.m, self._share(n, extrapolate)) @ self.counts)
+        arguments = class_numbers(m), self._share(n, extrapolate)
+        return self._expected(lambda m, r: chance_of_frequency(m, self.m, r), *arguments)
 
     def interpolate(self, n: float, m_max: int = 100) -> Spectrum:
         """The expected spectrum of a random `n` of the tokens, up to class `m_max`."""
-        m = np.arange(1, m_max + 1)
+        m, n = spectrum_classes(m_max), number(n, "the sample size")
         return Spectrum(m, self.EVm(m, n), N=n, V=self.EV(n))
 
     def sample(self, n: int, *, seed: Seed = 0) -> Spectrum:
         """The spectrum of `n` tokens drawn without replacement."""
-        return self.samples([n], seed=seed)[0]
+        return self.samples(whole_number(n, "the sample size"), seed=seed)[0]
 
     def samples(self, sizes: ArrayLike, *, seed: Seed = 0) -> list[Spectrum]:
         """A sample of each size; each lies within the larger ones."""
+        # The echoes are drawn as one more type, the last.
         drawn = nested_samples(np.append(self.frequencies(), self.echoes), sizes, seed)
         return [Spectrum.from_frequencies(f[:-1], N=f.sum()) for f in drawn]
 
     def cut(self, m_max: int) -> Spectrum:
         """The classes up to `m_max`, with N and V kept."""
+        m_max = whole_number(m_max, "m_max", least=1)
         kept = self.m <= m_max
         last = m_max if self.m_max is None else min(m_max, self.m_max)
         return Spectrum(self.m[kept], self.counts[kept], N=self.N, V=self.V, m_max=last)
@@ -180,6 +200,7 @@ class Spectrum(ComparedByValue):
     def frequencies(self) -> Array:
         """The frequency of each type, descending."""
         self.require_complete("a list of frequencies", observed=True)
+        require_at_most(self.V, MOST_LISTED, "types, listed one by one")
         return np.repeat(self.m[::-1], self.counts[::-1])
 
     def require_complete(self, purpose: str, *, observed: bool = False) -> None:
@@ -189,9 +210,17 @@ class Spectrum(ComparedByValue):
         if observed and self.expected:
             raise InputError(f"this spectrum holds expected values; {purpose} needs counts")
 
+    def _expected(self, chances: Callable[..., Array], *arguments: Array) -> Values:
+        """The types of all classes, weighted with their `chances` at each of the `arguments`."""
+        classes = max(len(self.m), 1)
+        terms = math.prod(result_shape(*arguments)) * classes
+        require_at_most(terms, MOST_TERMS, "terms (values times the spectrum's classes)")
+        at_once = max(_TERMS_AT_ONCE // classes, 1)
+        return plain(piecewise(lambda *a: chances(*a) @ self.counts, *arguments, at_once=at_once))
+
     def _share(self, n: ArrayLike, extrapolate: bool) -> Array:
         self.require_complete("interpolation")
-        n = checked(n, "the sample size")
+        n = sample_sizes(n)
         limit = self.N * (2 if extrapolate else 1)
         if (n > limit * (1 + 1e-12)).any():  # a log-spaced grid may overshoot by a rounding error
             raise InputError(

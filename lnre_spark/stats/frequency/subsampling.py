@@ -5,18 +5,29 @@ from numpy.typing import ArrayLike
 
 from lnre_spark.errors import InputError
 from lnre_spark.stats.frequency.arrays import Array, checked
+from lnre_spark.stats.frequency.limits import (
+    MOST_SIZES,
+    MOST_TERMS,
+    Seed,
+    generator,
+    require_at_most,
+)
 
-Seed = int | np.random.Generator
+MOST_SAMPLED_TOKENS = 10**14  # about the root of this many are drawn one by one
 
 
 def nested_samples(frequencies: Array, sizes: ArrayLike, seed: Seed) -> list[Array]:
     """The frequencies in a sample of each size; each sample lies within the larger ones."""
-    sizes = np.atleast_1d(checked(sizes, "the sample size", whole=True))
+    sizes = checked(sizes, "the sample size", whole=True).ravel()
+    require_at_most(frequencies.sum(dtype=float), MOST_SAMPLED_TOKENS, "tokens to draw from")
+    require_at_most(len(sizes), MOST_SIZES, "samples")
+    require_at_most(len(sizes) * len(frequencies), MOST_TERMS, "counts (samples times types)")
     if (sizes > frequencies.sum()).any():
         raise InputError(f"cannot draw {sizes.max():,} of {frequencies.sum():,} tokens; draw fewer")
-    rng, samples = np.random.default_rng(seed), {}
+    rng, samples = generator(seed), {}
     for size in np.unique(sizes)[::-1]:
-        samples[size] = frequencies = _sample(frequencies, size, rng)
+        frequencies = _sample(frequencies, size, rng)
+        samples[size] = frequencies
     return [samples[size] for size in sizes]
 
 

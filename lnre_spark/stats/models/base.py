@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -10,7 +11,6 @@ from numbers import Real
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.random import default_rng
 from numpy.typing import ArrayLike
 from scipy.special import betaln
 
@@ -18,10 +18,25 @@ from lnre_spark.errors import InputError
 from lnre_spark.report import page
 from lnre_spark.stats.frequency.arrays import Array, Values, checked, plain
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.limits import (
+    MOST_LISTED,
+    MOST_SIZES,
+    Seed,
+    class_numbers,
+    curve_classes,
+    generator,
+    number,
+    piecewise,
+    require_at_most,
+    sample_sizes,
+    spectrum_classes,
+    whole_number,
+)
 from lnre_spark.stats.frequency.spectrum import Spectrum
-from lnre_spark.stats.frequency.subsampling import Seed
-from lnre_spark.stats.models.sampling import Population, require_room
+from lnre_spark.stats.models.sampling import Population
 from lnre_spark.stats.models.tabulated import Tabulated
+
+_VALUES_AT_ONCE = 4096  # each may be an integral over a thousand points
 
 
 class Coordinate(NamedTuple):
@@ -30,8 +45,8 @@ class Coordinate(NamedTuple):
     name: str
     low: float
     high: float
-    step: float  # a long step, but not a wild one
-    starts: tuple[float, ...]
+    step: float  # the length of the search's first step
+    starts: tuple[float, ...]  # the values on the grid of starting points
 
 
 @dataclass(frozen=True)
@@ -57,8 +72,10 @@ class Model(ABC):
             if name not in cls.ranges:
                 raise InputError(f"{cls.title} has no {name!r}; use {', '.join(cls.ranges)}")
             low, high = cls.ranges[name]
-            if not isinstance(value, Real) or not low < value < high:
-                raise InputError(f"{name} is {value!r}; {cls.title} needs {low} < {name} < {high}")
+            if not isinstance(value, Real) or not low < value < min(high, sys.float_info.max):
+                raise InputError(
+                    f"{name} is {value!r}; {cls.title} needs {low:g} < {name} < {high:g}"
+                )
 
     @classmethod
     def batch(cls, params: Mapping[str, Values]) -> Self:
@@ -107,61 +124,64 @@ class Model(ABC):
 
     def EV(self, n: ArrayLike) -> Values:
         r"""Expected types: :math:`E[V(n)] = \int (1 - e^{-n\pi})\, g(\pi)\, d\pi`."""
-        n = checked(n, "the sample size")
-        return plain(np.where(n > 0, self._EV(np.where(n > 0, n, 1)), 0.0))
+        n = sample_sizes(n)
+        types = piecewise(self._EV, np.where(n > 0, n, 1), at_once=_VALUES_AT_ONCE)
+        return plain(np.where(n > 0, types, 0.0))
 
     def EVm(self, m: ArrayLike, n: ArrayLike) -> Values:
         r"""Expected types seen `m` times: :math:`\int \frac{(n\pi)^m}{m!} e^{-n\pi} g\, d\pi`."""
-        m, n = checked(m, "m", least=1, whole=True), checked(n, "the sample size")
-        return plain(np.where(n > 0, self._EVm(m, np.where(n > 0, n, 1)), 0.0))
+        return plain(self._types_in_class(class_numbers(m), sample_sizes(n)))
 
     def VV(self, n: ArrayLike) -> Values:
         r"""Variance of V: :math:`E[V(2n)] - E[V(n)] = \sum_m 2^{-m} E[V_m(2n)]`."""
         m = np.arange(1, 65)  # the sum keeps its digits where the vocabulary is exhausted
-        return plain(self.EVm(m, 2 * checked(n, "the sample size")[..., None]) @ 0.5**m)
+        n = sample_sizes(n, most_sizes=MOST_SIZES)
+        return plain(self._types_in_class(m, 2 * n[..., None]) @ 0.5**m)
 
     def VVm(self, m: ArrayLike, n: ArrayLike) -> Values:
         r"""Variance of Vm: :math:`E[V_m(n)] - \binom{2m}{m} 4^{-m} E[V_{2m}(2n)]`."""
-        m, n = checked(m, "m", least=1, whole=True), checked(n, "the sample size")
-        return plain(np.maximum(self.EVm(m, n) - split_chance(m, m) * self.EVm(2 * m, 2 * n), 0))
+        m, n = class_numbers(m).astype(float), sample_sizes(n)
+        once, twice = self._types_in_class(m, n), self._types_in_class(2 * m, 2 * n)
+        return plain(np.maximum(once - split_chance(m, m) * twice, 0))
 
     def unseen_mass(self, n: ArrayLike) -> Values:
         r"""The chance that the token after the first `n` is new: :math:`E[V_1(n)] / n`."""
-        n = checked(n, "the sample size")
+        n = sample_sizes(n)
         return plain(np.where(n > 0, self.EVm(1, n) / np.where(n > 0, n, 1), 1.0))
 
     def spectrum(self, n: float, m_max: int = 100) -> Spectrum:
         """The expected spectrum of `n` tokens up to class `m_max`, with variances."""
-        m = np.arange(1, m_max + 1)
+        m, n = spectrum_classes(m_max), number(n, "the sample size")
         return Spectrum(m, self.EVm(m, n), N=n, V=self.EV(n), VVm=self.VVm(m, n), VV=self.VV(n))
 
     def growth_curve(self, sizes: ArrayLike, m_max: int = 1) -> GrowthCurve:
         """Expected V and V1 to V`m_max` at ascending `sizes`, with variances."""
-        m, n = np.arange(1, m_max + 1)[:, None], np.atleast_1d(sizes)
+        n = sample_sizes(sizes, most_sizes=MOST_SIZES).ravel()
+        m = curve_classes(m_max, len(n))
         return GrowthCurve(n, self.EV(n), self.EVm(m, n), VV=self.VV(n), VVm=self.VVm(m, n))
 
     def sample(self, n: int, *, seed: Seed = 0) -> Spectrum:
         """The spectrum of `n` random tokens. The time grows with the types, not with `n`."""
-        n = int(checked(n, "the sample size", whole=True))
-        require_room(self.EV(n), "types")
-        return Spectrum.from_frequencies(self._population.frequencies(n, default_rng(seed)))
+        n = whole_number(n, "the sample size")
+        require_at_most(self.EV(n), MOST_LISTED, "types")
+        return Spectrum.from_frequencies(self._population.frequencies(n, generator(seed)))
 
     def sample_tokens(self, n: int, *, seed: Seed = 0) -> Array:
         """`n` random tokens, each given as its type's rank in the population."""
-        n = int(checked(n, "the sample size", whole=True))
-        require_room(n, "tokens")
-        return self._population.tokens(n, default_rng(seed))
+        n = whole_number(n, "the sample size", most=MOST_LISTED)
+        return self._population.tokens(n, generator(seed))
 
     def type_density(self, p: ArrayLike, *, log10: bool = False) -> Values:
         r""":math:`g(\pi)` at probability `p`; with `log10`, types per decade of probability."""
         p, (low, high) = checked(p, "the probability"), self.log_support()
         x = log_or_least(p)
-        density = np.exp(self.log_density(np.clip(x, low, high)) - (0 if log10 else x))
-        return plain(np.where((x >= low) & (x <= high), density, 0) * (np.log(10) if log10 else 1))
+        log_density = self.log_density(np.clip(x, low, high))
+        density = np.log(10) * np.exp(log_density) if log10 else np.exp(log_density - x)
+        return plain(np.where((x >= low) & (x <= high), density, 0))
 
     def token_density(self, p: ArrayLike, *, log10: bool = False) -> Values:
         r""":math:`\pi g(\pi)`, the density of a random token's probability."""
-        return plain(np.asarray(p) * self.type_density(p, log10=log10))
+        return plain(checked(p, "the probability") * self.type_density(p, log10=log10))
 
     def types_above(self, p: ArrayLike) -> Values:
         """The number of types with a probability above `p`."""
@@ -178,6 +198,10 @@ class Model(ABC):
     def probability_at_mass(self, share: ArrayLike) -> Values:
         """The inverse of `mass_below`."""
         return plain(self._probability_at_mass(checked_share(share)))
+
+    def _types_in_class(self, m: Array, n: Array) -> Array:
+        types = piecewise(self._EVm, m, np.where(n > 0, n, 1), at_once=_VALUES_AT_ONCE)
+        return np.where(n > 0, types, 0.0)
 
     def _types_above(self, p: Array) -> Array:
         return self.S * self._types_from_top.share_below(-log_or_least(p))
@@ -222,6 +246,7 @@ def split_chance(m: Values, k: Values) -> Array:
 
 
 def log_or_least(p: Array) -> Array:
+    """The logarithm, with 0 taken as the smallest positive float."""
     return np.log(np.maximum(p, np.finfo(float).tiny))
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from lnre_spark.errors import InputError
 from lnre_spark.report import page
-from lnre_spark.stats.frequency.arrays import Array, checked, normal_reach
-from lnre_spark.stats.frequency.subsampling import Seed
+from lnre_spark.stats.frequency.arrays import Array
+from lnre_spark.stats.frequency.limits import Seed, generator, normal_reach, whole_number
 from lnre_spark.stats.models.fitting import Fit, NothingToFit
 from lnre_spark.stats.models.partition import PartitionAdjusted
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 IntervalMethod = Literal["empirical", "normal", "mad"]
 
+MOST_REPLICATES = 100_000
 _FEWEST_FOR_QUANTILES = 39  # replicates whose range is a 95% interval
 
 
@@ -80,8 +81,8 @@ def bootstrap(
     """
     import pandas as pd
 
-    replicates = int(checked(replicates, "replicates", least=2, whole=True))
-    statistics, rng = statistics or _usual_statistics, np.random.default_rng(seed)
+    replicates = whole_number(replicates, "replicates", least=2, most=MOST_REPLICATES)
+    statistics, rng = statistics or _usual_statistics, generator(seed)
     rows: list[dict[str, float]] = []
     failed = 0
     while len(rows) < replicates:
@@ -120,8 +121,8 @@ def _normal(values: Array, level: float) -> tuple[float, float]:
 
 def _mad(values: Array, level: float) -> tuple[float, float]:
     first, median, third = np.percentile(values, [25, 50, 75])
-    stretch = normal_reach(level) / normal_reach(0.5)
-    return median - stretch * (median - first), median + stretch * (third - median)
+    scale = normal_reach(level) / normal_reach(0.5)
+    return median - scale * (median - first), median + scale * (third - median)
 
 
 _INTERVALS = {"empirical": _empirical, "normal": _normal, "mad": _mad}

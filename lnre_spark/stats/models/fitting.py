@@ -17,13 +17,12 @@ from lnre_spark.stats.models.families import family_named
 from lnre_spark.stats.models.goodness import (
     USUAL_CLASSES,
     GoodnessOfFit,
-    check_classes,
+    checked_m_max,
     classes_to_use,
     goodness_of_fit,
 )
-from lnre_spark.stats.models.least_squares import Minimum
 from lnre_spark.stats.models.population_size import population_size
-from lnre_spark.stats.models.search import Search
+from lnre_spark.stats.models.search import Minimum, Search
 
 Cost = str | Callable[[Model, Spectrum, int], float]
 Status = Literal["converged", "at a bound", "not converged"]
@@ -131,7 +130,8 @@ def fit(
         )
     family = family_named(model)
     family.check(fixed)
-    if not callable(cost) and cost not in (known := [*LEAST_SQUARES, *WITH_CORNERS]):
+    known = [*LEAST_SQUARES, *WITH_CORNERS]
+    if not callable(cost) and cost not in known:
         raise InputError(f"unknown cost {cost!r}; choose from {', '.join(known)}")
     free = len(family.ranges) - len(fixed)
     _require_evidence(spectrum, free)
@@ -139,9 +139,9 @@ def fit(
         m_max = max(free - 1, 1)
     elif m_max is None:
         m_max = classes_to_use(spectrum.Vm(USUAL_CLASSES), free, spectrum)
-    check_classes(m_max, max(free - 1, 1), spectrum)
+    m_max = checked_m_max(m_max, max(free - 1, 1), spectrum)
 
-    search = Search(family, spectrum, int(m_max), fixed)
+    search = Search(family, spectrum, m_max, fixed)
     with np.errstate(all="ignore"):  # the search steps back from points that overflow
         found = _minimum(search, spectrum, cost) if free else Minimum(0, np.zeros(0), True)
     best, at_bound = search.model_at(found.x), search.at_bounds(found.x)
@@ -153,7 +153,7 @@ def fit(
         status=status if found.converged else "not converged",
         at_bound=at_bound,
         cost=cost,
-        m_max=int(m_max),
+        m_max=m_max,
         fixed=tuple(fixed),
     )
 

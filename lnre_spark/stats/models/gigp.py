@@ -28,7 +28,7 @@ class GIGP(Model):
 
     name = "gigp"
     title = "GIGP"
-    ranges: ClassVar = {"gamma": (-1, 0), "B": (0, np.inf), "C": (0, np.inf)}
+    ranges: ClassVar = {"gamma": (-1, 0), "B": (1e-100, 1e9), "C": (1e-100, 1e100)}
     coordinates = (
         Coordinate("gamma", -1 + 1e-12, -1e-12, 0.1, (-0.1, -0.35, -0.55, -0.75, -0.93)),
         Coordinate("B", -100, 16, 2, (-9, -4, -2, -0.5, 1.5)),  # ln(n b²c/4), the lower fade

@@ -8,12 +8,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from lnre_spark.errors import InputError
-from lnre_spark.stats.frequency.arrays import Array, checked
+from lnre_spark.stats.frequency.arrays import Array
+from lnre_spark.stats.frequency.limits import whole_number
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.costs import multivariate_chi_squared, observed_counts
 
 USUAL_CLASSES = np.arange(1, 16)
+MOST_TESTED_CLASSES = 200
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,10 @@ def goodness_of_fit(
     """
     if not spectrum.N:
         raise InputError("the spectrum is empty; a test needs text")
+    estimated = whole_number(estimated, "estimated", most=len(model.params))
     if m_max is None:
         m_max = classes_to_use(model.VVm(USUAL_CLASSES, spectrum.N), estimated, spectrum)
-    check_classes(m_max, max(estimated, 1), spectrum)
+    m_max = checked_m_max(m_max, max(estimated, 1), spectrum)
     observed = observed_counts(spectrum, m_max)
     X2 = float(np.sum(multivariate_chi_squared(model, observed, float(spectrum.N)) ** 2))
     df = m_max + 1 - estimated
@@ -59,11 +62,11 @@ def goodness_of_fit(
 
 def classes_to_use(sizes: Array, estimated: int, spectrum: Spectrum) -> int:
     """zipfR's rule: stop before the first class of size below 5, but keep `estimated` + 2."""
-    large = int(np.argmin(np.append(sizes >= 5, False)))
+    small = np.flatnonzero(~(sizes >= 5))  # a class above a cut is NaN
+    large = int(small[0]) if len(small) else len(sizes)
     return min(max(large, estimated + 2), spectrum.m_max or len(sizes))
 
 
-def check_classes(m_max: int, least: int, spectrum: Spectrum) -> None:
-    most = min(spectrum.m_max or 200, 200)
-    if checked(m_max, "m_max", least=least, whole=True) > most:
-        raise InputError(f"m_max is {m_max}; give at most {most} for this spectrum")
+def checked_m_max(m_max: int, least: int, spectrum: Spectrum) -> int:
+    most = min(spectrum.m_max or MOST_TESTED_CLASSES, MOST_TESTED_CLASSES)
+    return whole_number(m_max, "m_max", least=least, most=most)

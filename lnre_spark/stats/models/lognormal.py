@@ -30,7 +30,7 @@ class Lognormal(Model):
 
     name = "lognormal"
     title = "lognormal"
-    ranges: ClassVar = {"mu": (-300, 300), "sigma": (0, 25)}
+    ranges: ClassVar = {"mu": (-300, 300), "sigma": (1e-6, 25)}
     coordinates = (
         Coordinate("sigma", 0.01, 20, 0.5, (0.3, 1, 1.7, 2.5, 3.5, 5, 8, 13)),
         Coordinate("mu", -20, 150, 2, (3,)),  # mu + ln(n)

@@ -12,6 +12,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.stats.frequency.arrays import Array, Values
 from lnre_spark.stats.frequency.frequency_list import FrequencyList
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.limits import sample_sizes
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.fitting import Fit
@@ -45,15 +46,20 @@ def productivity_measures(
     if isinstance(source, Fit):
         sizes = source.spectrum.N if sizes is None else sizes
         source = source.model
-    if isinstance(source, Model) == (sizes is None):
+    if isinstance(source, Model) and sizes is None:
+        raise InputError("a model's measures depend on the sample's size; give sizes")
+    if not isinstance(source, Model) and sizes is not None:
         raise InputError("sizes go with a model and only with one; interpolate a spectrum first")
     with np.errstate(all="ignore"):
         if isinstance(source, Model):
-            n = np.asarray(sizes, dtype=float)
+            assert sizes is not None
+            n = sample_sizes(sizes)
             measures = _from_counts(n, source.EV(n), source.EVm(1, n), source.EVm(2, n))
             measures |= _from_repeat_rate(n, source.repeat_rate)
         elif isinstance(source, GrowthCurve):
-            n, (V1, V2, *_) = source.N, [*source.counts, np.nan, np.nan]
+            n = source.N
+            V1 = source.Vm(1) if source.m_max >= 1 else np.nan
+            V2 = source.Vm(2) if source.m_max >= 2 else np.nan
             measures = _from_counts(n, source.V, V1, V2)
         else:
             if isinstance(source, FrequencyList):
@@ -90,7 +96,8 @@ def _from_repeat_rate(N: Values, D: Values) -> dict[str, Array]:
 def _from_spectrum(spectrum: Spectrum) -> dict[str, Array]:
     measures = _from_counts(spectrum.N, spectrum.V, *spectrum.Vm([1, 2]))
     # The other measures need every type's number of tokens.
-    N = np.float64(spectrum.N if spectrum.complete and not spectrum.echoes else np.nan) or np.nan
+    known = spectrum.complete and not spectrum.echoes and spectrum.N > 0
+    N = np.float64(spectrum.N if known else np.nan)
     m = spectrum.m.astype(float)
     measures |= _from_repeat_rate(N, (m * (m - 1)) @ spectrum.counts / (N * (N - 1)))
     entropy = (m * np.log2(N / m)) @ spectrum.counts / N

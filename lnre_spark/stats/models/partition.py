@@ -10,11 +10,21 @@ from numpy.typing import ArrayLike
 from lnre_spark.errors import InputError
 from lnre_spark.report import page
 from lnre_spark.report.style import new_axes
-from lnre_spark.stats.frequency.arrays import Values, checked, plain
+from lnre_spark.stats.frequency.arrays import Values, plain
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
 from lnre_spark.stats.frequency.interpolation import chance_seen
+from lnre_spark.stats.frequency.limits import (
+    MOST_LISTED,
+    MOST_TERMS,
+    Seed,
+    curve_classes,
+    generator,
+    number,
+    require_at_most,
+    sample_sizes,
+    whole_number,
+)
 from lnre_spark.stats.frequency.spectrum import Spectrum
-from lnre_spark.stats.frequency.subsampling import Seed
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.fitting import Fit
 from lnre_spark.stats.models.plotting import plot_growth_curves
@@ -39,8 +49,8 @@ class PartitionAdjusted:
     fit: Fit | None = None
 
     def __post_init__(self) -> None:
-        if not 0 <= self.q <= 1:
-            raise InputError(f"q is {self.q}; give a share from 0 to 1")
+        number(self.q, "the share q", most=1)
+        sample_sizes(self.sizes)
 
     def EV(self, n: ArrayLike) -> Values:
         """Expected types in the first `n` tokens."""
@@ -52,12 +62,15 @@ class PartitionAdjusted:
 
     def growth_curve(self, sizes: ArrayLike, m_max: int = 1) -> GrowthCurve:
         """Expected V and V1 to V`m_max` at ascending `sizes`."""
-        n = np.atleast_1d(sizes)
-        return GrowthCurve(n, self.EV(n), [self.EVm(m, n) for m in range(1, m_max + 1)])
+        n = sample_sizes(sizes).ravel()
+        counts = self.EVm(curve_classes(m_max, len(n)), n)
+        return GrowthCurve(n, self.EV(n), counts)
 
     def sample(self, n: int, *, seed: Seed = 0) -> Spectrum:
         """A random spectrum of `n` tokens on average: a clustered type brings all its tokens."""
-        rng, observed = np.random.default_rng(seed), self.spectrum
+        rng, observed = generator(seed), self.spectrum
+        n = whole_number(n, "the sample size")
+        require_at_most(self.EV(n), MOST_LISTED, "types")
         observed.require_complete("sampling", observed=True)
         scattered = self._random.sample(n, seed=rng).frequencies()
         clustered = np.repeat(observed.m, rng.poisson(self.q * n / observed.N * observed.counts))
@@ -68,6 +81,8 @@ class PartitionAdjusted:
         """The same adjustment, estimated from a growth curve that this one generates."""
         base = self.fit.replicate(rng) if self.fit else self.spectrum
         spectrum = base.spectrum if isinstance(base, Fit) else base
+        terms = len(self.sizes) * len(spectrum.m)
+        require_at_most(terms, MOST_TERMS, "terms (sizes times classes)")
         r = np.minimum(np.array(self.sizes) / spectrum.N, 1)
         seen = self.q * r + (1 - self.q) * chance_seen(spectrum.m, r).T
         chances = np.maximum(np.diff(seen, prepend=0, append=1), 0)
@@ -79,7 +94,7 @@ class PartitionAdjusted:
         return self.fit.model if self.fit else self.spectrum
 
     def _mix(self, observed: Values, random: Values, n: ArrayLike) -> Values:
-        linear = observed * checked(n, "the sample size") / self.spectrum.N
+        linear = observed * sample_sizes(n) / self.spectrum.N
         return plain(self.q * linear + (1 - self.q) * random)
 
     def __repr__(self) -> str:
@@ -104,7 +119,8 @@ def fit_partition(base: Fit | Spectrum, observed: GrowthCurve) -> PartitionAdjus
 
     .. math:: q = \sum (O - E)(L - E) \big/ \sum (L - E)^2, \text{ clipped to } [0, 1].
     """
-    fit, spectrum = (base, base.spectrum) if isinstance(base, Fit) else (None, base)
+    fit = base if isinstance(base, Fit) else None
+    spectrum = base.spectrum if isinstance(base, Fit) else base
     if not 0 < observed.N[-1] <= spectrum.N:
         raise InputError(
             f"the curve ends at {observed.N[-1]:,} tokens and the spectrum has {spectrum.N:,}; "

@@ -15,8 +15,10 @@ import numpy as np
 from lnre_spark.errors import InputError
 from lnre_spark.report import plots
 from lnre_spark.report.style import COLOURS, LINES
+from lnre_spark.stats.frequency.arrays import checked
 from lnre_spark.stats.frequency.frequency_list import FrequencyList
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
+from lnre_spark.stats.frequency.limits import MOST_CURVE_CLASSES, number, whole_number
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.fitting import Fit
@@ -37,7 +39,9 @@ def plot_spectra(
     """The first 15 classes as bars, or 50 on log axes. A single fit comes with its spectrum."""
     if isinstance(spectra, Fit):
         spectra = {"observed": spectra.spectrum, spectra.model.title: spectra}
-    m = np.arange(1, (m_max or (50 if log else 15)) + 1)
+    if m_max is None:
+        m_max = 50 if log else 15
+    m = np.arange(1, whole_number(m_max, "m_max", least=1, most=MOST_CURVE_CLASSES) + 1)
     counts = {
         label: item.model.EVm(m, item.spectrum.N) if isinstance(item, Fit) else item.Vm(m)
         for label, item, _ in _styled(spectra)
@@ -55,6 +59,7 @@ def plot_growth_curves(
     ax: Axes | None = None,
 ) -> Axes:
     """V, and V1 to V`m_max` as thin lines; bands where there are variances; a mark at `N0`."""
+    m_max = whole_number(m_max, "m_max", most=MOST_CURVE_CLASSES)
     ax = _axes(ax)
     for label, curve, style in _styled(curves):
         for m in [None, *range(1, m_max + 1)]:
@@ -62,7 +67,7 @@ def plot_growth_curves(
             types, name = (curve.Vm(m), f"{label} V{m}") if m else (curve.V, label)
             style["linewidth"] = 0.8 if m else 1.8
             plots.plot_growth(curve.N, types, band=band, label=name, log=log, ax=ax, **style)
-    return ax if N0 is None else plots.mark_size(N0, ax=ax)
+    return ax if N0 is None else plots.mark_size(number(N0, "N0"), ax=ax)
 
 
 def plot_rankings(rankings: Ranked | Mapping[str, Ranked], *, ax: Axes | None = None) -> Axes:
@@ -90,7 +95,10 @@ def plot_densities(
     ax: Axes | None = None,
 ) -> Axes:
     """Types or tokens per decade of probability; or the types above and the mass below it."""
-    p = np.geomspace(*between, 600)
+    ends = checked(between, "between")
+    if ends.shape != (2,) or not ends.all():
+        raise InputError(f"between is {between}; give two probabilities above 0, as in (1e-9, 1)")
+    p = np.geomspace(ends[0], ends[1], 600)
     views = {
         ("types", False): ("types per decade", lambda model: model.type_density(p, log10=True)),
         ("tokens", False): ("mass per decade", lambda model: model.token_density(p, log10=True)),

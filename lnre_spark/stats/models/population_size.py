@@ -7,12 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from lnre_spark.stats.frequency.arrays import Array, normal_reach
+from lnre_spark.stats.frequency.arrays import Array
+from lnre_spark.stats.frequency.limits import normal_reach
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.costs import multivariate_chi_squared
 from lnre_spark.stats.models.goodness import GoodnessOfFit
-from lnre_spark.stats.models.least_squares import minimise
 from lnre_spark.stats.models.search import Search
 
 FARTHEST = 1e4  # S is undetermined if this many times the observed V fits as well
@@ -125,7 +125,7 @@ class _Profile:
             pull = 10 * self._allowed * (self._log_size(points) - target)
             return np.hstack([self._errors(points), pull])
 
-        x = minimise(residuals, start, self._search.box).x
+        x = self._search.descend(residuals, start).x
         lost = np.sum(self._errors(x[None]) ** 2) - self._least
         return x, np.sqrt(max(lost, 0)), self._log_size(x[None]).item()
 

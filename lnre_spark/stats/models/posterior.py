@@ -14,6 +14,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.report import page
 from lnre_spark.report.plots import plot_density
 from lnre_spark.stats.frequency.arrays import Array, Values, checked, plain
+from lnre_spark.stats.frequency.limits import number, whole_number
 from lnre_spark.stats.models.base import Model, checked_share, log_or_least
 from lnre_spark.stats.models.fitting import Fit
 from lnre_spark.stats.models.tabulated import Tabulated
@@ -34,7 +35,8 @@ class Posterior:
     n: float
 
     def __post_init__(self) -> None:
-        checked(self.n, "the sample size", least=1)
+        whole_number(self.m, "m", least=1)
+        number(self.n, "the sample size", least=1)
         highest = self.n * np.exp(self.model.log_support()[1])
         beyond_the_model = self.m > highest + 5 * np.sqrt(highest) + 5
         if self.model.EVm(self.m, self.n) < 1e-300 or beyond_the_model:

@@ -6,10 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lnre_spark.errors import InputError
 from lnre_spark.stats.frequency.arrays import Array
 
-MOST_DRAWN = 50_000_000  # types in a sample, or tokens in a text: about 2 GB while it is drawn
 _LAST_RANK = 2.0**62
 _BAND_GROWTH = 1.01
 
@@ -48,8 +46,3 @@ class Population:
     def _ranks(self, tokens_per_band: Array, rng: np.random.Generator) -> Array:
         band = np.repeat(np.arange(len(self._mass)), tokens_per_band)
         return 1 + self._first[band] + rng.integers(self._size[band])
-
-
-def require_room(count: float, unit: str) -> None:
-    if count > MOST_DRAWN:
-        raise InputError(f"the sample would hold {count:,.0f} {unit}; draw at most {MOST_DRAWN:,}")

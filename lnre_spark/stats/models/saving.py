@@ -13,7 +13,7 @@ from lnre_spark.stats.frequency.text_files import read_lines, write_lines
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.families import family_named
 from lnre_spark.stats.models.fitting import Fit
-from lnre_spark.stats.models.goodness import GoodnessOfFit
+from lnre_spark.stats.models.goodness import GoodnessOfFit, checked_m_max
 from lnre_spark.stats.models.partition import PartitionAdjusted
 
 Saved = Model | Fit | PartitionAdjusted
@@ -29,7 +29,7 @@ def load_model(path: Location, *, encoding: str = "utf-8") -> Saved:
     text = "\n".join(read_lines(path, encoding))
     try:
         return _from_record(json.loads(text))
-    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is no saved model ({cause}); use save_model") from error
 
@@ -73,13 +73,14 @@ def _model(record: dict[str, Any]) -> Model:
 
 
 def _fit(record: dict[str, Any]) -> Fit:
+    spectrum = Spectrum(**record["spectrum"])
     return Fit(
         model=_model(record),
-        spectrum=Spectrum(**record["spectrum"]),
+        spectrum=spectrum,
         goodness_of_fit=GoodnessOfFit(**record["goodness_of_fit"]),
         status=record["status"],
         at_bound=tuple(record["at_bound"]),
         cost=record["cost"],
-        m_max=record["m_max"],
+        m_max=checked_m_max(record["m_max"], 1, spectrum),
         fixed=tuple(record["fixed"]),
     )

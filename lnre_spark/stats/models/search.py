@@ -1,17 +1,36 @@
-"""The search for a model's parameters. It draws no random numbers, so a rerun repeats it."""
+"""The search for a model's parameters. It draws no random numbers, so a rerun repeats it.
+
+scipy finds the nearest minimum. This module says where to start, and which bounds were reached.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from scipy import optimize
 
 from lnre_spark.stats.frequency.arrays import Array
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.models.base import Model
 from lnre_spark.stats.models.costs import Residuals, observed_counts
-from lnre_spark.stats.models.least_squares import BatchResiduals, Box, Minimum, costs_at, minimise
+
+BatchResiduals = Callable[[Array], Array]  # a row of residuals for each row of coordinates
+
+_DIFFERENCE = 1e-6  # of a coordinate's step, for derivatives
+_TOLERANCE = 1e-10
+_SAME_COST = 1e-9  # costs that differ by a smaller share count as equal
+_MOST_STEPS = 300
+_MOST_RESTARTS = 8
+
+
+class Minimum(NamedTuple):
+    cost: float
+    x: Array
+    converged: bool
 
 
 class Search:
@@ -22,9 +41,11 @@ class Search:
     ) -> None:
         self.family, self.fixed, self.n = family, fixed, float(spectrum.N)
         self.observed = observed_counts(spectrum, m_max)
-        self._is_free = np.array([axis.name not in fixed for axis in family.coordinates])
         self.axes = [axis for axis in family.coordinates if axis.name not in fixed]
-        self.box = Box(*np.array([(a.low, a.high, a.step) for a in self.axes]).reshape(-1, 3).T)
+        self._is_free = np.array([axis.name not in fixed for axis in family.coordinates])
+        self._low = np.array([axis.low for axis in self.axes], float)
+        self._high = np.array([axis.high for axis in self.axes], float)
+        self._step = np.array([axis.step for axis in self.axes], float)
 
     def models_at(self, points: Array) -> Model:
         """A batch with one model for each row of `points`."""
@@ -42,40 +63,74 @@ class Search:
     def least_squares(self, cost: Residuals) -> Minimum:
         """The minimum reached from the best point of a grid, or from others if that is in doubt."""
         residuals, starts = self.residuals(cost), self._starts()
-        starts = starts[np.argsort(costs_at(residuals, starts), kind="stable")]
-        best = self._slide_to_bounds(residuals, minimise(residuals, starts[0], self.box))
+        starts = starts[np.argsort(_costs_at(residuals, starts), kind="stable")]
+        best = self._slide_to_bounds(residuals, self.descend(residuals, starts[0]))
         if not best.converged or self.at_bounds(best.x):
             # Near a bound the cost is flat, and may hide a better minimum further in.
             for start in starts[[len(starts) // 8, len(starts) // 3]]:
-                other = minimise(residuals, start, self.box)
-                if other.cost < best.cost * (1 - 1e-9):
+                other = self.descend(residuals, start)
+                if other.cost < best.cost * (1 - _SAME_COST):
                     best = self._slide_to_bounds(residuals, other)
         return best
 
+    def descend(self, residuals: BatchResiduals, start: Array) -> Minimum:
+        """The least sum of squares near `start`."""
+
+        # One batch gives a point's residuals and derivatives in about the time of the first alone.
+        @lru_cache(maxsize=1)
+        def linearised(*x: float) -> tuple[Array, Array]:
+            nudges = _DIFFERENCE * self._inwards(np.array(x))
+            rows = residuals(np.vstack([x, x + np.diag(nudges)]))
+            if not np.isfinite(np.sum(rows**2)):
+                rows[:] = np.nan  # scipy steps back from such a point
+            return rows[0], (rows[1:] - rows[0]).T / nudges
+
+        if np.isnan(linearised(*start)[0]).any():
+            return Minimum(np.inf, start, False)
+
+        # scipy's first step is as long as its start is far from 0. So it starts from ones, on
+        # axes whose unit is the coordinate's step.
+        def at(steps: Array) -> Array:
+            return np.clip(start + (steps - 1) * self._step, self._low, self._high)
+
+        found = optimize.least_squares(
+            lambda steps: linearised(*at(steps))[0],
+            np.ones(len(start)),
+            lambda steps: linearised(*at(steps))[1] * self._step,
+            bounds=(1 + (self._low - start) / self._step, 1 + (self._high - start) / self._step),
+            ftol=_TOLERANCE,
+            xtol=_TOLERANCE,
+            gtol=_TOLERANCE,
+            max_nfev=_MOST_STEPS,
+        )
+        return Minimum(2 * found.cost, at(found.x), found.success)
+
     def simplex(self, cost: Callable[[Model], float], start: Array) -> Minimum:
         """Nelder and Mead's search, for costs with corners. It restarts until it gains nothing."""
-        from scipy.optimize import minimize
 
         def cost_at(x: Array) -> float:
-            value = cost(self.model_at(np.clip(x, self.box.low, self.box.high)))
+            value = cost(self.model_at(np.clip(x, self._low, self._high)))
             return value if np.isfinite(value) else np.inf
 
         best = Minimum(cost_at(start), start, False)
-        for _ in range(8):
-            inwards = np.where(best.x > (self.box.low + self.box.high) / 2, -1, 1) * self.box.step
-            corners = np.vstack([best.x, best.x + np.diag(inwards / 4)])
+        for _ in range(_MOST_RESTARTS):
+            corners = np.vstack([best.x, best.x + np.diag(self._inwards(best.x) / 4)])
             options = {"initial_simplex": corners, "xatol": 1e-7, "fatol": np.inf}
-            found = minimize(cost_at, best.x, method="Nelder-Mead", options=options)
+            found = optimize.minimize(cost_at, best.x, method="Nelder-Mead", options=options)
             settled = found.fun >= best.cost - 1e-7 * abs(best.cost)
-            best = Minimum(found.fun, np.clip(found.x, self.box.low, self.box.high), settled)
+            best = Minimum(found.fun, np.clip(found.x, self._low, self._high), settled)
             if settled:
                 break
         return best
 
     def at_bounds(self, x: Array) -> tuple[str, ...]:
         """The parameters that `x` puts at an end of their range."""
-        gaps = np.minimum(x - self.box.low, self.box.high - x) / self.box.step
+        gaps = np.minimum(x - self._low, self._high - x) / self._step
         return tuple(axis.name for axis, gap in zip(self.axes, gaps, strict=True) if gap < 1e-6)
+
+    def _inwards(self, x: Array) -> Array:
+        """A step along each axis, away from the nearer bound."""
+        return np.where(x > (self._low + self._high) / 2, -self._step, self._step)
 
     def _starts(self) -> Array:
         """A grid of shapes, each with the scale at which it expects about the observed V."""
@@ -87,14 +142,20 @@ class Search:
                 here, there = np.log(types / self.observed[0]).reshape(2, -1)
                 step = np.nan_to_num(here * 0.01 / np.maximum(here - there, 1e-9))
                 points[:, -1] += np.clip(step, -4, 30)
-                points = np.clip(points, self.box.low, self.box.high)
+                points = np.clip(points, self._low, self._high)
         return points
 
     def _slide_to_bounds(self, residuals: BatchResiduals, found: Minimum) -> Minimum:
         """Move a parameter to its bound if that costs nothing: the data do not determine it."""
-        for bound in self.box.low, self.box.high:
+        for bound in self._low, self._high:
             moved = np.where(np.eye(len(bound), dtype=bool), bound, found.x)
-            costs = np.where(bound == found.x, np.inf, costs_at(residuals, moved))
-            if costs.min() <= found.cost * (1 + 1e-9):
+            costs = np.where(bound == found.x, np.inf, _costs_at(residuals, moved))
+            if costs.min() <= found.cost * (1 + _SAME_COST):
                 found = Minimum(costs.min(), moved[costs.argmin()], found.converged)
         return found
+
+
+def _costs_at(residuals: BatchResiduals, points: Array) -> Array:
+    """The sum of squares at each point; infinite where it cannot be computed."""
+    costs = np.sum(residuals(points) ** 2, axis=1)
+    return np.where(np.isnan(costs), np.inf, costs)

@@ -78,8 +78,12 @@ class _PowerLaw(Model):
     def _probability_at_mass(self, share: Array) -> Array:
         s = 1 - self.alpha
         above = (1 - share) * s / (self.C * self.B**s)
-        log_rest = np.where(above < 0.5, np.log1p(-np.minimum(above, 0.5)), 0.0)
-        log_rest += (above >= 0.5) * log_or_least(share + (1 - share) * (self.A / self.B) ** s)
+        # Two forms of ln(1 - above); each keeps its digits in one half of the range.
+        log_rest = np.where(
+            above < 0.5,
+            np.log1p(-np.minimum(above, 0.5)),
+            log_or_least(share + (1 - share) * (self.A / self.B) ** s),
+        )
         return np.maximum(self.B * np.exp(log_rest / s), self.A)
 
 

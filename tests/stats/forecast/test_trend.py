@@ -3,31 +3,33 @@ import pytest
 from scipy.integrate import quad
 
 from lnre_spark.stats.forecast.constants import Trend, constants_for
-from lnre_spark.stats.forecast.sample import Sample
-from lnre_spark.stats.forecast.trend import Growth, signs_of
+from lnre_spark.stats.forecast.sample import TextSample
+from lnre_spark.stats.forecast.trend import Growth, summarise
 from lnre_spark.stats.frequency.spectrum import Spectrum
 from lnre_spark.stats.models.zipf_mandelbrot import ZM
 
 
 def test_without_a_pull_a_power_law_is_continued():
     model, m = ZM(alpha=0.6, B=0.01), np.arange(1, 500)
-    signs = signs_of(Sample.of(Spectrum(m, model.EVm(m, 1e7))))
-    assert (signs.level, signs.slope) == pytest.approx((0.6, 0), abs=1e-3)
-    growth = Growth(signs, Trend(typical=0.3))
-    new_types = growth.types(np.log([100])) - signs.types
+    summary = summarise(TextSample.of(Spectrum(m, model.EVm(m, 1e7))))
+    assert (summary.level, summary.slope) == pytest.approx((0.6, 0), abs=1e-3)
+    growth = Growth(summary, Trend(typical=0.3))
+    new_types = growth.types(np.log([100])) - summary.types
     assert new_types == pytest.approx(model.EV(1e9) - model.EV(1e7), rel=0.01)
 
 
 def test_the_closed_forms_solve_the_equations(spectra):
-    signs = signs_of(Sample.of(spectra))
-    growth = Growth(signs, constants_for("documents", 1).trend)
-    hapaxes = signs.hapaxes * np.exp(quad(growth.exponent, 0, 5)[0])
+    summary = summarise(TextSample.of(spectra))
+    growth = Growth(summary, constants_for("documents", 1).trend)
+    hapaxes = summary.hapaxes * np.exp(quad(growth.exponent, 0, 5)[0])
     assert growth.document_hapaxes(5.0) == pytest.approx(hapaxes)
-    assert growth.types(5.0) == pytest.approx(signs.types + quad(growth.document_hapaxes, 0, 5)[0])
+    assert growth.types(5.0) == pytest.approx(
+        summary.types + quad(growth.document_hapaxes, 0, 5)[0]
+    )
 
 
 def test_a_document_full_of_hapaxes_is_noise(count, documents, spectra):
     garbled = count([*documents[:399], [f"typo{number}" for number in range(1000)]])
-    before, after = (signs_of(Sample.of(each)) for each in (spectra, garbled))
+    before, after = (summarise(TextSample.of(each)) for each in (spectra, garbled))
     assert after.noise == pytest.approx(1000 / after.hapaxes, rel=0.05)
     assert before.noise < 0.05

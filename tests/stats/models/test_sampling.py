@@ -34,5 +34,5 @@ def test_the_seed_decides():
 
 def test_only_the_types_limit_the_size():
     assert np.ceil(MODELS[1].S) == MODELS[1].sample(10**13).V
-    with pytest.raises(InputError, match="draw at most"):
+    with pytest.raises(InputError, match="at most 50,000,000"):
         ZM(0.9, 0.01).sample(10**13)
