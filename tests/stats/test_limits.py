@@ -114,7 +114,7 @@ def names():
 
 @pytest.mark.parametrize("call", CALLS)
 def test_a_number_past_its_limit_is_refused(names, call):
-    is_argument = "[x" not in call and "(x, 1)" not in call
+    is_argument = not any(inside in call for inside in ("[x", "x]", "(x, 1)"))
     long_range = [range(10**12)] if is_argument else []
     for x in (CALLS[call], *NEVER_VALID, *long_range):
         with pytest.raises(lnre.InputError):

@@ -78,15 +78,16 @@ def population_size(result: Fitted, level: float = 0.95) -> PopulationSize:
         return PopulationSize(model.S, model.S, model.S, level, rejected)
     with np.errstate(all="ignore"):
         profile = _Profile(search, reach)
-        seen = np.log(search.observed[0])
+        types = search.observed[0]
+        seen = np.log(types)
         farthest = seen + np.log(FARTHEST)
         low = profile.limit(seen - 1) if profile.best > seen - 1 else seen
         high = profile.limit(farthest) if profile.best < farthest else np.inf
     if high == np.inf:
-        least = float(np.exp(np.clip(low, seen, farthest)))
+        least = float(np.clip(np.exp(low), types, FARTHEST * types))
         return PopulationSize(None, least, np.inf, level, rejected)
     ends = min(low, np.log(model.S)), np.log(model.S), max(high, np.log(model.S))
-    low, estimate, high = np.exp(np.maximum(ends, seen)).tolist()
+    low, estimate, high = np.maximum(np.exp(ends), types).tolist()
     return PopulationSize(estimate, low, high, level, rejected)
 
 
