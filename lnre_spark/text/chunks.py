@@ -46,9 +46,14 @@ def find_chunks(
     chunk_offsets[0] = 0
     for text in range(len(offsets) - 1):
         end = offsets[text + 1]
-        inside_before = np.uint64(0)
+        inside_before = wide_before = np.uint64(0)
         for position in range(offsets[text], end, 64):
-            inside = _chunk_bytes(data, position, only_spaces_cut) & first_bits(end - position)
+            wide = bytes_between(data, position, 0x80, 0xFF)
+            # Hebrew has " inside words, so it stays with a character beyond ASCII before it.
+            quotes = bytes_equal(data, position, 0x22) & (wide << ONE | wide_before)
+            wide_before = wide >> np.uint64(63)
+            inside = _chunk_bytes(data, position, only_spaces_cut) | quotes
+            inside &= first_bits(end - position)
             changes = inside ^ (inside << ONE | inside_before)
             inside_before = inside >> np.uint64(63)
             while changes:

@@ -1,4 +1,7 @@
-"""Compile kernels once, and keep the machine code however the package was installed."""
+"""Compile kernels once, and keep the machine code however the package was installed.
+
+This is the one module that uses private names of numba: `_nrt` and `numba.core`.
+"""
 
 import contextlib
 import functools
@@ -13,24 +16,40 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import cgutils
 
 
-def kernel(function: Callable[..., Any], *, _nrt: bool = True) -> Callable[..., Any]:
-    """`numba.njit`, cached on disk."""
-    home = _cache_home(function.__module__)
-    if home is not None:
-        function.__code__ = function.__code__.replace(co_filename=str(home))
-    return numba.njit(_nrt=_nrt, cache=home is not None)(function)
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`numba.njit`, cached on disk. Other threads run meanwhile."""
+    return _cached(function, nogil=True)
 
 
 def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that makes no arrays, and so is spared their costly reference counting."""
-    return kernel(function, _nrt=False)
+    return _cached(function, nogil=True, _nrt=False)
+
+
+def python_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that calls back into Python, and so needs the interpreter's lock."""
+    return _cached(function)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A small helper that is compiled as part of each kernel that calls it."""
     return numba.njit(inline="always")(function)
+
+
+def check_index(context: Any, builder: Any, index: Any, length: Any) -> None:
+    """In an intrinsic, generate the check that NUMBA_BOUNDSCHECK asks for."""
+    if numba.config.BOUNDSCHECK:
+        cgutils.do_boundscheck(context, builder, index, length)
+
+
+def _cached(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
+    home = _cache_home(function.__module__)
+    if home is not None:
+        function.__code__ = function.__code__.replace(co_filename=str(home))
+    return numba.njit(cache=home is not None, **options)(function)
 
 
 @functools.cache

@@ -9,11 +9,11 @@ import pyarrow as pa
 from lnre_spark.errors import InputError
 from lnre_spark.text import lookup
 from lnre_spark.text.cache import UNKNOWN, new_cache
-from lnre_spark.text.chunks import find_chunks
+from lnre_spark.text.characters import CODE_POINTS
 from lnre_spark.text.lexicon import Lexicon
-from lnre_spark.text.sentences import find_sentences
-from lnre_spark.text.strings import check_utf8, offsets_of, padded_bytes, unnest
+from lnre_spark.text.strings import check_utf8, offsets_of, unnest
 from lnre_spark.text.tokenizer import Tokenizer
+from lnre_spark.text.tokenizers.splitter import Chunks
 from lnre_spark.text.words import MAX_GROWTH
 
 MAX_DOCUMENT_BYTES = 256 << 20
@@ -36,14 +36,13 @@ class Encoder:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._characters = tokenizer.characters.expanded()
         self.lexicon = Lexicon()
         self.reset()
 
     def reset(self) -> None:
         self.lexicon = Lexicon(len(self.lexicon) // 2)
         self._cache = new_cache()
-        self._alone = np.zeros(len(self._characters), np.int32)
+        self._alone = np.zeros(CODE_POINTS, np.int32)
         self._cache_is_verbatim: bool | None = None
 
     def encode(self, texts: pa.Array, *, sentences: bool = False) -> Tokens:
@@ -51,34 +50,23 @@ class Encoder:
 
         Work and memory follow the size of `texts`, so cut large batches with `pieces` first.
         """
-        nesting, strings = unnest(texts)
-        data, offsets = padded_bytes(strings)
-        if nesting:
-            edges = np.empty(2 * len(strings), np.int32)
-            edges[0::2], edges[1::2] = offsets[:-1], offsets[1:]
+        if texts.type.num_fields:
+            chunks = Chunks.of_tokens(texts)
             known = len(self.lexicon)
-            ids, starts, dropped = self._look_up(data, edges, nesting[-1], verbatim=True)
+            ids, starts, dropped = self._look_up(chunks)
             check_utf8(self.lexicon.words()[known:])
-            documents = starts[nesting[0]] if len(nesting) > 1 else starts
         else:
-            check_utf8(strings)  # the kernels rely on it
-            verbatim = self._tokenizer.name == "whitespace"
-            first_cuts = np.arange(len(offsets))
-            if sentences:
-                cuts = np.empty(len(data) + len(offsets), np.int64)
-                count = find_sentences(data, offsets, self._characters, verbatim, cuts, first_cuts)
-                offsets = cuts[:count]
-            edges = np.empty(len(data) + len(offsets), np.int32)
-            chunk_offsets = np.empty_like(offsets)
-            find_chunks(data, offsets, verbatim, edges, chunk_offsets)
-            ids, starts, dropped = self._look_up(data, edges, chunk_offsets, verbatim)
-            documents = starts[first_cuts]
+            check_utf8(texts)  # the kernels rely on it
+            chunks = self._tokenizer.splitter.cut(texts, sentences)
+            ids, starts, dropped = self._look_up(chunks)
+        documents = starts[chunks.documents]
         starts = starts if sentences else documents
         return Tokens(ids, documents, starts[np.diff(starts, prepend=-1) > 0], dropped)
 
-    def _look_up(
-        self, data: np.ndarray, edges: np.ndarray, chunk_offsets: np.ndarray, verbatim: bool
-    ) -> tuple[np.ndarray, np.ndarray, int]:
+    def _look_up(self, chunks: Chunks) -> tuple[np.ndarray, np.ndarray, int]:
+        """The words' ids, where each sentence starts among them, and the tokens dropped."""
+        data, edges, chunk_offsets = chunks.data, chunks.edges, chunks.sentences
+        verbatim = chunks.are_words
         if self._cache_is_verbatim == (not verbatim):  # a word list and a text can share ids
             self._cache = new_cache()
         self._cache_is_verbatim = verbatim
@@ -97,7 +85,7 @@ class Encoder:
         ids, id_offsets = np.empty(len(data) + 1, np.int32), np.zeros_like(chunk_offsets)
         progress = np.zeros(4, np.int64)
         while size := lookup.split_rest(
-            data, edges, chunk_offsets, found, self._characters, given.keep_case,
+            data, edges, chunk_offsets, found, chunks.characters, given.keep_case,
             given.keep_numbers, cache, lexicon.table, self._alone, ids, id_offsets, progress,
         ):  # fmt: skip
             lexicon.make_room(size, MAX_GROWTH * size)

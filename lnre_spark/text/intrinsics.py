@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from lnre_spark.text.compiled import check_index
 
 PADDING = 64
 
@@ -14,9 +14,7 @@ PADDING = 64
 def _address(context: Any, builder: Any, typed: Any, args: Any, kind: Any, size: int) -> Any:
     """A pointer to `size` bytes as a `kind`. `args` begin with an array and a position."""
     array, position = context.make_array(typed)(context, builder, args[0]), args[1]
-    if numba.config.BOUNDSCHECK:
-        last = builder.add(position, position.type(size - 1))
-        cgutils.do_boundscheck(context, builder, last, array.nitems)
+    check_index(context, builder, builder.add(position, position.type(size - 1)), array.nitems)
     return builder.bitcast(builder.gep(array.data, [position]), kind.as_pointer())
 
 
@@ -66,7 +64,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        address = builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(8).as_pointer())
         number = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)

@@ -2,10 +2,25 @@
 
 import numpy as np
 
-from lnre_spark.text.characters import CLOSER, EXCLAMATION, LETTER, LOWER, SPACE, STOP, WORD
+from lnre_spark.text.characters import (
+    ALONE,
+    APOSTROPHE,
+    CASED,
+    CLOSER,
+    EXCLAMATION,
+    INNER,
+    INVISIBLE,
+    LETTER,
+    LOWER,
+    MARK,
+    PERIOD,
+    SPACE,
+    STOP,
+)
 from lnre_spark.text.chunks import ONE, bytes_equal, first_bits
 from lnre_spark.text.compiled import inlined, lean_kernel
 from lnre_spark.text.intrinsics import bytes_between, lowest_bit
+from lnre_spark.text.titles import ends_like_a_title, is_title
 from lnre_spark.text.utf8 import previous_character, read_character
 
 _NEWLINE, _FULL_STOP = 0x0A, 0x2E
@@ -51,9 +66,11 @@ def _punctuation(data: np.ndarray, block: int) -> np.uint64:
         bytes_equal(data, block, _FULL_STOP)
         | bytes_equal(data, block, 0x21)  # !
         | bytes_equal(data, block, 0x3F)  # ?
+        | bytes_equal(data, block, 0xD6)  # Armenian
         | bytes_equal(data, block, 0xD8)  # Arabic
-        | bytes_between(data, block, 0xE0, 0xE3)  # dandas, the ellipsis, the ideographic stop
-        | bytes_equal(data, block, 0xEF)  # full-width marks
+        | bytes_between(data, block, 0xDB, 0xE3)  # from Urdu's stop to the ideographic one
+        | bytes_equal(data, block, 0xEA)  # from Lisu to Meetei
+        | bytes_between(data, block, 0xEF, 0xF0)  # full-width marks, and the second plane
     )
 
 
@@ -67,35 +84,64 @@ def _ends_sentence(
         while after < end and not ends:
             code, after = read_character(data, after)
             ends = code == _NEWLINE
-            if not characters[code] & SPACE:
+            if not characters[code] & (SPACE | INVISIBLE):
                 break
-    elif code == _FULL_STOP or characters[code] & EXCLAMATION:
-        closed = _skip(data, after, end, characters, CLOSER)
-        resumed = _skip(data, closed, end, characters, SPACE)
-        ends = resumed > closed
-        if ends and code == _FULL_STOP:
-            goes_on = resumed < end and characters[read_character(data, resumed)[0]] & LOWER != 0
-            ends = not (goes_on or _follows_initial(data, position, start, characters))
+    elif characters[code] & (PERIOD | EXCLAMATION):
+        closed = _skip(data, after, end, characters, CLOSER | INVISIBLE)
+        resumed = _skip(data, closed, end, characters, SPACE | INVISIBLE)
+        following = characters[read_character(data, resumed)[0]] if resumed < end else 0
+        is_period = characters[code] & PERIOD != 0
+        # Chinese and Japanese put no space after a sentence, nor does anyone after a wide stop.
+        unspaced = LETTER if is_period and code != _FULL_STOP else ALONE
+        ends = resumed > closed or following & unspaced != 0
+        if ends and is_period:
+            ends = not following & LOWER
+            if ends and not _is_ordinary_ending(data, position, start):
+                ends = not _abbreviates(data, position, start, characters)
     return ends
 
 
 @inlined
-def _skip(data: np.ndarray, position: int, end: int, characters: np.ndarray, flag: int) -> int:
+def _skip(data: np.ndarray, position: int, end: int, characters: np.ndarray, flags: int) -> int:
     while position < end:
         code, after = read_character(data, position)
-        if not characters[code] & flag:
+        if not characters[code] & flags:
             break
         position = after
     return position
 
 
 @inlined
-def _follows_initial(data: np.ndarray, position: int, start: int, characters: np.ndarray) -> bool:
-    initial = False
+def _flags_before(data: np.ndarray, position: int, start: int, characters: np.ndarray) -> int:
+    flags = 0
     if position > start:
-        letter = previous_character(data, position)
-        initial = characters[read_character(data, letter)[0]] & LETTER != 0
-        if initial and letter > start:
-            before = read_character(data, previous_character(data, letter))[0]
-            initial = characters[before] & WORD == 0
-    return initial
+        flags = characters[read_character(data, previous_character(data, position))[0]]
+    return flags
+
+
+@inlined
+def _is_ordinary_ending(data: np.ndarray, stop: int, start: int) -> bool:
+    """A short cut for most full stops: two of a-z that end no title."""
+    ordinary = False
+    if stop - start >= 2 and 0x61 <= data[stop - 2] <= 0x7A and 0x61 <= data[stop - 1] <= 0x7A:
+        ordinary = not ends_like_a_title(data, stop)
+    return ordinary
+
+
+@lean_kernel
+def _abbreviates(data: np.ndarray, stop: int, start: int, characters: np.ndarray) -> bool:
+    """Whether an initial or a title stands before the full stop at `stop`."""
+    word = stop
+    while _flags_before(data, word, start, characters) & (INNER | INVISIBLE):
+        word = previous_character(data, word)
+    word = _skip(data, word, stop, characters, INVISIBLE)
+    if word == stop:
+        return False
+    code, after = read_character(data, word)
+    if _skip(data, after, stop, characters, MARK | INVISIBLE) < stop:
+        return is_title(data, word, stop - word)
+    ends_a_word = False  # as the last letter of "don't" does
+    if _flags_before(data, word, start, characters) & APOSTROPHE:
+        apostrophe = previous_character(data, word)
+        ends_a_word = _flags_before(data, apostrophe, start, characters) & INNER != 0
+    return characters[code] & CASED != 0 and not ends_a_word

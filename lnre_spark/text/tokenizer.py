@@ -3,9 +3,15 @@
 from dataclasses import dataclass, field
 
 from lnre_spark.errors import InputError
-from lnre_spark.text.characters import CharacterTable, character_table, unicode_version
+from lnre_spark.text.tokenizers.splitter import Splitter
+from lnre_spark.text.tokenizers.whitespace import Whitespace
+from lnre_spark.text.tokenizers.words import Words
 
-TOKENIZERS = ("words", "whitespace")
+_SPLITTERS: dict[str, type[Splitter]] = {
+    "words": Words,
+    "whitespace": Whitespace,
+}
+TOKENIZERS = tuple(_SPLITTERS)
 
 
 @dataclass(frozen=True)
@@ -15,17 +21,22 @@ class Tokenizer:
     name: str = "words"
     keep_case: bool = False
     keep_numbers: bool = False
-    characters: CharacterTable = field(default_factory=character_table, repr=False, compare=False)
+    splitter: Splitter = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.name not in TOKENIZERS:
             raise InputError(f"unknown tokenizer {self.name!r}; use {' or '.join(TOKENIZERS)}")
+        object.__setattr__(self, "splitter", _SPLITTERS[self.name]())
 
     @property
     def needs_spaces(self) -> bool:
         """Whether it would take a run of Thai, Lao, Khmer or Burmese for one word."""
-        return self.name == "words"
+        return self.splitter.needs_spaces
 
     def fingerprint(self) -> str:
         """Changes whenever the same settings could give other words."""
-        return unicode_version() if self.name == "words" else self.name
+        return self.splitter.fingerprint()
+
+    def respell(self, text: str) -> str:
+        """`text` with the characters that it would have inside a word. Nothing is split."""
+        return self.splitter.respell(text, self.keep_case)

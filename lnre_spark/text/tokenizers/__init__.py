@@ -1,0 +1,1 @@
+"""The tokenizers, a file each. `text.tokenizer` gives them their names."""
