@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +67,7 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
     # In zipfR's own form, with tabs and a bare header, a quotation mark is part of a word.
     quoted = separator != "\t" or lines[start].startswith('"')
     cells = split_cells([""] * start + lines[start:], path, separator, quoted=quoted)
-    rows = {line: row for line, row in cells.items() if "".join(row).strip()}
+    rows = {line: row for line, row in cells if "".join(row).strip()}
     header = list(map(_name, rows.pop(start + 1)))
     counts = Counter(filter(None, header))
     for name in map(str.lower, (*required, *counts)):
@@ -86,22 +86,21 @@ def read_table(path: Location, required: Sequence[str], encoding: str = "utf-8")
 
 def split_cells(
     lines: Sequence[str], path: Location, separator: str = ",", *, quoted: bool = True
-) -> dict[int, list[str]]:
-    """The cells of each row, by the number of the line on which it starts."""
+) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row, after the number of the line on which it starts."""
     reader = csv.reader(
         (line + "\n" for line in lines),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=quoted,
     )
-    rows, number = {}, 1
+    number = 1
     try:
         for row in reader:
-            rows[number] = row
+            yield number, row
             number = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {number}: {error}; check it") from error
-    return rows
 
 
 def write_table(columns: Mapping[str, Any], path: Location) -> None:

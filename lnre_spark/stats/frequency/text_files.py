@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator
+from typing import IO
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, open_file
@@ -12,6 +13,9 @@ from lnre_spark.files.text import open_text, refuse_nul
 # zipfR leaves plain text under .gz and .bz2, so reading goes by a file's signature, not its name.
 _SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", "xz": rb"\xfd7zXZ"}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# These files are held whole, and a small one can unpack to any size.
+MOST_CHARACTERS, MOST_LINES = 400_000_000, 20_000_000
+_BLOCK = 1 << 20
 
 
 def read_lines(path: Location, encoding: str = "utf-8") -> list[str]:
@@ -22,10 +26,24 @@ def read_lines(path: Location, encoding: str = "utf-8") -> list[str]:
         raise InputError(f"{path} is a workbook or an archive; save its contents as UTF-8 text")
     compression = next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), None)
     with open_text(path, encoding, compression=compression) as file:
-        text = file.read()
+        text = _within_limits(file, path)
     refuse_nul(text, path)
     # Files that were joined have a mark at the start of each.
-    return [line.removeprefix("\ufeff") for line in text.split("\n")]
+    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n").split("\n")
+
+
+def _within_limits(file: IO[str], path: Location) -> str:
+    blocks, characters, lines = [], 0, 0
+    while block := file.read(_BLOCK):
+        blocks.append(block)
+        characters += len(block)
+        lines += block.count("\n")
+        if characters > MOST_CHARACTERS or lines > MOST_LINES:
+            raise InputError(
+                f"{path} holds more than the limit of {MOST_LINES:,} lines or "
+                f"{MOST_CHARACTERS:,} characters; check that it is the right file, or shorten it"
+            )
+    return "".join(blocks)
 
 
 @contextlib.contextmanager

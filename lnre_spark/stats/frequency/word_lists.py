@@ -1,74 +1,127 @@
-"""Word lists: plain, one word a line, and the CMU toolkit's .vocab."""
+"""Word lists: plain, one word a line, the CMU toolkit's .vocab, and lists as people have them."""
 
+import os
 import re
 from collections.abc import Iterable
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
-from lnre_spark.stats.frequency.tables import split_cells
 from lnre_spark.stats.frequency.text_files import file_kind, read_lines, write_lines
+from lnre_spark.stats.frequency.word_columns import (
+    WORD_HEADERS,
+    Lines,
+    has_columns,
+    is_quoted,
+    sample_of,
+    unclear,
+    word_column,
+)
 
 ASCII_SPACE = " \t\n\r\v\f"
 CMU_WORD_BYTES = 500
 
 _PADDING = " \t"
-# What a few words may look like, but not most of a list.
-_NOT_WORDS = {
-    "has columns": re.compile(r"^\d+(?: |[,;]\D)|\D[,;]|\D -?[\d.]*\d(?:[eE][-+]?\d+)?$"),
-    "is in quotation marks": re.compile(r'^".+"$'),
-}
+_is_comment = re.compile(r"(#+|;+) (?! *\d+$)").match  # but "; 500" is a word and its count
+_HEADER = "word"
+_PLAIN_HEADERS = (_HEADER, "words")
+_SPREADSHEETS = ("csv", "tsv")
 _BREAKS_A_LINE = re.compile(r"^$|^[ \ufeff]| $|[\t\n\r\0\ud800-\udfff]")
 
 
 def read_vocabulary(
     path: Location, encoding: str = "utf-8", *, cmu: bool | None = None
 ) -> list[str]:
-    """The words of a file with one word a line, in its order, each once.
+    """The words of a list, in its order, each once.
 
-    Empty lines and the spaces around a word are dropped. With `cmu` (by default, if the name
-    ends in .vocab) so are comments, which start with ``##``. A .csv file has one column.
+    It has a word a line, perhaps under a header or beside counts, ids or pronunciations. Empty
+    lines and the spaces around a word are dropped. With `cmu` (by default, if the name ends in
+    .vocab) so are comments, which start with ``##``.
     """
     cmu = file_kind(path) == "vocab" if cmu is None else cmu
-    lines = read_lines(path, encoding)
+    return list(dict.fromkeys(_words_of(read_lines(path, encoding), path, cmu)))
+
+
+def _words_of(text: Lines, path: Location, cmu: bool) -> list[str]:
+    # Comments become empty lines, so that messages can number the rest.
+    lines = [
+        "" if _is_comment(line) or (cmu and line.startswith("##")) else line.rstrip(_PADDING)
+        for line in text
+    ]
+    sample = sample_of(lines)
+    if not sample:
+        return []
+    if file_kind(path) in ("json", "jsonl"):
+        raise InputError(f"{path} is JSON; save its words as text, one a line")
+    if cmu and not any(map(unfit_for_cmu, sample)):
+        return _bare_words(lines, path)
     if file_kind(path) == "csv":
-        numbered = {line: "\t".join(row) for line, row in split_cells(lines, path).items()}
-    else:
-        numbered = dict(enumerate(lines, start=1))
-    words = {
-        line: word
-        for line, text in numbered.items()
-        if (word := text.strip(_PADDING)) and not (cmu and word.startswith("##"))
-    }
-    _require_bare_words(words, path)
-    return list(dict.fromkeys(words.values()))
+        return word_column(lines, path)
+    if _is_header(sample, path):
+        lines[next(index for index, line in enumerate(lines) if line)] = ""
+    elif _is_hunspell(sample, path):
+        return [re.split(r"(?<!\\)/|\t| \w\w:", line)[0] for line in filter(None, lines)][1:]
+    elif has_columns(sample) or is_quoted(sample):
+        return word_column(lines, path)
+    return _bare_words(lines, path)
 
 
-def _require_bare_words(words: dict[int, str], path: Location) -> None:
-    faults = [(line, "has columns") for line, word in words.items() if "\t" in word]
-    faults += [(line, "spans lines") for line, word in words.items() if "\n" in word]
-    for fault, pattern in _NOT_WORDS.items():
-        lines = [line for line, word in words.items() if pattern.search(word)]
-        if 2 * len(lines) > len(words):
-            faults.append((lines[0], fault))
-    for line, fault in faults:
-        raise InputError(f"{path}, line {line}: {words[line][:40]!r} {fault}; keep only the words")
+def _is_header(sample: list[str], path: Location) -> bool:
+    """Whether the first line names the one column, rather than being its first word."""
+    first, *rest = sample
+    if file_kind(path) in _SPREADSHEETS:
+        return first.lower() in WORD_HEADERS
+    if first.lower() not in _PLAIN_HEADERS or not rest:
+        return False
+    others = [line for line in rest if line.lower() not in _PLAIN_HEADERS]
+    if has_columns(others) or is_quoted(others):
+        return True
+    # Our own vocab.txt has no header, and in a sorted list the word is in its place.
+    return os.path.basename(path) != "vocab.txt" and sample != sorted(sample)
+
+
+def _is_hunspell(sample: list[str], path: Location) -> bool:
+    """A count, and then entries such as walk/DGS."""
+    flagged = [line for line in sample if re.search(r"\w/\w", line)]
+    return sample[0].isdecimal() and (file_kind(path) == "dic" or 2 * len(flagged) > len(sample))
+
+
+def _bare_words(lines: Lines, path: Location) -> list[str]:
+    words = [line.lstrip(_PADDING) for line in lines]
+    for number, word in enumerate(words, start=1):
+        if "\t" in word:
+            raise unclear(path, number, word, "has columns, unlike most lines")
+    return list(filter(None, words))
 
 
 def write_vocabulary(words: Iterable[str], path: Location, *, cmu: bool | None = None) -> None:
     """Write one word a line, in the order given. A word that would not read back is refused.
 
+    Words that would be taken for a header or for columns get the header ``word`` above them.
     With `cmu` (by default, if the name ends in .vocab) the words are sorted in byte order, as
     the CMU toolkit needs them.
     """
     cmu = file_kind(path) == "vocab" if cmu is None else cmu
     words = list(words)
     for word in words:
-        if (word.startswith("##") or unfit_for_cmu(word)) if cmu else _BREAKS_A_LINE.search(word):
+        unfit = word.startswith("##") or unfit_for_cmu(word) if cmu else _BREAKS_A_LINE.search(word)
+        if unfit or _is_comment(word):
             raise unwritable(word, path)
-    words = sorted(words) if cmu else words  # code point order is UTF-8's byte order
+    lines = sorted(words) if cmu else words  # code point order is UTF-8's byte order
     if file_kind(path) == "csv":
-        words = ['"' + w.replace('"', '""') + '"' if {*',"'} & {*w} else w for w in words]
-    write_lines(words, path)
+        lines = ['"' + w.replace('"', '""') + '"' if {*',;"'} & {*w} else w for w in lines]
+    if not (cmu or _reads_back(lines, words, path)):
+        lines = [_HEADER, *lines]
+        if not _reads_back(lines, words, path):
+            raise unwritable(words[0], path)
+    write_lines(lines, path)
+
+
+def _reads_back(lines: Lines, words: list[str], path: Location) -> bool:
+    try:
+        found = _words_of(lines, path, cmu=False)
+    except InputError:
+        return False
+    return found == words or list(dict.fromkeys(found)) == words
 
 
 def unfit_for_cmu(word: str) -> bool:

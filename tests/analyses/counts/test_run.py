@@ -32,7 +32,7 @@ def test_slices_weights_and_a_lists_curve(corpus, tmp_path):
         ("d", 1, 1, 0, None, "x"),
     }
     assert result.given.curve["oov_rate"].tolist() == [1, 0, 0]
-    assert "Undated documents: 1" in repr(result) and "1 of its words have capitals" in repr(result)
+    assert "Undated documents: 1" in repr(result) and "capitals" not in repr(result)
 
     result.save(tmp_path)
     assert set(pd.read_parquet(tmp_path / "words.parquet")["source"]) == {"007", "x"}
