@@ -1,11 +1,13 @@
 """Timing, memory and reporting, shared by the benchmarks."""
 
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from math import inf
 from pathlib import Path
@@ -24,6 +26,23 @@ def timed(work: Callable[[], Any], runs: int = 3, warm_ups: int = 1) -> tuple[fl
         result = work()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds[warm_ups:]), result
+
+
+@contextlib.contextmanager
+def default_session() -> Iterator[Any]:
+    """A local session as a user would start it: no setting is changed, but it stays on loopback."""
+    from pyspark.sql import SparkSession
+
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    quiet = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
+    quiet["spark.ui.showConsoleProgress"] = "false"
+    spark = SparkSession.builder.master("local[*]").config(map=quiet).getOrCreate()
+    spark.sparkContext.setLogLevel("ERROR")
+    try:
+        yield spark
+    finally:
+        spark.stop()
 
 
 def command_seconds(*command: object) -> float:

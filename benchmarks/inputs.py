@@ -1,6 +1,7 @@
 """The benchmarks' corpora, made once from the shared ones and kept in benchmarks/data."""
 
 import functools
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -67,6 +68,18 @@ def _english() -> pa.Table:
 def eight_files() -> Iterator[pa.Table]:
     """The two large shared corpora: 65M tokens."""
     return _dealt(pa.concat_tables(pq.read_table(shared(name)) for name in LARGE), 8)
+
+
+def one_json_file() -> Path:
+    """`eight_files` as JSON Lines."""
+    path = DATA / "eight_files.jsonl"
+    if not path.exists():
+        partial = path.with_suffix(f".{os.getpid()}")
+        with partial.open("w", encoding="utf-8") as file:
+            for row in pq.read_table(eight_files()).to_pylist():
+                file.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
+        partial.rename(path)
+    return path
 
 
 def _rewritten(change: Callable[[np.ndarray], None]) -> Iterator[pa.Table]:

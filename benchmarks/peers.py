@@ -6,6 +6,7 @@ keeps that filter from being pushed down to the tokens).
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -73,6 +74,33 @@ def by_duckdb(path: Path, tokens: str = duckdb_words()) -> tuple[Spectrum, Spect
         ) where regexp_matches(word, '\\p{{L}}') or df > tf group by all"""
     with duckdb_connection() as connection:
         return both_spectra(connection.sql(query).fetchall())
+
+
+def duckdb_counts(path: Path, by: Sequence[str], out: Path) -> None:
+    """Write `word`, `tf`, `df` and the slices `by`, which are SQL, to a Parquet file."""
+    rows = f"select *, file_index::bigint << 32 | file_row_number document from {_literal(parquet_glob(path))}"
+    if path.suffix == ".jsonl":
+        rows = f"select *, hash(doc_id, source) document from read_json({_literal(str(path))})"
+    query = f"""
+        select * from (
+            select * exclude (document), count(*) tf, count(distinct document) df from (
+                select {", ".join([f"unnest({duckdb_words()}) word", "document", *by])} from ({rows})
+            ) group by all
+        ) where regexp_matches(word, '\\p{{L}}') or df > tf"""
+    with duckdb_connection() as connection:
+        connection.sql(f"copy ({query}) to {_literal(str(out))}")
+
+
+def same_counts(ours: Path, theirs: Path, by: Sequence[str]) -> bool:
+    """Whether our folder of counts equals DuckDB's file, once that is added up by these slices."""
+    keys = ", ".join(["word", *(f"{name}::varchar" for name in by)])
+    one, other = (
+        f"select {keys}, sum(tf), sum(df) from {_literal(str(path))} group by all"
+        for path in (ours / "**/*.parquet", theirs)
+    )
+    with duckdb_connection() as connection:
+        differences = f"(({one}) except ({other})) union all (({other}) except ({one}))"
+        return not connection.sql(f"{differences} limit 1").fetchall()
 
 
 def by_polars(path: Path) -> tuple[Spectrum, Spectrum]:

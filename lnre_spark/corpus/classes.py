@@ -7,7 +7,8 @@ from lnre_spark.engine.summaries import added_up
 from lnre_spark.stats.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
 from lnre_spark.text.ngrams.grams import BITS, Grams
 
-MERGE_CLASSES = added_up("tf", "df", "bucket")
+CLASS_KEYS = ("tf", "df", "bucket")
+MERGE_CLASSES = added_up(*CLASS_KEYS)
 
 _COLUMNS = 2 * HAPAX_BUCKETS  # for each tf: one per df, then one per bucket of those with df = 1
 _DENSE_TF = 64

@@ -16,10 +16,10 @@ from lnre_spark.corpus.counting import partial_counts
 from lnre_spark.corpus.counts import Counts
 from lnre_spark.corpus.documents import join_rows, shared_out, with_buckets, without_duplicates
 from lnre_spark.corpus.duplicates import fingerprints
-from lnre_spark.corpus.options import Options
+from lnre_spark.corpus.options import Options, corpus_keywords
 from lnre_spark.corpus.partial import Counter
 from lnre_spark.corpus.request import Relabel, Request
-from lnre_spark.corpus.slices import named_slices
+from lnre_spark.corpus.slices import named_slices, refuse_nested
 from lnre_spark.corpus.word_lists import Vocabulary, listed_words
 from lnre_spark.engine.estimates import estimated_tokens
 from lnre_spark.engine.failures import plain_errors
@@ -45,29 +45,13 @@ class Corpus:
 
     Parameters
     ----------
-    text
-        A column, or else a Spark SQL expression. A string is tokenized; an array holds the ready
-        tokens of one sentence.
-    date, source
-        Columns or expressions; by default those of that name, if there are any.
-    date_format
-        The spelling of dates that are not ISO, such as `d/M/yyyy` or `%d/%m/%Y`.
-    id
-        Rows that share it are one document.
-    where
-        A Spark SQL condition on the rows.
-    dedup
-        Of documents with exactly the same text, keep the earliest.
-    tokenizer, keep_case, keep_numbers
-        `words` (lower-cased, without tokens that hold no letter) or `whitespace`.
-    encoding
-        Of JSON Lines, CSV and text files.
     scratch
         A folder or URI for results that are used twice. Without one they are cached.
     """
 
     has_text = True  # False for a store, which has counts only
 
+    @corpus_keywords.after_two
     def __init__(
         self,
         frame: DataFrame | Source,
@@ -91,6 +75,7 @@ class Corpus:
         self._rows_checked = False
 
     @classmethod
+    @corpus_keywords.after_three
     def read(
         cls,
         spark: SparkSession,
@@ -224,10 +209,11 @@ class Corpus:
         documents = with_buckets(self.documents(*request.others))
         if request.where is not None:
             documents = documents.where(request.where)
-        columns = [value.alias(name) for name, value in request.by.items()]
+        slices = [value.alias(name) for name, value in request.by.items()]
         extras = fingerprints(documents) if request.with_fingerprints else []
-        texts = documents.select("text", "document_hash", *columns, *extras)
-        sliced = T.StructType(texts.schema.fields[2 : 2 + len(columns)])
+        texts = documents.select("text", "document_hash", *slices, *extras)
+        sliced = T.StructType(texts.schema.fields[2 : 2 + len(slices)])
+        refuse_nested(sliced)
         tokens = self.estimated_tokens() if request.with_words else 0
         counter = Counter.of(request, Partitions.holding(tokens * request.rules.order))
         sees_all = request.where is None and not request.rules.passage_tokens

@@ -220,6 +220,16 @@ class Counts:
         return found
 
 
+def count_types(order: int) -> Summary:
+    """The number of `types`, over all slices."""
+
+    def count(counts: Grams) -> Grams:
+        distinct, _ = counts.with_values().summed(last=order)
+        return Grams.of_numbers(types=np.array([len(distinct)]))
+
+    return Summary(COUNTS, count, added_up())
+
+
 def slices_of(table: Grams, slices: pa.Schema) -> tuple[list[pa.Array], np.ndarray]:
     """The values of the distinct slices that end a table's rows, and which each row has."""
     if not len(slices):

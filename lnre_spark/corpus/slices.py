@@ -50,18 +50,24 @@ def named_slices(
     return slices, others
 
 
-def refuse_many_slices(values: DataFrame, most: int, rows: int | None) -> None:
-    """Given `Corpus.slice_rows`, and their number if that is known."""
-    for field in values.schema:
+def count_slices(values: DataFrame) -> int:
+    """From `Corpus.slice_rows`."""
+    refuse_nested(values.schema)
+    return values.distinct().count()
+
+
+def refuse_nested(slices: T.StructType) -> None:
+    for field in slices:
         if isinstance(field.dataType, T.ArrayType | T.MapType | T.StructType):
             raise InputError(
                 f"--by {field.name} holds {field.dataType.simpleString()}, not one value a "
                 "document; give one of its elements, as in tags[0] or meta.language"
             )
-    if (rows is None or rows > most) and values.distinct().count() > most:
-        raise InputError(
-            f"--by {','.join(values.columns)} makes over {most:,} slices; use coarser ones"
-        )
+        if isinstance(field.dataType, T.BinaryType | T.DayTimeIntervalType):
+            raise InputError(
+                f"--by {field.name} holds {field.dataType.simpleString()}, which no table can "
+                f"show; give it as text, as in 'string({field.name})'"
+            )
 
 
 def slice_names(by: Sequence[str]) -> list[str]:

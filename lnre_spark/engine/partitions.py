@@ -30,13 +30,14 @@ class Message(NamedTuple):
 
 @dataclass(frozen=True)
 class Partitions:
-    """Past `MOST_FAN_OUT` partitions, rows are sent to groups of `span` neighbours instead.
+    """Past `fan_out` partitions, rows are sent to groups of `span` neighbours instead.
 
     The task that receives a group deals its rows once more. So a sender's work is the same however
     large the corpus, and blocks stay large.
     """
 
     count: int
+    fan_out: int = MOST_FAN_OUT
 
     @classmethod
     def holding(cls, words: int) -> Partitions:
@@ -49,7 +50,7 @@ class Partitions:
 
     @property
     def span(self) -> int:
-        return math.ceil(self.count / MOST_FAN_OUT)
+        return math.ceil(self.count / self.fan_out)
 
     @property
     def groups(self) -> int:

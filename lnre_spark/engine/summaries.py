@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 
 from lnre_spark.engine.blocks import Tables, blocks_in, map_to_blocks, only
 from lnre_spark.engine.frames import to_driver
-from lnre_spark.engine.partitions import MOST_FAN_OUT, Message, Partitions
+from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.text.ngrams.blocks import Block, from_blocks, to_block
 from lnre_spark.text.ngrams.grams import Grams
 
@@ -27,9 +27,9 @@ def collect_summaries(frame: DataFrame, merges: Mapping[str, Merge], made_by: Pa
         return map_to_blocks(frame, lambda rows: _merged(blocks_in(rows), merges), list(merges))
 
     frame = only(frame, *merges)
-    if made_by.count > MOST_FAN_OUT:
+    if made_by.span > 1:
         frame = merged(frame)
-    if made_by.count > _MOST_SENDERS:
+    if made_by.span > 1 or made_by.count > _MOST_SENDERS:
         frame = merged(frame.repartition(_MERGERS))
     held = defaultdict(list)
     for name, _, block in blocks_in(to_driver(frame).to_batches()):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from lnre_spark.analyses.counts import report
 from lnre_spark.analyses.counts.result import CountsData
 from lnre_spark.analyses.counts.settings import Settings
-from lnre_spark.analyses.counts.sliced import as_pandas, count_slices
+from lnre_spark.analyses.counts.sliced import as_pandas, count_by_slice
 from lnre_spark.analyses.counts.spectra import sorted_spectra, spectra_rows
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.result import progress, settings_of
@@ -38,7 +38,7 @@ def counts(corpus: Corpus, settings: Settings) -> Counts:
         given = score_list(words, choose_split(corpus, settings.test, settings.test_from))
 
     progress.info("Counting")
-    sliced = count_slices(corpus, settings.by, settings.order, settings.half_life_days)
+    sliced = count_by_slice(corpus, settings.by, settings.order, settings.half_life_days)
     if not sliced.totals["documents"]:
         raise no_words(corpus.name)
     blocks, _ = sorted_spectra(sliced.counts, sliced.names, sliced.slices["tokens"].to_numpy())

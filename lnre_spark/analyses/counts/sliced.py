@@ -18,10 +18,17 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from lnre_spark.analyses.counts.spectra import CLASSES, classes_by_slice
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.counts import TOTAL_NAMES, Counts, Summary, slices_of, word_frame
+from lnre_spark.corpus.counts import (
+    TOTAL_NAMES,
+    Counts,
+    Summary,
+    count_types,
+    slices_of,
+    word_frame,
+)
 from lnre_spark.corpus.partial import COUNTS, TOTALS
 from lnre_spark.corpus.sizes import day_number
-from lnre_spark.corpus.slices import PERIODS, named_slices, refuse_many_slices
+from lnre_spark.corpus.slices import PERIODS, count_slices, named_slices
 from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.summaries import added_up, highest
 from lnre_spark.errors import InputError
@@ -65,7 +72,7 @@ class SlicedCounts:
         return ["tf", "df", "weight"] if self.newest else ["tf", "df"]
 
 
-def count_slices(
+def count_by_slice(
     corpus: Corpus, by: Sequence[str], order: int, half_life: float | None
 ) -> SlicedCounts:
     """`half_life` is in days."""
@@ -75,8 +82,12 @@ def count_slices(
             f"the name {taken[0]!r} is taken by the counts; "
             f"write it as an expression, such as '({taken[0]})'"
         )
-    if not PERIODS.keys() >= slices.keys():  # the calendar bounds the others
-        refuse_many_slices(corpus.slice_rows(slices, others), MAX_SLICES, corpus.origin.rows)
+    few_rows = corpus.origin.rows is not None and corpus.origin.rows <= MAX_SLICES
+    is_bounded = few_rows or PERIODS.keys() >= slices.keys()  # by the calendar
+    if not is_bounded and count_slices(corpus.slice_rows(slices, others)) > MAX_SLICES:
+        raise InputError(
+            f"--by {','.join(slices)} makes over {MAX_SLICES:,} slices; use coarser ones"
+        )
 
     newest = _newest_date(corpus) if half_life else None
     if newest and half_life:
@@ -86,7 +97,7 @@ def count_slices(
     top = highest("weight" if newest else "tf", TOP_WORDS)
     wanted = {
         "top": Summary(COUNTS, lambda table: top(table.summed(last=order)[0]), top),
-        "types": Summary(COUNTS, partial(_types, order=order), added_up()),
+        "types": count_types(order),
         "sizes": Summary(COUNTS, partial(_sizes, order=order), added_up()),
         CLASSES: Summary(COUNTS, partial(classes_by_slice, order=order), None),
     }
@@ -144,10 +155,6 @@ def _weighted(
         return table.summed(last=order if name == COUNTS and not columns else None)[0]
 
     return by_age.changed(weigh, T.StructType(by_age.slices.fields[:-1]))
-
-
-def _types(counts: Grams, order: int) -> Grams:
-    return Grams.of_numbers(types=np.array([len(counts.with_values().summed(last=order)[0])]))
 
 
 def _sizes(counts: Grams, order: int) -> Grams:

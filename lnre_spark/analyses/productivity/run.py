@@ -6,8 +6,9 @@ import os
 
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.productivity import report
-from lnre_spark.analyses.productivity.classes import Listed, Matching, count_samples
+from lnre_spark.analyses.productivity.classes import count_samples
 from lnre_spark.analyses.productivity.comparison import Comparison
+from lnre_spark.analyses.productivity.membership import Listed, Matching
 from lnre_spark.analyses.productivity.result import ProductivityData
 from lnre_spark.analyses.productivity.settings import Settings
 from lnre_spark.analyses.result import progress, settings_of
@@ -32,10 +33,7 @@ def productivity(corpus: Corpus, settings: Settings) -> Productivity:
     Classes are given by name, as in `{"re": "^re", "ness": "ness$"}`. A word list is a file or
     the words themselves.
     """
-    wanted: list[Matching | Listed] = [Matching(*each) for each in dict(settings.classes).items()]
-    wanted += [Listed(*each, inside=True) for each in dict(settings.in_list).items()]
-    wanted += [Listed(*each, inside=False) for each in dict(settings.not_in_list).items()]
-
+    wanted, definitions = _classes(corpus, settings)
     progress.info("Counting words")
     samples, totals = count_samples(corpus, wanted, settings.by)
     if not totals["tokens"]:
@@ -51,7 +49,6 @@ def productivity(corpus: Corpus, settings: Settings) -> Productivity:
     if settings.at is not None:
         comparison = Comparison.of(samples, parse_size(settings.at).tokens(comparison.size))
     table, fits = comparison.table(settings.model)
-    definitions = {each.name: _definition(each) for each in wanted}
     return Productivity(
         table=table,
         fits={str(name): each for name, each in fits.items()},
@@ -61,9 +58,18 @@ def productivity(corpus: Corpus, settings: Settings) -> Productivity:
     )
 
 
-def _definition(word_class: Matching | Listed) -> str:
-    if isinstance(word_class, Matching):
-        return f"the words that match {word_class.pattern}"
-    words = word_class.words
-    source = os.fspath(words) if isinstance(words, str | os.PathLike) else "a given list"
-    return f"the words {'in' if word_class.inside else 'not in'} {source}"
+def _classes(corpus: Corpus, settings: Settings) -> tuple[list[Matching | Listed], dict[str, str]]:
+    """Spelt as the corpus's words are, and their definitions in words."""
+    classes: list[Matching | Listed] = []
+    definitions = {}
+    for name, pattern in dict(settings.classes).items():
+        classes.append(Matching(name, pattern))
+        definitions[name] = f"the words that match {pattern}"
+    for lists, inside in ((settings.in_list, True), (settings.not_in_list, False)):
+        for name, words in dict(lists).items():
+            classes.append(
+                Listed(name, corpus.word_list(words, f"the list of class {name}"), inside)
+            )
+            source = os.fspath(words) if isinstance(words, str | os.PathLike) else "a given list"
+            definitions[name] = f"the words {'in' if inside else 'not in'} {source}"
+    return classes, definitions

@@ -2,9 +2,11 @@ import json
 import re
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from lnre_spark.analyses.productivity.membership import Matching
 from lnre_spark.analyses.productivity.run import productivity
 from lnre_spark.cli.arguments import parse
 from lnre_spark.corpus.corpus import Corpus
@@ -83,3 +85,10 @@ def test_refusals(tiny, options, message):
 def test_the_command_line_keeps_a_pattern_whole():
     _, options = parse(["productivity", "c", "--out", "o", "--class", "a=x{1,2}(?=y)"])
     assert options["classes"] == [("a", "x{1,2}(?=y)")]
+
+
+def test_a_pattern_that_backtracks_without_end_is_refused_and_the_advice_works():
+    words = pa.array(["aac", "a" * 60 + "b", "ab" * 30 + "c"])
+    with pytest.raises(InputError, match="takes too long on words such as 'aaaa"):
+        Matching("x", r"^(a|aa)+\1[^ab]").members(words)
+    assert Matching("x", r"^(a+)\1[^ab]").members(words).tolist() == [True, False, False]

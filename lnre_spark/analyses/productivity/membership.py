@@ -1,0 +1,66 @@
+"""Word classes, and which words belong to them."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from lnre_spark.errors import InputError
+
+# Some patterns try exponentially many ways through a word.
+SECONDS_FOR_ONE_WORD, SECONDS_FOR_EACH_WORD = 1.0, 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Matching:
+    """The words in which a regular expression finds a match."""
+
+    name: str
+    pattern: str
+
+    def __post_init__(self) -> None:
+        self._compiled()
+
+    def members(self, words: pa.Array) -> np.ndarray:
+        search, found = self._compiled().search, np.zeros(len(words), bool)
+        deadline = time.thread_time() + SECONDS_FOR_ONE_WORD + SECONDS_FOR_EACH_WORD * len(words)
+        for number, word in enumerate(words.to_pylist()):
+            try:
+                found[number] = search(word, timeout=SECONDS_FOR_ONE_WORD) is not None
+            except TimeoutError:
+                raise self._too_slow(word) from None
+            if number % 16 == 0 and time.thread_time() > deadline:
+                raise self._too_slow(word)
+        return found
+
+    def _compiled(self) -> regex.Pattern:
+        try:
+            return regex.compile(self.pattern, regex.V1)
+        except (regex.error, RecursionError):
+            raise InputError(
+                f"class {self.name}: {self.pattern!r} is no regular expression; "
+                "write it as in '^re', 'ness$' or '^un.+able$'"
+            ) from None
+
+    def _too_slow(self, word: str) -> InputError:
+        return InputError(
+            f"class {self.name}: {self.pattern!r} takes too long on words such as {word[:70]!r}; "
+            "write it without a repeat inside a repeat, as in a+ for (a+)+"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """The words in a list or, if not `inside`, all others."""
+
+    name: str
+    words: pa.Array
+    inside: bool
+
+    def members(self, words: pa.Array) -> np.ndarray:
+        return pc.is_in(words, self.words).to_numpy(zero_copy_only=False) == self.inside
