@@ -78,13 +78,14 @@ def by_duckdb(path: Path, tokens: str = duckdb_words()) -> tuple[Spectrum, Spect
 
 def duckdb_counts(path: Path, by: Sequence[str], out: Path) -> None:
     """Write `word`, `tf`, `df` and the slices `by`, which are SQL, to a Parquet file."""
-    rows = f"select *, file_index::bigint << 32 | file_row_number document from {_literal(parquet_glob(path))}"
+    document, files = "file_index::bigint << 32 | file_row_number", parquet_glob(path)
     if path.suffix == ".jsonl":
-        rows = f"select *, hash(doc_id, source) document from read_json({_literal(str(path))})"
+        document = "hash(doc_id, source)"
+    columns = ", ".join([f"unnest({duckdb_words()}) word", f"{document} document", *by])
     query = f"""
         select * from (
             select * exclude (document), count(*) tf, count(distinct document) df from (
-                select {", ".join([f"unnest({duckdb_words()}) word", "document", *by])} from ({rows})
+                select {columns} from {_literal(files)}
             ) group by all
         ) where regexp_matches(word, '\\p{{L}}') or df > tf"""
     with duckdb_connection() as connection:

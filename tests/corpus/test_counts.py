@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import random
 from collections import Counter
 
@@ -69,7 +70,7 @@ def test_slices_past_the_fan_out(spark, rows, folder, monkeypatch):
     truth = Counter(
         (" ".join(pair), source)
         for text, source in rows
-        for pair in zip(words := plain.words(text), words[1:], strict=False)
+        for pair in itertools.pairwise(plain.words(text))
     )
     assert {(row.word, row.source): row.tf for row in counts.words().collect()} == truth
 
