@@ -39,13 +39,15 @@ class Partitions:
     count: int
     fan_out: int = MOST_FAN_OUT
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "count", self.groups * self.span)  # all groups are alike
+
     @classmethod
     def holding(cls, words: int) -> Partitions:
         """Enough that each fits in a worker, even if no two rows are alike."""
         count = max(math.ceil(words / WORDS_PER_PARTITION), 1)
         count = max(count, min(_FEW_PARTITIONS, words // _WORTH_A_PARTITION))
-        # A round number shares out evenly among the cores, or among the groups.
-        step = next(step for step in (MOST_FAN_OUT, 8, 2, 1) if count > step or step == 1)
+        step = 8 if count > 8 else min(count, 2)  # so that they share out evenly among cores
         return cls(math.ceil(count / step) * step)
 
     @property
@@ -77,5 +79,5 @@ class Partitions:
         if key == _BY_ADDRESS:
             dealt = table.split(table.values.pop(_ADDRESS))
         else:
-            dealt = table.deal(self.groups * self.span, key, self.span)
+            dealt = table.deal(self.count, key, self.span)
         return (Message(name, partition, rows) for partition, rows in dealt)

@@ -47,6 +47,8 @@ def _spelt(values: pa.Array) -> pa.Array:
 
 
 def _read(text: pa.Array, kind: pa.DataType) -> pa.Array:
+    if pa.types.is_null(kind):
+        return pa.nulls(len(text))
     text = pc.if_else(pc.equal(text, _NULL), pa.scalar(None, text.type), text)
     for character, escape in reversed(_ESCAPES):
         text = pc.replace_substring(text, escape, character)
