@@ -1,6 +1,7 @@
 """Imports run one way, and the statistics need no Spark."""
 
 import ast
+import graphlib
 import re
 import subprocess
 import sys
@@ -31,14 +32,31 @@ def reachable(layer):
     return {layer}.union(*map(reachable, IMPORTS[layer]))
 
 
+def imported_by(path):
+    """Also within functions, and for type checkers only."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
 def imported(layer):
-    for path in (PACKAGE / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom):
-                assert not node.level, f"{path} has a relative import"
-                yield from (f"{node.module}.{alias.name}" for alias in node.names)
-            elif isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
+    return [name for path in (PACKAGE / layer).rglob("*.py") for name in imported_by(path)]
+
+
+def test_no_modules_import_each_other():
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imported_by(path)}
+        for module, path in paths.items()
+    }
+    assert "lnre_spark.errors" in graph["lnre_spark.cli.main"]
+    graphlib.TopologicalSorter(graph).prepare()  # raises an error that names a cycle
 
 
 def test_every_package_has_its_place():

@@ -13,7 +13,8 @@ from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.progress import showing_progress
 from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.engine import machine
-from lnre_spark.engine.session import has_session, require_pyspark, spark_session
+from lnre_spark.engine.session import has_session, require_pyspark, runs_on_this_machine, spark_session
+from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.secrets import without_secrets
@@ -36,7 +37,8 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         is_new = not has_session()
         spark, embedded = stack.enter_context(spark_session(_is_small(location)))
         loader.join()
-        if is_new and _is_local(spark):
+        check_shared(spark, workspace, "--out")
+        if is_new and runs_on_this_machine(spark):
             threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
         stack.enter_context(showing_progress(spark if embedded else None))
         from lnre_spark.analyses.entry import open_corpus  # these need pyspark
@@ -79,12 +81,6 @@ def _start_workers(spark: Any) -> None:
     tokenizer = Tokenizer()
     with contextlib.suppress(Exception):  # the job itself reports whatever is wrong
         spark.range(machine.cores()).mapInArrow(load, "id long").collect()
-
-
-def _is_local(spark: Any) -> bool:
-    with contextlib.suppress(Exception):  # serverless refuses to show its settings
-        return spark.conf.get("spark.master").startswith("local")
-    return False
 
 
 def _is_small(location: str) -> bool:

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 
 from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.arguments import UsageError, parse
+from lnre_spark.engine.failures import plain_errors
 from lnre_spark.errors import InputError, command_line
 from lnre_spark.files.secrets import without_secrets
 
 
 def task(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Return on success and raise on failure, as wheel tasks require."""
-    with command_line():
+    with command_line(), plain_errors():
         job, options = parse(sys.argv[1:] if arguments is None else arguments)
         if JOBS[job].needs_spark:
             from lnre_spark.cli.jobs import run_on_spark

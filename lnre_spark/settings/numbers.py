@@ -41,6 +41,8 @@ def _without(value: Any, unit: str) -> Any:
 
 
 def _plain(number: float) -> str:
+    if abs(number) >= 1e12:
+        return f"{number:g}".replace("+", "")
     return f"{number:,f}".rstrip("0").removesuffix(".")
 
 
@@ -143,7 +145,7 @@ class TextSize(Kind):
             is_allowed = 1e-6 <= size.number <= 1e9
         else:
             size = ParsedSize(as_number(value), is_multiple=False)
-            is_allowed = 1 <= size.number <= 1e18
+            is_allowed = 1 <= size.number <= 1e15
         if text[-1:].isdigit() and 0 < size.number < _FEWEST_BARE_TOKENS:
             step = (
                 f"write {text}x for a multiple of the corpus, or {size.number / 1e3:g}k for tokens"
@@ -154,7 +156,7 @@ class TextSize(Kind):
         return size
 
     def limits(self) -> str:
-        return "a size from 1 to 1e18 tokens, or from 1e-6x to 1e9x"
+        return "a size from 1 to 1e15 tokens, or from 1e-6x to 1e9x"
 
 
 def parse_size(size: Size) -> ParsedSize:

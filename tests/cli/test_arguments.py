@@ -39,6 +39,10 @@ def test_flags_win_over_a_settings_file_saved_on_windows(tmp_path):
         ("text =\xa0'a'", "line 1.*plain spaces"),
         ('out = "C:\\Users"', "line 1.*single quotes"),
         ("[profile]\ntext = 'a'", r"delete the line \[profile\]"),
+        pytest.param("at = " + "9" * 5000, "not valid TOML", id="long number"),
+        pytest.param("at = " + "[" * 5000, "not valid TOML", id="deep list"),
+        pytest.param("#" * 1_000_001, "over 1,000,000 characters", id="long file"),
+        ("at = nan", "job.toml: --at 'nan' is not a size"),
         ("tokenizer = 'bpe'", "job.toml: .*is unknown"),
     ],
 )

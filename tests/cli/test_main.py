@@ -11,6 +11,7 @@ import time
 import psutil
 import pytest
 
+from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.main import main, task
 from lnre_spark.errors import InputError
 from tests.sessions import outside_environment
@@ -48,10 +49,30 @@ def test_a_missing_prerequisite_is_one_line(news, tmp_path, missing):
     assert f"needs {missing}" in done.stderr and "install" in done.stderr
 
 
-def test_help_imports_nothing_slow():
-    done = lnre("--help", PYTHONPROFILEIMPORTTIME="1")
-    assert "profile" in done.stdout
+@pytest.mark.parametrize("job", ["", *JOBS])
+def test_help_imports_nothing_slow(job):
+    done = lnre(*job.split(), "--help", PYTHONPROFILEIMPORTTIME="1")
+    assert done.stdout.startswith(f"usage: lnre {job}")
     assert not [name for name in ("numpy", "pyspark", "fsspec") if name in done.stderr]
+
+
+@pytest.mark.parametrize(
+    "words", ["evaluate c --samples 1000000000", "productivity c --by source --at 1e300"]
+)
+def test_a_number_past_its_limit_is_refused_without_spark(words, tmp_path):
+    done = lnre(*words.split(), "--out", tmp_path / "out", PYTHONPROFILEIMPORTTIME="1")
+    assert done.returncode == 2 and "pyspark" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith(f"lnre: {words.split()[-2]} ")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("debug", ["", "1"])
+@pytest.mark.parametrize("words", ["profile a {} --out o", "{}", "oov a --out o --size {}"])
+def test_a_refusal_shows_no_password(words, debug, capsys, monkeypatch):
+    monkeypatch.setenv("LNRE_DEBUG", debug)
+    assert main(words.format("ftp://me:hunter2@127.0.0.1/a").split()) == 2
+    said = capsys.readouterr().err
+    assert "127.0.0.1" in said and "hunter2" not in said
 
 
 def test_the_callers_session_is_used_and_left_running(spark, news, tmp_path, capsys):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lnre_spark.analyses.fit.settings import Settings
+from lnre_spark.engine.failures import plain_errors
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.files.secrets import without_secrets
@@ -80,6 +81,7 @@ class FileFits:
 
 
 @from_file(Settings)
+@plain_errors()
 def fit_file(file: Location, settings: Settings) -> FileFits:
     """Fit one model, several, or by default all that have the `fixed` parameters."""
     held, encoding = dict(settings.fixed), settings.encoding

@@ -42,7 +42,7 @@ class Settings(JobSettings):
     )
     cost: str = option("gof", _Cost(_COSTS), "NAME", "what the fit minimises")
     m_max: int | None = option(
-        None, Count(1, 1000), "M", "the last frequency class to fit; by default up to 15"
+        None, Count(1, 200), "M", "the last frequency class to fit; by default up to 15"
     )
     fixed: Mapping[str, float] | Iterable[tuple[str, float]] = option(
         (),
