@@ -13,7 +13,12 @@ from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.progress import showing_progress
 from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.engine import machine
-from lnre_spark.engine.session import has_session, require_pyspark, runs_on_this_machine, spark_session
+from lnre_spark.engine.session import (
+    has_session,
+    require_pyspark,
+    runs_on_this_machine,
+    spark_session,
+)
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
