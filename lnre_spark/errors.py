@@ -77,7 +77,7 @@ def _in_spark_task() -> bool:
 
 def _as_keyword(match: re.Match[str]) -> str:
     keyword = KEYWORDS.get(match["flag"])
-    if keyword is None:
+    if keyword is None or _is_in_a_path(match):
         return match[0]
     example = match["example"] or ""
     if not _has_value(match, keyword):
@@ -88,6 +88,12 @@ def _as_keyword(match: re.Match[str]) -> str:
     if match["named"]:
         value = f"{{{match['named'].removesuffix('=')!r}: {value}}}"
     return f"{example}{keyword.name}={value}"
+
+
+def _is_in_a_path(match: re.Match[str]) -> bool:
+    """As in /data/run --dedup/a.txt or /data/run --size 5."""
+    word_before = match.string[: match.start("flag")].rstrip().rpartition(" ")[2]
+    return "/" in word_before and word_before[-1] not in ".,;:"
 
 
 def _has_value(match: re.Match[str], keyword: Keyword) -> bool:

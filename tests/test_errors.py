@@ -43,6 +43,7 @@ def test_python_users_get_keywords(written, in_python):
     "message",
     [
         "cannot read /data/--text/a--size.csv or --text.csv",
+        "no file is called /data/run --size 5/a.csv or out/run --dedup; check the path",
         "no text meets 'year > 1 --size of it'",
         'the word "a --date b" is too long',
         "run spark-submit with more --driver-memory or --py-files",

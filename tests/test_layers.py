@@ -46,6 +46,11 @@ def imported(layer):
     return [name for path in (PACKAGE / layer).rglob("*.py") for name in imported_by(path)]
 
 
+def module_name(path):
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
 def test_no_modules_import_each_other():
     paths = {
         ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
