@@ -20,7 +20,7 @@ setup(
     install_requires=[
         "fsspec>=2023.5",
         "matplotlib>=3.7",
-        "numba>=0.59",
+        "numba>=0.59,<0.69",  # text/compiled.py uses two of its private names
         "numpy>=1.23.5",
         "pandas>=1.5.3",
         "pyarrow>=14.0.1",

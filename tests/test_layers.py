@@ -52,12 +52,7 @@ def module_name(path):
 
 
 def test_no_modules_import_each_other():
-    paths = {
-        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
-            ".__init__"
-        ): path
-        for path in PACKAGE.rglob("*.py")
-    }
+    paths = {module_name(path): path for path in PACKAGE.rglob("*.py")}
     graph = {
         module: {name if name in paths else name.rpartition(".")[0] for name in imported_by(path)}
         for module, path in paths.items()
