@@ -1,12 +1,13 @@
-"""The time that the protocol of "Words and Echoes" takes, or its findings on the shared corpora.
+"""The time and memory that `evaluate` takes, or the paper's findings on the shared corpora.
 
-python -m benchmarks.evaluate time|findings
+python -m benchmarks.evaluate time|memory|findings
 """
 
 import argparse
 
 import pandas as pd
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
 from benchmarks.forecast_corpora import SHARED
 from benchmarks.harness import peak_memory, timed, verdict
@@ -24,7 +25,22 @@ def time(spark: SparkSession) -> None:
     with peak_memory() as peaks:
         seconds, _ = timed(lambda: evaluate(corpus), runs=1, warm_ups=0)
     verdict("seconds, warm", seconds, at_most=60)
-    verdict("GB on the driver", peaks["driver"], at_most=2)
+    _show(peaks)
+
+
+def memory(spark: SparkSession) -> None:
+    """The largest draw, 120M tokens, as trigrams: four copies of a corpus, each made distinct."""
+    texts = spark.read.parquet(str(shared("au_pm_transcripts"))).select("text")
+    copies = texts.select(F.explode(F.sequence(F.lit(1), F.lit(4))).alias("copy"), "text")
+    corpus = Corpus(copies.select(F.concat_ws(" ", "text", "copy").alias("text")))
+    with peak_memory() as peaks:
+        evaluate(corpus, order=3, methods=["forecast"])
+    _show(peaks)
+
+
+def _show(peaks: dict[str, float]) -> None:
+    verdict("GB on the driver", peaks["driver"], at_most=1)
+    verdict("GB in a worker", peaks["worker"], at_most=1)
 
 
 def findings(spark: SparkSession) -> None:
@@ -38,7 +54,7 @@ def findings(spark: SparkSession) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("time", "findings"))
-    work = {"time": time, "findings": findings}[parser.parse_args().what]
+    parser.add_argument("what", choices=("time", "memory", "findings"))
+    work = {"time": time, "memory": memory, "findings": findings}[parser.parse_args().what]
     with embedded_session() as session:
         work(session)

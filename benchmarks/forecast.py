@@ -14,9 +14,10 @@ from benchmarks.forecast_corpora import SHARED, as_pool
 from benchmarks.harness import verdict
 from benchmarks.inputs import SHARED as SHARED_FOLDER
 from benchmarks.inputs import shared
-from lnre_spark.evaluation.experiment import run_experiment, score
+from lnre_spark.evaluation.experiment import prediction_errors, score
 from lnre_spark.evaluation.methods import METHODS, Prediction, Training
-from lnre_spark.evaluation.splits import Design, choose_splits, room_for
+from lnre_spark.evaluation.observations import observe
+from lnre_spark.evaluation.splits import ExperimentDesign, choose_samples, room_for
 
 _TARGETS = {3: 2.8, 10: 4.6, 100: 13}
 _PAPERS_TOKEN_MODELS = ["zm", "fzm", "gigp", "partition-gigp"]
@@ -44,8 +45,11 @@ def main() -> None:
         pool = as_pool(pq.read_table(shared(corpus))["text"], options.order)
         for factor in options.factors:
             training = min(1_000_000, int(len(pool.ids) / room_for(factor)))
-            design = Design(options.samples, training, (factor,))
-            errors = run_experiment(choose_splits(pool, design)[0], design, methods, control=False)
+            design = ExperimentDesign(options.samples, training, (factor,))
+            observations = []
+            for index, sample in enumerate(choose_samples(pool.outline(), design)[0]):
+                observations += observe(pool, sample, index, design, control=False)
+            errors = prediction_errors(observations, design, methods)
             parts.append(score(errors).assign(corpus=corpus))
     scores = pd.concat(parts)
 

@@ -14,7 +14,7 @@ from scipy.optimize import least_squares, minimize
 
 from benchmarks.forecast_corpora import SHARED, SIMULATED
 from benchmarks.forecast_trials import KINDS, trials
-from lnre_spark.evaluation.tally import QUANTITIES
+from lnre_spark.evaluation.running_counts import QUANTITIES
 from lnre_spark.stats.forecast.constants import FILE, Constants, Spread, Trend
 from lnre_spark.stats.forecast.intervals import log_margin
 from lnre_spark.stats.forecast.trend import Growth, SampleSummary

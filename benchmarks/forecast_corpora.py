@@ -20,7 +20,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.inputs import DATA, LARGE, shared
-from lnre_spark.evaluation.pool import Pool, encode_blocks, pool_of
+from lnre_spark.evaluation.pool import Pool, pool_of
+from lnre_spark.evaluation.runs import encode_runs
 from lnre_spark.text.tokenizer import Tokenizer
 
 SHARED = ("au_pm_transcripts", "un_debates", "beige_book", "eltec_de", "ruslit_ru")
@@ -57,9 +58,8 @@ def pools(corpus: str, order: int) -> Iterator[tuple[str, Pool]]:
 
 def as_pool(texts: pa.ChunkedArray | pa.Array, order: int = 1) -> Pool:
     hashes = np.random.default_rng(0).integers(1 << 62, size=len(texts))
-    table = pa.table({"text": texts, "document_hash": hashes, "day": np.zeros(len(texts), "i4")})
-    blocks = encode_blocks(table.to_batches(), Tokenizer(), order)
-    return pool_of(pa.Table.from_batches(blocks), order)
+    table = pa.table({"text": texts, "hash": hashes, "day": np.zeros(len(texts), "i4")})
+    return pool_of(encode_runs(table.to_batches(), Tokenizer(), order), order)
 
 
 def _recut(texts: pa.ChunkedArray, words: int, tokens: float) -> pa.Array:

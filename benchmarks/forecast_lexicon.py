@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from benchmarks.forecast_corpora import SHARED, as_pool
 from benchmarks.inputs import shared
-from lnre_spark.evaluation.splits import Design, choose_splits
-from lnre_spark.evaluation.tally import Tally
+from lnre_spark.evaluation.running_counts import RunningCounts
+from lnre_spark.evaluation.splits import ExperimentDesign, choose_samples, split
 from lnre_spark.stats.forecast import forecast
 
 FACTORS, LEXICONS, SAMPLES = (1, 10, 50), (1000, 10_000, 30_000), 8
@@ -22,12 +22,13 @@ def main() -> None:
     for corpus in SHARED:
         pool = as_pool(pq.read_table(shared(corpus))["text"])
         texts = pa.LargeListArray.from_arrays(pool.offsets, pool.ids)
-        design = Design(SAMPLES, len(pool.ids) // 70, (*FACTORS, 65))
-        for _, training, test in choose_splits(pool, design)[0]:
-            tally = Tally(pool, training)
-            tally.read_to(np.array([design.training]))
+        design = ExperimentDesign(SAMPLES, len(pool.ids) // 70, (*FACTORS, 65))
+        for sample in choose_samples(pool.outline(), design)[0]:
+            _, training, test = split(pool, sample, design)
+            counts = RunningCounts(pool, training)
+            counts.read_to(np.array([design.training]))
             sizes = design.sizes[:-1]
-            ahead = {k: forecast(tally.spectra(), sizes, lexicon=k) for k in LEXICONS}
+            ahead = {k: forecast(counts.spectra(), sizes, lexicon=k) for k in LEXICONS}
             tokens = texts.take(test).flatten().to_numpy()
             further = np.bincount(tokens[-10 * design.training :], minlength=pool.id_limit)
             for row, (factor, size) in enumerate(zip(FACTORS, sizes, strict=True)):

@@ -10,8 +10,8 @@ import pandas as pd
 from benchmarks.forecast_corpora import PACKAGED, SHARED, SIMULATED, pools
 from benchmarks.inputs import DATA
 from lnre_spark.evaluation.pool import Pool
+from lnre_spark.evaluation.running_counts import RunningCounts
 from lnre_spark.evaluation.splits import room_for
-from lnre_spark.evaluation.tally import Tally
 from lnre_spark.stats.forecast.sample import TextSample
 from lnre_spark.stats.forecast.thinning import thin
 from lnre_spark.stats.forecast.trend import summarise
@@ -64,13 +64,13 @@ def _of_sample(pool: Pool, documents: np.ndarray, scramble: bool) -> Iterator[di
         if (size := min(int(len(pool.ids) / room_for(farthest)), _MOST_TOKENS)) >= least
     }
     sizes = sorted({int(size * factor) for far, size in plan.items() for factor in _FACTORS[far]})
-    truth = pd.DataFrame(Tally(pool, documents).read_to(np.array(sizes)), index=sizes)
+    truth = pd.DataFrame(RunningCounts(pool, documents).read_to(np.array(sizes)), index=sizes)
     if scramble:
         truth = truth.assign(document_hapaxes=truth["hapaxes"], oov_rate=truth["hapaxes"] / sizes)
-    tally = Tally(pool, documents[::-1])
+    counts = RunningCounts(pool, documents[::-1])
     for farthest, size in plan.items():
-        tally.read_to(np.array([size]))
-        sample = TextSample.of(tally.spectra().token if scramble else tally.spectra())
+        counts.read_to(np.array([size]))
+        sample = TextSample.of(counts.spectra().token if scramble else counts.spectra())
         if sample.units < 2:
             continue
         summary = summarise(sample)._asdict() | {"tokens": size, "farthest": farthest}

@@ -1,32 +1,24 @@
-"""The methods that are compared. To add one, write a function and name it in `METHODS`."""
+"""The methods that are compared. Each is a function, named in `METHODS` and the settings."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtrc
 
-from lnre_spark.evaluation.tally import QUANTITIES
+from lnre_spark.evaluation.observations import Training
+from lnre_spark.evaluation.running_counts import QUANTITIES
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.stats.frequency.arrays import Z95
-from lnre_spark.stats.frequency.growth_curve import GrowthCurve
-from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.stats.models.families import FAMILIES
 from lnre_spark.stats.models.fitting import fit
 from lnre_spark.stats.models.partition import fit_partition
 
 MODELS = {name: family.title for name, family in FAMILIES.items()}
 _fit = functools.lru_cache(maxsize=2 * len(MODELS))(fit)  # methods may share a fit
-
-
-class Training(NamedTuple):
-    """All that a method may see."""
-
-    spectra: Spectra
-    curve: GrowthCurve  # types in the order of the text
 
 
 @dataclass(frozen=True)
@@ -71,8 +63,6 @@ def good_toulmin(training: Training, sizes: np.ndarray) -> Prediction:
     L is binomial with :math:`\lceil \log_3(n t^2 / (t - 1)) / 2 \rceil` trials and chance
     2 / (t + 2). Up to t = 1 the series needs no smoothing.
     """
-    from scipy.special import bdtrc
-
     spectrum, types = training.spectra.document, []
     for t in sizes / spectrum.N - 1:
         m, weights = spectrum.m, spectrum.counts

@@ -1,22 +1,29 @@
-"""The documents that samples are taken from, as type ids. Arrow in, arrays out; no Spark."""
+"""The documents that samples are taken from, as ids of words or n-grams."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lnre_spark.evaluation.runs import Run
 from lnre_spark.stats.frequency.spectra import CODE
-from lnre_spark.text.encoder import Encoder, pieces
-from lnre_spark.text.tokenizer import Tokenizer
 
-# A block is a run of documents with a word list of its own; its numbers travel as bytes.
-NUMBERS = {"ids": "<i4", "lengths": "<i4", "sentences": "<i4", "hashes": "<i8", "days": "<i4"}
-_BLOCK_TOKENS = 4_000_000
 _NGRAMS_AT_ONCE = 4_000_000
+_NO_NGRAM = -1
+
+
+class Outline(NamedTuple):
+    """What it takes to choose samples: an entry per document, but no text."""
+
+    lengths: np.ndarray
+    hashes: np.ndarray
+    days: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,77 +41,64 @@ class Pool:
     def lengths(self, documents: np.ndarray) -> np.ndarray:
         return self.offsets[documents + 1] - self.offsets[documents]
 
-
-def encode_blocks(
-    batches: Iterable[pa.RecordBatch], tokenizer: Tokenizer, order: int
-) -> Iterator[pa.RecordBatch]:
-    """Rows of `text`, `document_hash` and `day` as blocks: `words` and the `NUMBERS`."""
-    encoder, parts, tokens = Encoder(tokenizer), [], 0
-    for piece in (piece for batch in batches for piece in pieces(batch)):
-        encoded = encoder.encode(piece.column("text"), sentences=order > 1)
-        keys = (piece.column(name).to_numpy() for name in ("document_hash", "day"))
-        parts.append((encoded.ids, np.diff(encoded.documents), np.diff(encoded.sentences), *keys))
-        tokens += len(encoded.ids)
-        if tokens >= _BLOCK_TOKENS:
-            yield _block(encoder, parts)
-            encoder, parts, tokens = Encoder(tokenizer), [], 0
-    if parts:
-        yield _block(encoder, parts)
+    def outline(self) -> Outline:
+        return Outline(np.diff(self.offsets), self.hashes, self.days)
 
 
-def _block(encoder: Encoder, parts: list[tuple[np.ndarray, ...]]) -> pa.RecordBatch:
-    words = encoder.lexicon.words().cast(pa.string())
-    numbers = (
-        pa.array([np.concatenate(arrays).astype(dtype).tobytes()], pa.binary())
-        for arrays, dtype in zip(zip(*parts, strict=True), NUMBERS.values(), strict=True)
-    )
-    listed = pa.ListArray.from_arrays(pa.array([0, len(words)], pa.int32()), words)
-    return pa.record_batch([listed, *numbers], ["words", *NUMBERS])
+def outline_of(runs: Iterable[Run], order: int) -> Outline:
+    """Of the documents that have an n-gram of this `order`."""
+    columns = zip(*((run.ngram_counts(order), run.hashes, run.days) for run in runs), strict=True)
+    lengths, hashes, days = map(np.concatenate, columns)
+    return Outline(lengths[lengths > 0], hashes[lengths > 0], days[lengths > 0])
 
 
-def pool_of(blocks: pa.Table, order: int = 1) -> Pool:
-    """Join blocks under common ids, which stand for n-grams if `order` is above 1."""
-    id_runs, *others = (
-        [np.frombuffer(block.as_buffer(), dtype) for block in blocks[name]] or [np.zeros(0, dtype)]
-        for name, dtype in NUMBERS.items()
-    )
-    lengths, sentences, hashes, days = map(np.concatenate, others)
-    first_words = np.cumsum([0, *map(len, blocks["words"])])
-    common = blocks["words"].combine_chunks().flatten().dictionary_encode()
-    del blocks, others  # so that the blocks are freed once their ids are copied
+def pool_of(given: Iterable[Run], order: int = 1) -> Pool:
+    """Join runs under common ids, which stand for n-grams if `order` is above 1."""
+    runs = list(given)
+    lengths, hashes, days = outline_of(runs, order)
+    offsets = np.r_[0, np.cumsum(lengths, dtype=np.int64)]
+    sentence_ends = np.cumsum(np.concatenate([run.sentence_lengths for run in runs]))
+    words, ids = _under_common_ids(runs)
+    if order == 1:
+        codes = np.flatnonzero(pc.match_substring_regex(words, CODE))
+        return Pool(ids, offsets, hashes, days, len(words), order, codes)
+    ids, id_limit = _ngrams(ids, sentence_ends, len(words), order)
+    return Pool(ids[ids != _NO_NGRAM], offsets, hashes, days, id_limit, order)
 
-    offsets, types = np.r_[0, np.cumsum(lengths, dtype=np.int64)], len(common.dictionary)
-    ids, new_ids, end = np.empty(offsets[-1], np.int32), common.indices.to_numpy(), 0
-    for first_word in first_words[:-1]:
-        run = new_ids[first_word:][id_runs.pop(0)]
-        ids[end : (end := end + len(run))] = run
-    codes = np.flatnonzero(pc.match_substring_regex(common.dictionary, CODE))
-    if order > 1:
-        ids, types = _ngrams(ids, np.cumsum(sentences), types, order)
-        offsets -= np.searchsorted(np.flatnonzero(ids < 0), offsets)
-        ids, codes = ids[ids >= 0], codes[:0]
-    filled = np.diff(offsets) > 0
-    offsets = np.r_[0, offsets[1:][filled]]
-    return Pool(ids, offsets, hashes[filled], days[filled], types, order, codes)
+
+def _under_common_ids(runs: list[Run]) -> tuple[pa.Array, np.ndarray]:
+    """The distinct words, and all tokens. `runs` is emptied, so that no token is held twice."""
+    common = pa.concat_arrays([run.words for run in runs]).dictionary_encode()
+    new_ids = common.indices.to_numpy()
+    ids = np.empty(sum(len(run.ids) for run in runs), np.int32)
+    start = 0
+    while runs:
+        run = runs.pop(0)
+        ids[start : start + len(run.ids)] = new_ids[run.ids]
+        start += len(run.ids)
+        new_ids = new_ids[len(run.words) :]
+    return common.dictionary, ids
 
 
 def _ngrams(
     words: np.ndarray, sentence_ends: np.ndarray, word_limit: int, order: int
 ) -> tuple[np.ndarray, int]:
-    """The id of the n-gram that starts at each position, or -1; and how many ids there are.
+    """The id of the n-gram that starts at each position, if any; and how many ids there are.
 
     They are numbered exactly: each is a pair of a shorter one and a word.
     """
     ids, limit = words.copy(), word_limit
-    slices = -(-len(words) // _NGRAMS_AT_ONCE) or 1
-    slice_of = np.empty(len(words), np.uint8)  # by first word, to bound the memory of hashing
-    np.remainder(words, slices, out=slice_of, casting="unsafe")
+    sentence_starts = np.r_[0, sentence_ends[:-1]]
+    # Numbering takes much memory, so it is done in rounds, each for some first words.
+    rounds = math.ceil(len(words) / _NGRAMS_AT_ONCE)
+    round_of = np.empty(len(words), np.uint8)
+    np.remainder(words, rounds, out=round_of, casting="unsafe")
     for length in range(2, order + 1):
-        ids[np.maximum(sentence_ends - length + 1, np.r_[0, sentence_ends[:-1]])] = -1
+        ids[np.maximum(sentence_ends - length + 1, sentence_starts)] = _NO_NGRAM
         limit = 0
-        for number in range(slices):
-            starts = np.flatnonzero(slice_of == number)
-            starts = starts[ids[starts] >= 0]
+        for number in range(rounds):
+            starts = np.flatnonzero(round_of == number)
+            starts = starts[ids[starts] != _NO_NGRAM]
             pairs = ids[starts].astype(np.int64) * word_limit + words[starts + length - 1]
             numbered = pa.array(pairs).dictionary_encode()
             ids[starts] = limit + numbered.indices.to_numpy()

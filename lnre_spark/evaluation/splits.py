@@ -1,9 +1,12 @@
-"""Seeded samples of whole documents, each split into a training and a test part."""
+"""Seeded samples of whole documents, each split into a training and a test part.
+
+Documents are shuffled by giving each a random key, which depends only on its hash. A sample is a
+range of keys, so any task can tell which of its documents belong to it.
+"""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,19 +14,13 @@ import numpy as np
 import pyarrow as pa
 
 from lnre_spark.errors import InputError
-from lnre_spark.evaluation.pool import Pool
+from lnre_spark.evaluation.pool import Outline, Pool
 
-
-class Split(NamedTuple):
-    """Documents of a pool. Each part is read up to its size, which cuts its last document."""
-
-    pool: Pool
-    training: np.ndarray
-    test: np.ndarray
+_SPLITMIX_ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 
 
 @dataclass(frozen=True)
-class Design:
+class ExperimentDesign:
     """`samples` times: predict, from `training` tokens, each multiple of them in `factors`."""
 
     samples: int
@@ -36,68 +33,118 @@ class Design:
     def sizes(self) -> np.ndarray:
         return np.maximum(np.rint(self.training * np.array(self.factors)), 1).astype(np.int64)
 
+    @property
+    def sample_tokens(self) -> int:
+        return self.training + int(self.sizes[-1])
+
+
+class Shuffle(NamedTuple):
+    """One of the random orders of the documents that a `seed` gives."""
+
+    seed: int
+    number: int
+
+    def keys(self, hashes: np.ndarray) -> np.ndarray:
+        keys = hashes.view(np.uint64) ^ np.random.SeedSequence(list(self)).generate_state(1, "u8")
+        for shift, multiplier in _SPLITMIX_ROUNDS:
+            keys ^= keys >> np.uint64(shift)
+            keys *= np.uint64(multiplier)
+        return keys
+
+
+class KeyRange(NamedTuple):
+    """A sample: the documents whose keys in a `shuffle` are from `first` to `last`."""
+
+    shuffle: Shuffle
+    first: np.uint64
+    last: np.uint64
+
+    def holds(self, hashes: np.ndarray) -> np.ndarray:
+        keys = self.shuffle.keys(hashes)
+        return (self.first <= keys) & (keys <= self.last)
+
+
+class SampleParts(NamedTuple):
+    """Documents of a pool. Each part is read up to its size, which cuts its last document."""
+
+    pool: Pool
+    training: np.ndarray
+    test: np.ndarray
+
 
 def room_for(factor: float) -> float:
     """The training sizes that a sample takes up, with a margin for documents that are cut."""
     return max(factor + 2, 1.05 * factor)
 
 
-def choose_splits(pool: Pool, design: Design) -> tuple[Iterator[Split], bool]:
-    """The samples, and whether they overlap: they do only where the pool is too small."""
-    rest = _shuffled(pool, design.seed, 0)
-    apart: list[Split] = []
-    while len(apart) < design.samples and (split := _first_split(pool, rest, design)):
-        apart.append(split)
-        rest = rest[len(split.training) + len(split.test) :]
+def choose_samples(outline: Outline, design: ExperimentDesign) -> tuple[list[KeyRange], bool]:
+    """The samples, and whether they overlap: they do only where the documents are too few."""
+    apart = _samples_in_a_row(outline, design, Shuffle(design.seed, 0), design.samples)
     if len(apart) == design.samples:
-        return iter(apart), False
-    return (_repeated_split(pool, design, number) for number in range(design.samples)), True
+        return apart, False
+    overlapping = []
+    for number in range(design.samples):
+        found = _samples_in_a_row(outline, design, Shuffle(design.seed, number), 1)
+        if not found:
+            raise InputError(
+                f"{outline.lengths.sum():,} tokens in {len(outline.lengths):,} documents cannot be "
+                f"split into {design.training:,} for training and {design.sizes[-1]:,} from other "
+                "documents; lower --training or --factors, or cut long documents into several rows"
+            )
+        overlapping += found
+    return overlapping, True
 
 
-def scrambled(split: Split, rng: np.random.Generator) -> Split:
+def split(pool: Pool, sample: KeyRange, design: ExperimentDesign) -> SampleParts:
+    """The parts of a `sample`, all of whose documents are in the `pool`."""
+    documents = np.flatnonzero(sample.holds(pool.hashes))
+    documents = documents[np.argsort(sample.shuffle.keys(pool.hashes[documents]))]
+    return SampleParts(pool, *_training_and_test(pool.outline(), documents, design))
+
+
+def scrambled(parts: SampleParts, rng: np.random.Generator) -> SampleParts:
     """The same tokens in random order, in documents of the same lengths."""
-    pool, documents = split.pool, np.r_[split.training, split.test]
+    pool, documents = parts.pool, np.r_[parts.training, parts.test]
     texts = pa.LargeListArray.from_arrays(pool.offsets, pool.ids)
     ids = rng.permutation(texts.take(documents).flatten().to_numpy())
     offsets = np.r_[0, np.cumsum(pool.lengths(documents))]
     mixed = dataclasses.replace(
         pool, ids=ids, offsets=offsets, hashes=pool.hashes[documents], days=pool.days[documents]
     )
-    return Split(mixed, *np.split(np.arange(len(documents)), [len(split.training)]))
+    return SampleParts(mixed, *np.split(np.arange(len(documents)), [len(parts.training)]))
 
 
-def _repeated_split(pool: Pool, design: Design, number: int) -> Split:
-    split = _first_split(pool, _shuffled(pool, design.seed, number), design)
-    if split is None:
-        raise InputError(
-            f"{len(pool.ids):,} tokens in {len(pool.hashes):,} documents cannot be split into "
-            f"{design.training:,} for training and {design.sizes[-1]:,} from other documents; "
-            "lower --training or --factors, or cut long documents into several rows"
-        )
-    return split
+def _samples_in_a_row(
+    outline: Outline, design: ExperimentDesign, shuffle: Shuffle, wanted: int
+) -> list[KeyRange]:
+    """Up to `wanted` samples, each of the fewest further documents that fill both its parts."""
+    keys = shuffle.keys(outline.hashes)
+    shuffled = np.argsort(keys)
+    keys.sort()
+    tokens_up_to = np.cumsum(outline.lengths[shuffled], dtype=np.int64)
+
+    samples: list[KeyRange] = []
+    start, goal = 0, design.sample_tokens
+    tokens = outline.lengths.sum()
+    while len(samples) < wanted and goal <= tokens:
+        last_key = keys[np.searchsorted(tokens_up_to, goal)]
+        end = int(np.searchsorted(keys, last_key, side="right"))  # copies stay together
+        _, test = _training_and_test(outline, shuffled[start:end], design)
+        lacking = design.sizes[-1] - outline.lengths[test].sum()
+        if lacking > 0:
+            goal = tokens_up_to[end - 1] + lacking
+        else:
+            samples.append(KeyRange(shuffle, keys[start], last_key))
+            start, goal = end, tokens_up_to[end - 1] + design.sample_tokens
+    return samples
 
 
-def _first_split(pool: Pool, documents: np.ndarray, design: Design) -> Split | None:
-    """The split of the fewest of `documents` that fill both parts; None if all do not."""
-    needed = design.training + design.sizes[-1]
-    ends = np.cumsum(pool.lengths(documents))
-    while (count := np.searchsorted(ends, needed) + 1) <= len(ends):
-        sample = documents[:count]
-        if design.chronological:
-            sample = sample[np.argsort(pool.days[sample], kind="stable")]
-        so_far = np.cumsum(pool.lengths(sample))
-        last = np.searchsorted(so_far, design.training)
-        # The rest of the last training document is lost: in the test part it would be a leak.
-        if (lacking := design.sizes[-1] - (so_far[-1] - so_far[last])) <= 0:
-            return Split(pool, sample[: last + 1], sample[last + 1 :])
-        needed = so_far[-1] + lacking
-    return None
-
-
-def _shuffled(pool: Pool, seed: int, number: int) -> np.ndarray:
-    """The documents in the order of a seeded hash, whatever order they came in."""
-    salt = np.random.SeedSequence([seed, number]).generate_state(1, np.uint64)
-    keys = pool.hashes.view(np.uint64) ^ salt
-    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
-        keys = (keys ^ keys >> np.uint64(shift)) * np.uint64(multiplier)
-    return np.argsort(keys)
+def _training_and_test(
+    outline: Outline, documents: np.ndarray, design: ExperimentDesign
+) -> tuple[np.ndarray, np.ndarray]:
+    """Neither the rest of the last training document nor a copy of any is test text."""
+    if design.chronological:
+        documents = documents[np.argsort(outline.days[documents], kind="stable")]
+    count = np.searchsorted(np.cumsum(outline.lengths[documents]), design.training) + 1
+    training, others = documents[:count], documents[count:]
+    return training, others[~np.isin(outline.hashes[others], outline.hashes[training])]

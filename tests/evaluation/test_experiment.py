@@ -2,22 +2,26 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lnre_spark.evaluation.experiment import run_experiment, score
+from lnre_spark.evaluation.experiment import prediction_errors, score
 from lnre_spark.evaluation.findings import check_findings
 from lnre_spark.evaluation.methods import METHODS, Prediction
+from lnre_spark.evaluation.observations import observe
 from lnre_spark.evaluation.pool import Pool
-from lnre_spark.evaluation.splits import Design, choose_splits
+from lnre_spark.evaluation.splits import ExperimentDesign, choose_samples
 
 
 def test_errors_are_relative_to_the_test_part_and_failures_are_kept():
     numbers = np.arange(100)  # every token is a new type
     pool = Pool(np.arange(1000, dtype=np.int32), np.arange(0, 1001, 10), numbers, numbers, 1000)
-    design = Design(2, 55, (1, 4))
+    design = ExperimentDesign(2, 55, (1, 4))
     methods = {
         "flat": lambda training, sizes: Prediction({"types": training.spectra.token.V + 0 * sizes}),
         "zm": METHODS["zm"],
     }
-    errors = run_experiment(choose_splits(pool, design)[0], design, methods, control=True)
+    observations = []
+    for index, sample in enumerate(choose_samples(pool.outline(), design)[0]):
+        observations += observe(pool, sample, index, design, control=True)
+    errors = prediction_errors(observations, design, methods)
     flat, zm = (errors[errors["method"] == name] for name in methods)
     assert flat["error"].tolist() == [0, -0.75] * 4
     assert flat["text"].value_counts().to_dict() == {"original": 4, "scrambled": 4}

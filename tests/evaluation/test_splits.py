@@ -3,7 +3,12 @@ import pytest
 
 from lnre_spark.errors import InputError
 from lnre_spark.evaluation.pool import Pool
-from lnre_spark.evaluation.splits import Design, choose_splits, scrambled
+from lnre_spark.evaluation.splits import ExperimentDesign, choose_samples, scrambled, split
+
+
+def choose_splits(pool, design):
+    samples, overlapping = choose_samples(pool.outline(), design)
+    return (split(pool, sample, design) for sample in samples), overlapping
 
 
 @pytest.fixture
@@ -17,7 +22,9 @@ def pool():
 @pytest.mark.parametrize("chronological", [False, True])
 @pytest.mark.parametrize("samples, overlap", [(5, False), (20, True)])
 def test_parts_are_full_and_share_no_document(pool, samples, overlap, chronological):
-    splits, overlapping = choose_splits(pool, Design(samples, 1000, (1, 3), chronological))
+    splits, overlapping = choose_splits(
+        pool, ExperimentDesign(samples, 1000, (1, 3), chronological)
+    )
     used = []
     for _, training, test in splits:
         assert pool.lengths(training[:-1]).sum() < 1000 <= pool.lengths(training).sum()
@@ -35,20 +42,33 @@ def test_the_seed_alone_decides(pool):
     )
 
     def first(pool, seed):
-        return pool.hashes[next(choose_splits(pool, Design(1, 500, (1,), seed=seed))[0]).test]
+        return pool.hashes[
+            next(choose_splits(pool, ExperimentDesign(1, 500, (1,), seed=seed))[0]).test
+        ]
 
     assert first(pool, 1).tolist() == first(backwards, 1).tolist() != first(pool, 2).tolist()
 
 
 def test_scrambling_keeps_the_tokens_and_the_lengths(pool):
-    split = next(choose_splits(pool, Design(1, 500, (2,)))[0])
-    mixed = scrambled(split, np.random.default_rng(0))
-    tokens = np.concatenate([np.arange(*pool.offsets[[n, n + 1]]) for n in np.r_[split[1:]]])
+    parts = next(choose_splits(pool, ExperimentDesign(1, 500, (2,)))[0])
+    mixed = scrambled(parts, np.random.default_rng(0))
+    tokens = np.concatenate([np.arange(*pool.offsets[[n, n + 1]]) for n in np.r_[parts[1:]]])
     assert sorted(mixed.pool.ids) == sorted(tokens)
     assert (mixed.pool.ids == tokens).mean() < 0.01
-    assert mixed.pool.lengths(mixed.test).tolist() == pool.lengths(split.test).tolist()
+    assert mixed.pool.lengths(mixed.test).tolist() == pool.lengths(parts.test).tolist()
+
+
+@pytest.mark.parametrize("chronological", [False, True])
+def test_copies_stay_in_one_sample_and_on_one_side(pool, chronological):
+    hashes = np.arange(1000) // 4
+    copies = Pool(pool.ids, np.arange(0, 10_001, 10), hashes, pool.days, pool.id_limit)
+    splits, overlapping = choose_splits(copies, ExperimentDesign(4, 250, (2,), chronological))
+    parts = [part for each in splits for part in (each.training, each.test)]
+    assert not overlapping
+    assert sum(len(set(hashes[part])) for part in parts) == len(set(hashes[np.concatenate(parts)]))
+    assert all(len(test) >= 50 for test in parts[1::2])
 
 
 def test_too_little_text_is_refused(pool):
     with pytest.raises(InputError, match="lower training="):
-        list(choose_splits(pool, Design(2, 20_000, (3,)))[0])
+        list(choose_splits(pool, ExperimentDesign(2, 20_000, (3,)))[0])

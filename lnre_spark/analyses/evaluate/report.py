@@ -78,7 +78,7 @@ def _protocol(result: EvaluationData) -> str:
     design = result.design
     order = "earliest first" if design.chronological else "in random order"
     overlap = (
-        "They are repeated splits of the same text, which is too small to keep them apart."
+        "They are repeated splits of the same text, as too little was drawn to keep them apart."
         if result.overlapping
         else "They do not overlap."
     )

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lnre_spark.analyses.result import JobResult, short_name
-from lnre_spark.evaluation.splits import Design
+from lnre_spark.evaluation.splits import ExperimentDesign
 from lnre_spark.files.paths import join
 from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.stats.frequency.spectra import Spectra
@@ -20,7 +20,7 @@ class EvaluationData(JobResult):
     Attributes
     ----------
     errors
-        A row per sample, method, quantity and factor; see `experiment.run_experiment`.
+        A row per sample, method, quantity and factor; see `experiment.prediction_errors`.
     scores
         The same summed up over the samples; see `experiment.score`.
     findings
@@ -32,7 +32,7 @@ class EvaluationData(JobResult):
     job = "evaluate"
 
     spectra: Spectra
-    design: Design
+    design: ExperimentDesign
     overlapping: bool
     errors: pd.DataFrame
     scores: pd.DataFrame

@@ -1,16 +1,22 @@
 import json
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from lnre_spark.analyses.evaluate.drawing import draw_pool, is_far_below
+from lnre_spark.analyses.evaluate.drawing import draw_documents
 from lnre_spark.analyses.evaluate.run import evaluate
+from lnre_spark.analyses.evaluate.settings import METHOD_NAMES
 from lnre_spark.cli.arguments import parse
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.engine.blocks import tables_in
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
-from lnre_spark.evaluation.methods import METHODS
-from lnre_spark.evaluation.tally import Tally
+from lnre_spark.evaluation.methods import METHODS, Prediction
+from lnre_spark.evaluation.pool import pool_of
+from lnre_spark.evaluation.running_counts import QUANTITIES, RunningCounts
+from lnre_spark.evaluation.runs import Run
 
 QUICK = {"samples": 2, "methods": ["forecast"], "control": False}
 
@@ -35,12 +41,28 @@ def test_the_whole_experiment_and_its_files(corpus, tmp_path):
     assert "repeated splits" in repr(result)
 
 
-def test_a_small_file_gives_what_its_rows_give(spark, corpus, news):
-    rows, options = Corpus(spark.read.parquet(news)), QUICK | {"order": 2}
-    assert is_far_below(corpus, 10**7) and not is_far_below(rows, 10**7)
-    drawn_first, counted_first = (evaluate(each, **options) for each in (corpus, rows))
-    pd.testing.assert_frame_equal(drawn_first.errors, counted_first.errors)
-    assert drawn_first.spectra.token == counted_first.spectra.token
+def test_every_method_can_be_named():
+    assert set(METHOD_NAMES) == set(METHODS)
+
+
+def test_tasks_count_what_a_plain_count_finds_and_own_methods_run_here(spark):
+    # Every document has 5 words of its own, one of them twice, and 4 tokens that all share.
+    texts = [f"a b a c w{n} x{n} y{n} z{n} v{n} v{n}" for n in range(400)]
+    corpus = Corpus(spark.createDataFrame([(text,) for text in texts], "text string"))
+    seen, lock = [], threading.Lock()  # a lock cannot be sent to a worker
+
+    def own(training, sizes):
+        with lock:
+            seen.append(training.spectra)
+        return Prediction(dict.fromkeys(QUANTITIES, sizes))
+
+    result = evaluate(corpus, samples=3, training=200, factors=[2], methods={"own": own})
+    original = result.errors[result.errors["text"] == "original"]
+    assert original["sample"].tolist() == [1] * 4 + [2] * 4 + [3] * 4
+    assert original["observed"].tolist() == [203, 160, 200, 0.6] * 3
+    assert [(each.documents, each.token.V, each.coded_hapaxes) for each in seen[::2]] == [
+        (20, 103, 100)
+    ] * 3
 
 
 def test_a_drawn_pool_does_not_depend_on_partitions(spark, news):
@@ -62,6 +84,7 @@ def test_a_drawn_pool_does_not_depend_on_partitions(spark, news):
         ({"factors": [1e4]}, "too few to test a factor of 10000"),
         ({"training": 10**6}, "lower training="),
         ({"training": 4 * 10**7}, "above the limit"),
+        ({"samples": 1000, "training": 10**7}, "in all, above the limit"),
         ({"order": 9}, "from 1 to 5"),
     ],
 )
@@ -76,7 +99,8 @@ def test_refusals_name_the_cause(corpus, options, message):
         (["", " "], {}, "holds no words"),
         (["one long book " * 999], {}, "cut long documents"),
         (["a b"] * 999, {"order": 3}, "0 n-grams are too few"),
-        (["a b"] * 999, {}, "no method could predict"),
+        ([f"a b {n}" for n in range(999)], {}, "no method could predict"),
+        (["a b"] * 999, {}, "cannot be split"),
         (["a b"], {"chronological": True}, "needs dates"),
     ],
 )
@@ -96,6 +120,8 @@ def test_options_as_typed():
 def test_spark_and_the_pool_find_the_same_codes(spark):
     texts = ["b2b x9 x9 plain 4x4", "b2b ж1 a-1 word"]
     corpus = Corpus(spark.createDataFrame([(text,) for text in texts], "text string"))
-    tally = Tally(draw_pool(corpus, 1, seed=0, order=1), np.arange(2))
-    tally.read_to([9])
-    assert corpus.spectra().coded_hapaxes == tally.spectra().coded_hapaxes == 3
+    blocks = to_driver(draw_documents(corpus, 1, seed=0, order=1).text).to_batches()
+    pool = pool_of(Run.of_table(table) for *_, table in tables_in(blocks))
+    counts = RunningCounts(pool, np.arange(2))
+    counts.read_to([9])
+    assert corpus.spectra().coded_hapaxes == counts.spectra().coded_hapaxes == 3

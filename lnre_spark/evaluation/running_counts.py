@@ -9,10 +9,10 @@ from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.compiled import kernel
 
 QUANTITIES = ("types", "hapaxes", "document_hapaxes", "oov_rate")
-_TF, _DF, _LAST_DOCUMENT = range(3)
+_TF, _DF, _LAST_DOCUMENT = range(3)  # the columns of the counts; documents are numbered from 1
 
 
-class Tally:
+class RunningCounts:
     """The counts of `documents` of a pool, taken in that order."""
 
     def __init__(self, pool: Pool, documents: np.ndarray) -> None:
@@ -35,7 +35,7 @@ class Tally:
             span = self._starts, self._edges, self._tokens, int(size)
             self._totals += _count(self._pool.ids, *span, self._counts)
             self._tokens = int(size)
-            rows.append(self._totals / [1, 1, 1, size])
+            rows.append(self._totals / [1, 1, 1, size])  # the tokens of document hapaxes are OOV
         return dict(zip(QUANTITIES, np.transpose(rows), strict=True))
 
     def spectra(self) -> Spectra:
@@ -62,13 +62,21 @@ def _count(
         for position in range(max(begin, edges[document]), min(end, edges[document + 1])):
             word = ids[position + shift]
             tf, df = counts[word, _TF], counts[word, _DF]
-            arrives = counts[word, _LAST_DOCUMENT] != document + 1
-            counts[word, _TF], counts[word, _DF] = tf + 1, df + arrives
+            is_new_here = counts[word, _LAST_DOCUMENT] != document + 1
+            counts[word, _TF] = tf + 1
+            counts[word, _DF] = df + 1 if is_new_here else df
             counts[word, _LAST_DOCUMENT] = document + 1
-            if df <= 1:  # words in more documents change no total
-                spreads = df + arrives == 2
-                types += tf == 0
-                hapaxes += (tf == 0) - (tf == 1)
-                document_hapaxes += (tf == 0) - spreads
-                their_tokens += -tf if spreads else 1
+            if df > 1:  # words in several documents change no total
+                continue
+            if tf == 0:
+                types += 1
+                hapaxes += 1
+                document_hapaxes += 1
+            elif tf == 1:
+                hapaxes -= 1
+            if df == 1 and is_new_here:
+                document_hapaxes -= 1
+                their_tokens -= tf
+            else:
+                their_tokens += 1
     return types, hapaxes, document_hapaxes, their_tokens
