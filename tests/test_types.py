@@ -32,6 +32,8 @@ def main(spark: SparkSession) -> None:
     lnre.refresh("news")  # wrong
     lnre.fit_file("a.spc", m_max="all")  # wrong
     lnre.porfile  # wrong
+    lnre.Corpus(spark.range(1), txt="a")  # wrong
+    lnre.Corpus.read(spark, "a", dedup="yes")  # wrong
 """
 
 
