@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from lnre_spark.corpus.documents import BUCKETS
 from lnre_spark.corpus.sizes import NO_DAY
-from lnre_spark.vocabulary.timeline import Timeline
+from lnre_spark.corpus.timeline import Timeline
 
 TRAINING = -1  # in place of a held-out period
 _MONTHS = 13  # 0 for none

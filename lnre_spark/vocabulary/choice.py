@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lnre_spark.corpus.sizes import to_date
+from lnre_spark.corpus.timeline import Timeline
 from lnre_spark.errors import InputError
 from lnre_spark.vocabulary.coverage import Question, groups_of, measure
 from lnre_spark.vocabulary.folds import Fold, training_folds
@@ -16,7 +17,6 @@ from lnre_spark.vocabulary.mixture import fit_mixtures
 from lnre_spark.vocabulary.recipes import Frequency, Ranking, candidates, together
 from lnre_spark.vocabulary.regression import fit_regressions
 from lnre_spark.vocabulary.table import WordTable
-from lnre_spark.vocabulary.timeline import Timeline
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lnre_spark.corpus.split import TEST_PERCENT
+from lnre_spark.corpus.timeline import HELD_OUT_PERCENT, Clock, Timeline
 from lnre_spark.vocabulary.table import WordTable
-from lnre_spark.vocabulary.timeline import Clock, Timeline
 
 FOLDS = 6
-_SHARE = TEST_PERCENT / 100
+_SHARE = HELD_OUT_PERCENT / 100
 _RECENT_CUTS = _SHARE * np.array([1 / 8, 1 / 4, 1 / 2, 3 / 4])
 _OLDER_PERIODS = 16
 
@@ -28,8 +27,8 @@ def fold_starts(clock: Clock) -> list[int]:
     """When the newest 5% starts, then the newest 5% of what comes before it, and so on."""
     starts: list[int] = []
     while len(starts) < FOLDS:
-        start = clock.start_of_newest(_SHARE, starts[-1] if starts else np.inf)
-        if start == clock.times[0]:
+        start = clock.start_of_held_out(starts[-1] if starts else np.inf)
+        if start is None:
             break
         starts.append(start)
     return starts

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counting import is_word
-from lnre_spark.corpus.split import Split
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.engine.frames import from_driver, to_driver
 from lnre_spark.errors import InputError, worded
 from lnre_spark.vocabulary.intervals import Estimate, ratio
@@ -57,11 +57,11 @@ class ListScore:
         return text
 
 
-def score_list(words: pa.Array, split: Split) -> ListScore:
+def score_list(words: pa.Array, holdout: Holdout) -> ListScore:
     """Read the test text once, and look its words up in a ranked list."""
-    text = split.test_corpus
+    text = holdout.test_corpus
     ranks = pa.table({"word": words.cast(pa.string()), "rank": np.arange(len(words))})
-    counts = text.partial_counts({"bucket": F.col("document_bucket")}, where=split.is_test)
+    counts = text.partial_counts({"bucket": F.col("document_bucket")}, where=holdout.is_test)
     found = counts.where(is_word()).join(from_driver(text.spark, ranks), "word", "left")
     # Each count is added up twice: by its rank, and by its bucket and whether it was missed.
     keys = F.array(F.col("rank"), -1 - 2 * F.col("bucket") - F.col("rank").isNull().cast("long"))
@@ -79,4 +79,4 @@ def score_list(words: pa.Array, split: Split) -> ListScore:
     curve = pd.DataFrame({"size": np.arange(1, len(words) + 1), "oov_rate": rates})
     lowers = text.tokenizer.name == "words" and not text.tokenizer.keep_case
     capitals = pc.sum(pc.not_equal(words, pc.utf8_lower(words))).as_py() if lowers else 0
-    return ListScore(curve, missed, tokens, capitals, str(split))
+    return ListScore(curve, missed, tokens, capitals, str(holdout))

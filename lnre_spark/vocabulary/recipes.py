@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from lnre_spark.corpus.timeline import Timeline
 from lnre_spark.vocabulary.lists import Lists, Sums
 from lnre_spark.vocabulary.table import WordTable
-from lnre_spark.vocabulary.timeline import Timeline
 from lnre_spark.vocabulary.units import duration, percent
 
 _WINDOW_SHARES = (0.7, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.025, 0.0125)

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.documents import is_blank
-from lnre_spark.corpus.sizes import NO_DAY, add_up_sizes, size_rows, sizes_of
-from lnre_spark.corpus.split import Split, check_options, choose_split
-from lnre_spark.engine.frames import to_driver
+from lnre_spark.corpus.holdout import Holdout
+from lnre_spark.corpus.sizes import NO_DAY, sizes_of
+from lnre_spark.corpus.timeline import Clock
 from lnre_spark.errors import InputError, no_words
-from lnre_spark.formats.sources import Source
 from lnre_spark.vocabulary.cells import Grid
 from lnre_spark.vocabulary.table import WordTable
-from lnre_spark.vocabulary.timeline import Clock
 
 MAX_DATES = 150_000  # every day of four centuries
 MAX_SOURCES = 500  # the others are counted as one
@@ -43,12 +38,11 @@ class Survey:
     """
 
     corpus: Corpus
-    split: Split | None
+    split: Holdout | None
     sizes: pd.DataFrame
     sources: list[str]
     has_more_sources: bool
     clock: Clock
-    copies: int
 
     @property
     def undated_documents(self) -> int:
@@ -84,67 +78,26 @@ class Survey:
             )
         if self.has_more_sources:
             notes.append(f"Only the {MAX_SOURCES} largest sources are told apart.")
-        if self.copies:
-            notes.append(
-                f"Copies of test documents, which were left out of training: {self.copies:,}."
-            )
-        return notes
+        return notes + (self.split.notes() if self.split else [])
 
 
 def survey(corpus: Corpus, test: Any, test_from: Any, *, needs_test: bool) -> Survey:
-    check_options(test, test_from)
-    split, copies = None, 0
-    if test is not None:
-        split = choose_split(corpus, test)
-        corpus, copies = _without_copies(corpus, split.test_corpus)
-        split = dataclasses.replace(split, corpus=corpus)
-
-    sizes, sources = _sizes_and_sources(corpus)
-    if sizes["tokens"].sum() == 0:
-        if copies:
-            raise InputError(
-                f"every document of {corpus.name} is also in --test, so none is left for "
-                "training; use --test-from, or neither"
-            )
+    holdout = None if test is None else Holdout.choose(corpus, test)
+    by_source = sizes_of(corpus, source=F.col("source"))
+    if by_source["tokens"].sum() == 0:
         raise no_words(corpus.name)
-
-    if split is None and (needs_test or test_from is not None):
-        split = choose_split(corpus, None, test_from, sizes)
-    training = sizes if split is None else sizes[~split.holds_out(sizes)]
-    largest, has_more = sources[:MAX_SOURCES], len(sources) > MAX_SOURCES
-    return Survey(corpus, split, sizes, largest, has_more, Clock.of(training), copies)
-
-
-def _sizes_and_sources(corpus: Corpus) -> tuple[pd.DataFrame, list[str]]:
-    """The `sizes_of` the corpus and its sources, largest first, from one Spark job."""
-    # Each row is added up twice: by its day and bucket, and by its source with -1 for both.
-    kinds = "stack(2, day, bucket, null, -1, -1, source) as (day, bucket, source)"
-    twice = size_rows(corpus).selectExpr("tokens", "documents", kinds)
-    sums = add_up_sizes(twice, "day", "bucket", "source")
-    sums = sums.where("bucket >= 0 or (source != '' and tokens > 0)")
-    rank = F.row_number().over(Window.partitionBy("bucket").orderBy(F.desc("tokens"), "source"))
-    found = to_driver(sums.withColumn("rank", rank).where(F.col("rank") <= MAX_DATES + 2))
-    named = found["bucket"].to_numpy() < 0
-    sizes = found.filter(~named).select(["day", "bucket", "tokens", "documents"]).to_pandas()
-    if len(np.setdiff1d(sizes["day"].unique(), NO_DAY)) > MAX_DATES:
+    if len(np.setdiff1d(by_source["day"].unique(), NO_DAY)) > MAX_DATES:
         raise InputError(
             f"{corpus.name} has over {MAX_DATES:,} different dates; check --date, or give coarser "
             "ones, as in --date \"trunc(date, 'month')\""
         )
-    return sizes, found.filter(named).sort_by("rank")["source"].to_pylist()
-
-
-def _without_copies(corpus: Corpus, test: Corpus) -> tuple[Corpus, int]:
-    if not (corpus.has_text and test.has_text):
-        return corpus, 0
-    texts = test.documents()
-    prints = texts.where(~is_blank(texts)).select(F.xxhash64("text").alias("print"))
-    prints = corpus.scratch.park(prints.distinct())
-    documents = corpus.documents().withColumn("print", F.xxhash64("text"))
-    if not (copies := documents.join(prints, "print", "left_semi").count()):
-        return corpus, 0
-    kept = documents.join(prints, "print", "left_anti").select(
-        "text", *["date"] * corpus.has_dates, *["source"] * corpus.has_sources
-    )
-    applied = dict.fromkeys(("date", "date_format", "source", "id", "where"))
-    return corpus.changed(Source(kept, corpus.name), text="text", dedup=False, **applied), copies
+    tokens = by_source.groupby("source")["tokens"].sum().sort_values(ascending=False, kind="stable")
+    sources = [name for name in tokens[tokens > 0].index if name]
+    sizes = training = by_source
+    if holdout is None and (needs_test or test_from is not None):
+        holdout = Holdout.choose(corpus, None, test_from, sizes=sizes)
+    if holdout:
+        corpus, training = holdout.corpus, holdout.training_sizes
+        sizes = holdout.sizes[holdout.sizes["is_test"] | holdout.sizes["is_training"]]
+    largest, has_more = sources[:MAX_SOURCES], len(sources) > MAX_SOURCES
+    return Survey(corpus, holdout, sizes, largest, has_more, Clock.of(training))

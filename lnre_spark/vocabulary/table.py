@@ -14,9 +14,9 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import with_buckets
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.corpus.sizes import day_column
 from lnre_spark.corpus.spectra import refuse_unsplit_scripts
-from lnre_spark.corpus.split import Split
 from lnre_spark.engine.frames import evenly, to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.text.tally import Tally
@@ -50,20 +50,26 @@ class WordTable:
 
     @classmethod
     def count(
-        cls, corpus: Corpus, grid: Grid, count: int, split: Split | None, target: Corpus | None
+        cls, corpus: Corpus, grid: Grid, count: int, holdout: Holdout | None, target: Corpus | None
     ) -> WordTable:
         """Read each text once, into `count` shards."""
-        texts = [(corpus, F.lit(TRAINING))]
-        if split and split.is_separate:
-            texts.append((split.test_corpus, F.lit(grid.test_period)))
-        elif split:
-            texts = [(corpus, F.when(split.is_test, grid.test_period).otherwise(TRAINING))]
+        texts = [(corpus, F.lit(TRAINING), holdout.is_copy if holdout else None)]
+        if holdout and holdout.is_separate:
+            texts.append((holdout.test_corpus, F.lit(grid.test_period), None))
+        elif holdout:
+            texts = [
+                (
+                    corpus,
+                    F.when(holdout.is_test, grid.test_period).otherwise(TRAINING),
+                    holdout.is_copy,
+                )
+            ]
         if target:
-            texts.append((target, F.lit(grid.target_period)))
+            texts.append((target, F.lit(grid.target_period), None))
         dealt = functools.reduce(
             lambda a, b: a.union(b), (_dealt(*text, grid, count) for text in texts)
         )
-        in_corpus = grid.target_period if split and not split.is_separate else grid.test_period
+        in_corpus = grid.target_period if holdout and not holdout.is_separate else grid.test_period
         ends = grid.first_code(grid.test_period), grid.first_code(in_corpus)
 
         def merge(key: int, parts: list[Arrays]) -> Iterator[tuple[int, Arrays]]:
@@ -83,7 +89,7 @@ class WordTable:
             tokens=sizes[Tally.WORD].to_numpy(),
             documents=sizes[Tally.DOCUMENTS].to_numpy(),
         )
-        test = split.test_corpus if split else None
+        test = holdout.test_corpus if holdout else None
         for text, period in ((test, grid.test_period), (target, grid.target_period)):
             if text and not (cells["period"] == period).any():
                 raise InputError(f"{text.name} holds no words; give a text that does")
@@ -150,7 +156,9 @@ class WordTable:
         return self.frame.mapInArrow(run, schema)
 
 
-def _dealt(corpus: Corpus, held_out: Column, grid: Grid, shard_count: int) -> DataFrame:
+def _dealt(
+    corpus: Corpus, held_out: Column, is_copy: Column | None, grid: Grid, shard_count: int
+) -> DataFrame:
     """The corpus's counts by cell, as blocks for each shard."""
     tokenizer, has_text = corpus.tokenizer, corpus.has_text
     kept = ["text", "document_hash"] if has_text else ["word", "tally", "tf", "df"]
@@ -170,7 +178,8 @@ def _dealt(corpus: Corpus, held_out: Column, grid: Grid, shard_count: int) -> Da
     keys = {"day": day_column(), "bucket": F.col("document_bucket"), "held_out": held_out}
     keys |= {"time": grid.timeline.clock.column(), "source": F.col("source")}
     if has_text:
-        rows = with_buckets(corpus.documents()).withColumns(keys)
+        rows = with_buckets(corpus.documents())
+        rows = (rows if is_copy is None else rows.where(~is_copy)).withColumns(keys)
     else:
         rows = corpus.partial_counts(keys)
     return rows.select(*kept, *keys).mapInArrow(deal, blocks.SCHEMA)

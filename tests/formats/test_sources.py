@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from lnre_spark import Corpus, InputError
-from lnre_spark.corpus.split import choose_split
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.engine.failures import plain_errors
 
 TEXT = 'Café, "NA"\nnull'
@@ -155,7 +155,7 @@ def test_readers_that_share_a_file_count_each_document_once(spark, news):
 def test_a_test_file_inside_the_corpus_is_not_trained_on(spark, tmp_path):
     write(tmp_path / "old.parquet", {"text": ["a"]})
     test = write(tmp_path / "new.parquet", {"text": ["b"]})
-    split = choose_split(Corpus.read(spark, tmp_path), test)
+    split = Holdout.choose(Corpus.read(spark, tmp_path), test)
     assert [row.text for row in split.training_documents().collect()] == ["a"]
 
 

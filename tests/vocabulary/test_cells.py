@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 
 from lnre_spark.corpus.sizes import NO_DAY, day_number
+from lnre_spark.corpus.timeline import Clock
 from lnre_spark.vocabulary.cells import TRAINING, Grid
-from lnre_spark.vocabulary.timeline import Clock
 
 
 def test_each_row_finds_its_cell():
     old, new = (day_number(datetime.date(*date)) for date in ((1500, 3, 31), (2024, 12, 1)))
-    timeline = Clock(True, np.array([old, new]), np.array([5, 5]), 1).cut([new])
+    timeline = Clock(True, np.array([old, new]), np.array([5, 5]), np.array([1, 1]), 1).cut([new])
     grid = Grid(timeline, ["x", "y"], months=True, groups=20, grouped_from=2)
     days = [NO_DAY, old, new - 1, new, new]
     rows = {

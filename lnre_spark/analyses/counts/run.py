@@ -10,7 +10,7 @@ from lnre_spark.analyses.counts.spectra import sorted_spectra, spectra_rows
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.result import progress, settings_of
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.split import choose_split
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.errors import no_words
 from lnre_spark.report import page
 from lnre_spark.vocabulary.given import score_list
@@ -35,7 +35,8 @@ def counts(corpus: Corpus, settings: Settings) -> Counts:
     given = None
     if words is not None:
         progress.info("Scoring the list")
-        given = score_list(words, choose_split(corpus, settings.test, settings.test_from))
+        holdout = Holdout.choose(corpus, settings.test, settings.test_from, trains=False)
+        given = score_list(words, holdout)
 
     progress.info("Counting")
     sliced = count_by_slice(corpus, settings.by, settings.order, settings.half_life_days)

@@ -5,8 +5,8 @@ import dataclasses
 import pandas as pd
 
 from lnre_spark.backoff.models import PLURALS, BackoffModels
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.corpus.request import Request
-from lnre_spark.corpus.split import Split
 from lnre_spark.errors import InputError
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.stats.frequency.spectra import Spectra
@@ -17,14 +17,16 @@ _RANGES = [name + end for name in ("ngrams", "coverage") for end in ("", "_low",
 
 
 def forecast_growth(
-    models: BackoffModels, split: Split, rules: Rules
+    models: BackoffModels, holdout: Holdout, rules: Rules
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """A row per order and multiple of the training text, and why any order is left out."""
     rows, left_out = [], {}
     for order, spectra in models.spectra.items():
         counted = dataclasses.replace(rules, order=order)
         try:
-            spectra = split.corpus.with_passages(spectra, Request(counted, where=split.is_training))
+            spectra = holdout.corpus.with_passages(
+                spectra, Request(counted, where=holdout.is_training)
+            )
             rows += _rows(spectra, models.totals["tokens"])
         except InputError as reason:
             left_out[f"forecast of {PLURALS[order]}"] = str(reason)

@@ -16,9 +16,7 @@ from lnre_spark.backoff.cutoffs import setting_name
 from lnre_spark.backoff.models import BackoffModels
 from lnre_spark.backoff.smoothing import smoother_called
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.sizes import add_up_sizes, size_rows
-from lnre_spark.corpus.split import choose_split
-from lnre_spark.engine.frames import to_driver
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.errors import InputError
 from lnre_spark.report import page
 from lnre_spark.text.ngrams.rules import Rules
@@ -45,26 +43,21 @@ def ngrams(corpus: Corpus, settings: Settings) -> NgramStudy:
     vocabulary = corpus.word_list(settings.vocab, "--vocab")
 
     progress.info("Choosing the test text")
-    split, sizes = None if test is None else choose_split(corpus, test), None
-    if kinds or split is None:
-        by = "day", "bucket", *["source"] * ("source" in kinds)
-        sizes = to_driver(
-            add_up_sizes(size_rows(split.corpus if split else corpus), *by)
-        ).to_pandas()
-    split = split or choose_split(corpus, None, test_from, sizes)
-    sets = list(training_sets.given_sets(split, conditions))
-    sets += training_sets.standard_sets(split, sizes, kinds) if kinds else []
+    holdout = Holdout.choose(corpus, test, test_from)
+    sizes = holdout.sizes if kinds or not holdout.is_separate else None
+    sets = list(training_sets.given_sets(holdout, conditions))
+    sets += training_sets.standard_sets(holdout, kinds) if kinds else []
     if vocabulary is None and (size or sets):
         progress.info("Choosing the vocabulary")
-        vocabulary = training_sets.most_frequent(split, size or SHARED_WORDS)
+        vocabulary = training_sets.most_frequent(holdout, size or SHARED_WORDS)
     rules = Rules(corpus.tokenizer, settings.order, vocabulary)
-    whole_tokens, test_tokens = training_sets.token_counts(split, sizes)
+    whole_tokens, test_tokens = training_sets.token_counts(holdout, sizes)
 
     tables, fallbacks, whole = [], {}, None
-    for each in [TrainingSet(WHOLE, WHOLE, split.training_documents(), None), *sets]:
+    for each in [TrainingSet(WHOLE, WHOLE, holdout.training_documents(), None), *sets]:
         progress.info("Counting n-grams%s", f" ({each.name})" * bool(sets))
         tokens = (each.tokens or whole_tokens) + test_tokens
-        texts = training_sets.with_test(each, split)
+        texts = training_sets.with_test(each, holdout)
         models = BackoffModels(texts, rules, tokens, cutoffs, smoother, corpus.scratch)
         whole = whole or models
         if settings.arpa or settings.srilm_counts:
@@ -76,13 +69,13 @@ def ngrams(corpus: Corpus, settings: Settings) -> NgramStudy:
     assert whole is not None
 
     progress.info("Forecasting")
-    growth, left_out = forecast_growth(whole, split, rules)
+    growth, left_out = forecast_growth(whole, holdout, rules)
     return NgramStudy(
         coverage=_with_frontier(pd.concat(tables, ignore_index=True)),
         growth=growth,
         models=whole,
         fallbacks={name: orders for name, orders in fallbacks.items() if orders},
-        test=str(split),
+        test=str(holdout),
         left_out=left_out,
         settings=settings_of(corpus, settings, cutoffs=[setting_name(each) for each in cutoffs]),
     )

@@ -10,13 +10,13 @@ from pyspark.sql import functions as F
 
 from lnre_spark.analyses.ngrams.settings import WHOLE
 from lnre_spark.corpus.documents import with_buckets
-from lnre_spark.corpus.sizes import to_date
-from lnre_spark.corpus.split import Split
+from lnre_spark.corpus.holdout import Holdout
+from lnre_spark.corpus.sizes import sizes_of, to_date
+from lnre_spark.corpus.timeline import Clock
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.formats import columns
 from lnre_spark.text.ngrams.markers import RESERVED
-from lnre_spark.vocabulary.timeline import Clock
 
 _AMOUNTS, _PERIODS, _SOURCES = (1 / 2, 1 / 4, 1 / 8), 4, 4
 
@@ -28,28 +28,33 @@ class TrainingSet(NamedTuple):
     tokens: int | None  # where known before counting
 
 
-def given_sets(split: Split, conditions: Mapping[str, str]) -> Iterator[TrainingSet]:
+def given_sets(holdout: Holdout, conditions: Mapping[str, str]) -> Iterator[TrainingSet]:
     """The training documents that meet each condition, as their earliest row does."""
     for name, condition in conditions.items():
-        _, kind = columns.resolve(split.corpus.origin.frame, f"({condition})", "--train")
+        _, kind = columns.resolve(holdout.corpus.origin.frame, f"({condition})", "--train")
         if kind.typeName() != "boolean":
             raise InputError(f"--train {name}: {condition!r} is neither true nor false; compare it")
-        documents = with_buckets(split.corpus.documents(f"({condition})"))
+        documents = with_buckets(holdout.corpus.documents(f"({condition})"))
         meets = documents[documents.columns.index(f"({condition})")]
-        documents = documents.where(split.is_training & meets)
+        documents = documents.where(holdout.is_training & meets)
         if documents.isEmpty():
             raise InputError(f"--train {name}: no training text meets {condition!r}; loosen it")
         yield TrainingSet(name, "given", documents, None)
 
 
-def standard_sets(split: Split, sizes: pd.DataFrame, kinds: Sequence[str]) -> list[TrainingSet]:
+def standard_sets(holdout: Holdout, kinds: Sequence[str]) -> list[TrainingSet]:
     """The paper's comparisons, from the `tokens` of each `day`, `bucket` and `source`."""
-    sizes = sizes[~split.holds_out(sizes) & (sizes["tokens"] > 0)]
+    sizes = holdout.sizes
+    if "source" in kinds:
+        sizes = sizes_of(holdout.corpus, source=F.col("source"), is_training=holdout.is_training)
+    sizes = sizes[sizes["is_training"] & (sizes["tokens"] > 0)]
     sets: list[TrainingSet] = []
     for kind in kinds:
         parts = {"amount": _newest, "date": _periods, "source": _largest_sources}[kind](sizes)
         found = {
-            name: TrainingSet(name, kind, split.training_documents().where(condition), int(tokens))
+            name: TrainingSet(
+                name, kind, holdout.training_documents().where(condition), int(tokens)
+            )
             for name, condition, tokens in parts
             if 0 < tokens < sizes["tokens"].sum()
         }
@@ -87,30 +92,30 @@ def _largest_sources(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
         yield f"source {source}", F.col("source") == source, size
 
 
-def most_frequent(split: Split, size: int) -> pa.Array:
-    words = split.corpus.count(where=split.is_training).words()
+def most_frequent(holdout: Holdout, size: int) -> pa.Array:
+    words = holdout.corpus.count(where=holdout.is_training).words()
     ranked = words.where(~F.col("word").isin(*RESERVED)).orderBy(F.desc("tf"), "word")
     chosen = to_driver(ranked.limit(min(size, 2**31 - 1)).select("word"))
     return chosen["word"].cast(pa.large_string()).combine_chunks()
 
 
-def token_counts(split: Split, sizes: pd.DataFrame | None) -> tuple[int, int]:
+def token_counts(holdout: Holdout, sizes: pd.DataFrame | None) -> tuple[int, int]:
     """Of the training and the test text; estimates, where nothing has been counted yet."""
     test = 0
-    if split.is_separate:
-        test = split.test_corpus.estimated_tokens()
+    if holdout.is_separate:
+        test = holdout.test_corpus.estimated_tokens()
     if sizes is None:
-        return split.corpus.estimated_tokens(), test
-    held_out = int(sizes["tokens"][split.holds_out(sizes)].sum())
-    return int(sizes["tokens"].sum()) - held_out, test + held_out
+        return holdout.corpus.estimated_tokens(), test
+    held_out = int(sizes["tokens"][sizes["is_test"]].sum())
+    return int(sizes["tokens"][sizes["is_training"]].sum()), test + held_out
 
 
-def with_test(training: TrainingSet, split: Split) -> list[DataFrame]:
+def with_test(training: TrainingSet, holdout: Holdout) -> list[DataFrame]:
     """Kept apart, as one may be text and the other ready tokens."""
-    if training.kind == WHOLE and not split.is_separate:  # one scan serves both
-        documents = with_buckets(split.corpus.documents())
-        return [documents.select("text", "document_hash", split.is_test.alias("is_test"))]
+    if training.kind == WHOLE and not holdout.is_separate:  # one scan serves both
+        documents = with_buckets(holdout.corpus.documents()).where(~holdout.is_copy)
+        return [documents.select("text", "document_hash", holdout.is_test.alias("is_test"))]
     return [
         training.documents.select("text", "document_hash"),
-        split.test_documents().select("text", "document_hash", F.lit(True).alias("is_test")),
+        holdout.test_documents().select("text", "document_hash", F.lit(True).alias("is_test")),
     ]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from lnre_spark.corpus.timeline import Clock
 from lnre_spark.report.style import compact
 from lnre_spark.vocabulary.intervals import Estimate
-from lnre_spark.vocabulary.timeline import Clock
 from lnre_spark.vocabulary.units import YEAR, duration
 
 # The paper's rule. For words of 1 in 7M it asks for 70M tokens to rank most of them rightly, and

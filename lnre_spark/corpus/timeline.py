@@ -1,4 +1,4 @@
-"""The training text in order of age, cut into periods."""
+"""A text in order of age, cut into periods."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.documents import BUCKETS
 from lnre_spark.corpus.sizes import NO_DAY, day_column
 
+HELD_OUT_PERCENT = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """The tokens at each time, which is a day.
+    """The tokens and documents at each time, which is a day.
 
     Text with fewer than two dates is put in the order of its buckets instead, so that "the
     newest text" is a random draw of documents.
@@ -25,16 +27,20 @@ class Clock:
     dated: bool
     times: np.ndarray
     tokens: np.ndarray
+    documents: np.ndarray
     timeless_tokens: int
 
     @classmethod
-    def of(cls, sizes: pd.DataFrame) -> Clock:
+    def of(cls, sizes: pd.DataFrame, by_date: bool = True) -> Clock:
+        """From some rows of `sizes_of`."""
         sizes = sizes[sizes["tokens"] > 0]
-        dated = sizes.loc[sizes["day"] != NO_DAY, "day"].nunique() > 1
+        dated = by_date and sizes.loc[sizes["day"] != NO_DAY, "day"].nunique() > 1
         times = sizes["day"] if dated else BUCKETS - 1 - sizes["bucket"]
-        tokens = sizes["tokens"].groupby(times).sum()
-        timeless = int(tokens.pop(NO_DAY)) if NO_DAY in tokens.index else 0
-        return cls(dated, tokens.index.to_numpy(np.int64), tokens.to_numpy(), timeless)
+        sums = sizes[["tokens", "documents"]].groupby(times).sum()
+        timeless = int(sums["tokens"].get(NO_DAY, 0))
+        sums = sums[sums.index != NO_DAY]
+        amounts = sums["tokens"].to_numpy(), sums["documents"].to_numpy()
+        return cls(dated, sums.index.to_numpy(np.int64), *amounts, timeless)
 
     def column(self) -> Column:
         return day_column() if self.dated else BUCKETS - 1 - F.col("document_bucket")
@@ -44,6 +50,17 @@ class Clock:
         from_here = self.tokens[self.times < before][::-1].cumsum()
         steps = np.searchsorted(from_here, share * from_here[-1])
         return int(self.times[len(from_here) - 1 - steps])
+
+    def start_of_held_out(self, before: float = np.inf) -> int | None:
+        """When the newest 5% starts: of the tokens, or without dates of the documents.
+
+        None if no time would be left before it.
+        """
+        amounts = self.tokens if self.dated else self.documents
+        from_here = amounts[self.times < before][::-1].cumsum()
+        steps = np.searchsorted(100 * from_here, HELD_OUT_PERCENT * from_here[-1])
+        place = len(from_here) - 1 - steps
+        return int(self.times[place]) if place else None
 
     def cut(self, starts: Iterable[int]) -> Timeline:
         firsts = np.union1d(self.times[:1], np.fromiter(starts, np.int64))

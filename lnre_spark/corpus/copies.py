@@ -1,0 +1,141 @@
+"""Training documents that repeat a test document."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.documents import is_blank, with_buckets
+from lnre_spark.engine.frames import from_driver, to_driver
+from lnre_spark.errors import InputError
+from lnre_spark.formats import columns
+
+IS_COPY = "document_is_copy"
+_FINGERPRINT = "document_fingerprint"
+_MOST_BROADCAST = 200_000  # fingerprints; more of them stay on the cluster
+
+# Gives a number that equal texts share, from a column of them and its `_depth`.
+Fingerprint = Callable[[Column, int], Column]
+
+
+class _Marked(Corpus):
+    """A corpus whose documents have `IS_COPY`: whether their fingerprint is among `shared`."""
+
+    def __init__(self, corpus: Corpus, shared: DataFrame, fingerprint: Fingerprint) -> None:
+        options = dataclasses.asdict(corpus.options)
+        super().__init__(corpus.origin, scratch=corpus.scratch, **options)
+        self._shared, self._fingerprint = shared, fingerprint
+
+    def documents(self, *others: str) -> DataFrame:
+        documents = super().documents(*others)
+        hashed = self._fingerprint(F.col("text"), _depth(documents))
+        documents = documents.withColumn(_FINGERPRINT, hashed)
+        marks = self._shared.withColumn(IS_COPY, F.lit(True))
+        marked = documents.join(marks, _FINGERPRINT, "left").drop(_FINGERPRINT)
+        return marked.withColumn(IS_COPY, F.col(IS_COPY).isNotNull())
+
+
+def can_compare(*corpora: Corpus) -> bool:
+    """A store has no documents."""
+    try:
+        for corpus in corpora:
+            corpus.documents()
+    except InputError:
+        return False
+    return True
+
+
+def mark_copies_within(corpus: Corpus, is_test: Column) -> tuple[Corpus, int]:
+    """Of its own test documents. If there are any copies, the documents gain `IS_COPY`."""
+    documents = with_buckets(corpus.documents())
+    return _marked(corpus, _sides(documents, _of_text, is_test), _of_text)
+
+
+def mark_copies_of(test: Corpus, corpus: Corpus) -> tuple[Corpus, int]:
+    """The same, for the documents of another corpus."""
+    fingerprint = _fingerprint_for(corpus, test)
+    ours = _sides(corpus.documents(), fingerprint, F.lit(False))
+    theirs = _sides(test.documents(), fingerprint, F.lit(True))
+    return _marked(corpus, ours.union(theirs), fingerprint)
+
+
+def without_rows_of(test: Corpus, corpus: Corpus) -> tuple[Corpus, int]:
+    """For a corpus whose ids join rows, since `test` may hold only some rows of a document.
+
+    A row goes if a test row has its text and, where test rows have one, its id. The number is
+    that of the documents that lose rows.
+    """
+    fingerprint = _fingerprint_for(corpus, test)
+
+    def of_rows(text: Corpus) -> Column:
+        rows, given = text.origin.frame, text.options
+        hashed = fingerprint(*columns.text_column(rows, given.text))
+        if given.id and test.options.id:
+            return F.xxhash64(hashed, columns.label_column(rows, given.id, "--id"))
+        return hashed
+
+    test_rows = test.origin.frame
+    if test.options.where:
+        test_rows = test_rows.where(columns.condition(test_rows, test.options.where))
+    theirs = test_rows.select(of_rows(test).alias(_FINGERPRINT))
+    rows = corpus.origin.frame.withColumn(_FINGERPRINT, of_rows(corpus))
+
+    def joined(how: str) -> Corpus:
+        frame = rows.join(theirs, _FINGERPRINT, how).drop(_FINGERPRINT)
+        return corpus.changed(dataclasses.replace(corpus.origin, frame=frame, rows=None))
+
+    copied = joined("left_semi").documents()
+    if copies := copied.where(~is_blank(copied)).count():
+        return joined("left_anti"), copies
+    return corpus, 0
+
+
+def _of_text(text: Column, depth: int) -> Column:
+    return F.xxhash64(text)
+
+
+def _of_letters(text: Column, depth: int) -> Column:
+    """What a text has in common with the ready tokens that were made of it."""
+    if depth:
+        text = F.concat_ws("", F.flatten(text) if depth > 1 else text)
+    return F.xxhash64(F.regexp_replace(F.lower(text), r"\P{L}", ""))
+
+
+def _depth(documents: DataFrame) -> int:
+    """0 for text, 1 for tokens, and 2 for sentences of tokens."""
+    return documents.schema["text"].dataType.simpleString().count("array")
+
+
+def _fingerprint_for(corpus: Corpus, test: Corpus) -> Fingerprint:
+    are_tokens = {_depth(each.documents()) > 0 for each in (corpus, test)}
+    return _of_letters if len(are_tokens) > 1 else _of_text
+
+
+def _sides(documents: DataFrame, fingerprint: Fingerprint, is_test: Column) -> DataFrame:
+    hashed = fingerprint(F.col("text"), _depth(documents)).alias(_FINGERPRINT)
+    filled = documents.where(~(is_test & is_blank(documents)))
+    return filled.select(hashed, is_test.alias("is_test"))
+
+
+def _marked(corpus: Corpus, sides: DataFrame, fingerprint: Fingerprint) -> tuple[Corpus, int]:
+    """Only fingerprints are shuffled, and only those on both sides are kept."""
+    shared = (
+        sides.groupBy(_FINGERPRINT)
+        .agg(F.max("is_test").alias("is_test"), F.count_if(~F.col("is_test")).alias("copies"))
+        .where("is_test and copies > 0")
+        .drop("is_test")
+    )
+    found = to_driver(shared.limit(_MOST_BROADCAST + 1))
+    if not len(found):
+        return corpus, 0
+    if len(found) <= _MOST_BROADCAST:
+        copies = int(found["copies"].to_numpy().sum())
+        shared = F.broadcast(from_driver(corpus.spark, found.select([_FINGERPRINT])))
+    else:
+        shared = corpus.scratch.park(shared)
+        copies = shared.agg(F.sum("copies")).collect()[0][0]
+    return _Marked(corpus, shared.select(_FINGERPRINT), fingerprint), copies

@@ -1,0 +1,200 @@
+"""One rule for the test text, and one for its copies: they are never trained on."""
+
+from __future__ import annotations
+
+import datetime
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus import copies
+from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.documents import BUCKETS, with_buckets
+from lnre_spark.corpus.sizes import NO_DAY, day_column, day_number, sizes_of, to_date
+from lnre_spark.corpus.timeline import Clock
+from lnre_spark.errors import InputError, no_words, worded
+from lnre_spark.files.paths import Location
+from lnre_spark.settings.kinds import parse_date
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """Figures come from `corpus` where `is_training`, tried on `test_corpus` where `is_test`.
+
+    The conditions are as `Corpus.count` takes them. Undated documents are training text.
+
+    Attributes
+    ----------
+    start, percentiles
+        The test text is from this date on, or in the percentiles below this one, or else all of
+        another corpus.
+    is_default
+        The user chose no test text, and so gave all of the corpus for training.
+    copies
+        The documents that are left out of training because they repeat a test document. None
+        where there is no text to compare.
+    """
+
+    corpus: Corpus
+    test_corpus: Corpus
+    start: datetime.date | None = None
+    percentiles: int = 0
+    is_default: bool = False
+    copies: int | None = 0
+    _is_marked: bool = False  # the documents have `IS_COPY`
+    _sizes: pd.DataFrame | None = None  # of the corpus, if they are known
+
+    @classmethod
+    def choose(
+        cls,
+        corpus: Corpus,
+        test: Corpus | DataFrame | Location | None = None,
+        test_from: datetime.date | str | int | None = None,
+        *,
+        sizes: pd.DataFrame | None = None,
+        trains: bool = True,
+    ) -> Holdout:
+        """`test`, the documents from `test_from` on, the newest 5%, or else 5% of the documents.
+
+        Without `test` this needs the `sizes_of` the corpus. A job that `trains` nothing is spared
+        the search for copies.
+        """
+        if test is not None:
+            holdout = cls(corpus, corpus.companion(test))
+        else:
+            sizes = sizes_of(corpus) if sizes is None else sizes
+            holdout = cls._within(corpus, test_from, sizes)
+        return holdout._without_copies() if trains else holdout
+
+    @classmethod
+    def _within(
+        cls, corpus: Corpus, test_from: datetime.date | str | int | None, sizes: pd.DataFrame
+    ) -> Holdout:
+        if sizes["tokens"].sum() == 0:
+            raise no_words(corpus.name)
+        if test_from is not None:
+            start = parse_date(test_from, "--test-from")
+            _check_period(start, sizes)
+            return cls(corpus, corpus, start, _sizes=sizes)
+        clock = Clock.of(sizes)
+        if clock.dated and (day := clock.start_of_held_out()) is not None:
+            return cls(corpus, corpus, to_date(day), is_default=True, _sizes=sizes)
+        if (time := Clock.of(sizes, by_date=False).start_of_held_out()) is not None:
+            return cls(corpus, corpus, percentiles=BUCKETS - time, is_default=True, _sizes=sizes)
+        raise InputError(
+            f"{corpus.name} has too few documents to hold some out; give --test a text"
+        )
+
+    def _without_copies(self) -> Holdout:
+        corpus, given = self.corpus, self.corpus.options
+        # A percentile comes from the id, or else from the text: then copies share it.
+        if not self.is_separate and (given.dedup or (self.percentiles and not given.id)):
+            return self
+        if not copies.can_compare(corpus, self.test_corpus):
+            return replace(self, copies=None)
+        in_part = 0
+        if not self.is_separate:
+            corpus, whole = copies.mark_copies_within(corpus, self.is_test)
+        else:
+            if given.id:
+                corpus, in_part = copies.without_rows_of(self.test_corpus, corpus)
+            corpus, whole = copies.mark_copies_of(self.test_corpus, corpus)
+        if not in_part + whole:
+            return self
+        found = replace(
+            self, corpus=corpus, copies=in_part + whole, _is_marked=whole > 0, _sizes=None
+        )
+        if not found.training_sizes["tokens"].sum():
+            raise InputError(
+                f"every document of {corpus.name} is also in the test text, so none is left for "
+                "training; give --test a text that is not part of it"
+            )
+        return found
+
+    @property
+    def is_separate(self) -> bool:
+        return self.start is None and not self.percentiles
+
+    @property
+    def is_test(self) -> Column:
+        if self.start is not None:
+            return day_column() >= day_number(self.start)
+        if self.percentiles:
+            return F.col("document_bucket") < self.percentiles
+        return F.lit(True)
+
+    @property
+    def is_copy(self) -> Column:
+        """Of a document of `corpus` that is not itself test text."""
+        if not self._is_marked:
+            return F.lit(False)
+        return F.col(copies.IS_COPY) & ~self._is_own_test
+
+    @property
+    def is_training(self) -> Column:
+        return ~self._is_own_test & ~self.is_copy
+
+    @property
+    def is_given_for_training(self) -> Column:
+        """What a list or a model that is saved for use is made from."""
+        return F.lit(True) if self.is_default else self.is_training
+
+    @property
+    def _is_own_test(self) -> Column:
+        return F.lit(False) if self.is_separate else self.is_test
+
+    def training_documents(self, *others: str) -> DataFrame:
+        return with_buckets(self.corpus.documents(*others)).where(self.is_training)
+
+    def test_documents(self) -> DataFrame:
+        return with_buckets(self.test_corpus.documents()).where(self.is_test)
+
+    @cached_property
+    def sizes(self) -> pd.DataFrame:
+        """The `sizes_of` the corpus, with the columns `is_test` and `is_training`."""
+        if self._sizes is None:
+            sizes = sizes_of(self.corpus, tested=self._is_own_test, is_training=self.is_training)
+            return sizes.rename(columns={"tested": "is_test"})  # a name that counting reserves
+        if self.start is not None:
+            is_test = self._sizes["day"] >= day_number(self.start)
+        else:
+            is_test = self._sizes["bucket"] < self.percentiles
+        return self._sizes.assign(is_test=is_test, is_training=~is_test)
+
+    @property
+    def training_sizes(self) -> pd.DataFrame:
+        return self.sizes[self.sizes["is_training"]]
+
+    def notes(self) -> list[str]:
+        """What became of the copies."""
+        if self.copies is None:
+            advice = "give the corpus itself" if self.is_separate else "build it with --dedup"
+            return [
+                worded(
+                    "A store has no text, so copies of test documents could not be left out of "
+                    f"training; to rule them out, {advice}."
+                )
+            ]
+        if self.copies:
+            return [f"Copies of test documents, which were left out of training: {self.copies:,}."]
+        return []
+
+    def __str__(self) -> str:
+        if self.start is not None:
+            return f"the text from {self.start} on"
+        return "documents drawn at random" if self.percentiles else self.test_corpus.name
+
+
+def _check_period(start: datetime.date, sizes: pd.DataFrame) -> None:
+    days = sizes.loc[(sizes["day"] != NO_DAY) & (sizes["tokens"] > 0), "day"]
+    if days.empty:
+        raise InputError(f"--test-from {start} needs dates, and there are none; see --date")
+    if not days.min() < day_number(start) <= days.max():
+        empty = "test" if day_number(start) > days.max() else "training"
+        raise InputError(
+            f"--test-from {start} leaves no {empty} text; choose a date after "
+            f"{to_date(days.min())}, up to {to_date(days.max())}"
+        )
