@@ -12,7 +12,7 @@ import numpy as np
 from lnre_spark.text.ngrams.blocks import Block
 from lnre_spark.text.ngrams.grams import Grams, Key
 
-MOST_FAN_OUT = 1024  # the blocks that a task makes of one table, and the tasks of a stage
+MOST_FAN_OUT = 512  # the blocks that a task makes of one table, and the tasks of a stage
 WORDS_PER_PARTITION = 8 << 20  # rows times their width: what one task holds at a time
 
 _FEW_PARTITIONS, _WORTH_A_PARTITION = 16, 1 << 20
