@@ -93,7 +93,7 @@ def cost(case: Case, batches: list[pa.RecordBatch], task_tokens: int, tokens: in
         one_group = Partitions(partitions.span, fan_out=1)
         received = list(in_partitions(blocks, COUNTS, np.inf))
         seconds["deal again"], dealt = cpu_timed(
-            lambda: list(as_batches(dealt_again(iter(received), one_group, [COUNTS]), [COUNTS]))
+            lambda: list(as_batches(dealt_again(iter(received), one_group), [COUNTS]))
         )
         blocks = blocks_of(dealt, COUNTS)
         again = sum(map(len, blocks))

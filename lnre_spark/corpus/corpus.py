@@ -52,6 +52,7 @@ class Corpus:
     has_text = True  # False for a store, which has counts only
 
     @corpus_keywords.after_two
+    @plain_errors()
     def __init__(
         self,
         frame: DataFrame | Source,
@@ -133,14 +134,19 @@ class Corpus:
     def has_sources(self) -> bool:
         return self._source is not None
 
+    @property
+    def list_tokenizer(self) -> Tokenizer | None:
+        """That which users' lists and patterns go through. Ready tokens have none."""
+        return None if self._depth else self.tokenizer
+
     def word_list(self, words: Vocabulary | None, option: str) -> pa.Array | None:
         """A user's list, spelt as this corpus's words are. `option` names it in messages."""
         if words is None:
             return None
         # Where `encoding` is that of the corpus's own files, lists are UTF-8.
         listing = self.origin.listing
-        encoding = "utf-8" if listing and listing.format != "parquet" else self.options.encoding
-        return listed_words(words, option, None if self._depth else self.tokenizer, encoding)
+        encoding = "utf-8" if listing and listing.has_encoding else self.options.encoding
+        return listed_words(words, option, self.list_tokenizer, encoding)
 
     def documents(self, *others: str) -> DataFrame:
         """A row per document.
@@ -270,6 +276,7 @@ class Corpus:
         sliced = documents.select("text", "document_hash", *(c.alias(n) for n, c in slices.items()))
         return partial_counts(sliced, self.tokenizer, list(slices))
 
+    @plain_errors()
     def word_counts(
         self, by: Sequence[str] = (), *, order: int = 1, vocab: Vocabulary | None = None
     ) -> DataFrame:

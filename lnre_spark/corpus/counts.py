@@ -30,7 +30,9 @@ from lnre_spark.engine.exchange import by_partition, shuffled
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.engine.summaries import Merge, added_up, collect_summaries
+from lnre_spark.engine.writing import NumberedTables, as_frame, write_parquet
 from lnre_spark.errors import InputError
+from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.ngrams.grams import BITS, Grams
 from lnre_spark.text.slice_names import slice_values
@@ -39,7 +41,6 @@ from lnre_spark.text.slice_names import slice_values
 Parts = Iterator[tuple[str, int, Grams]]
 
 TOTAL_NAMES = ("documents", "empty_documents", "tokens", "dropped_tokens")
-_ROWS_OUT = 1 << 16
 
 
 class Summary(NamedTuple):
@@ -83,13 +84,14 @@ class Counts:
     change: Callable[[str, Grams], Grams] | None = None
 
     def words(self, values: Sequence[str] = ("tf", "df")) -> DataFrame:
-        """`word`, `tf`, `df` and the slices."""
-        schema, spell = self.word_rows(values)
-        return self.map(
-            lambda parts: (rows for *_, table in parts for rows in spell(table)), schema, COUNTS
-        )
+        """`word`, these values and the slices."""
+        return as_frame(*self._word_tables(values))
 
-    def word_rows(self, values: Sequence[str]) -> tuple[T.StructType, Callable[[Grams], Batches]]:
+    def write_words(self, folder: Location, values: Sequence[str] = ("tf", "df")) -> None:
+        """The same rows as a folder of Parquet files."""
+        write_parquet(*self._word_tables(values), folder)
+
+    def word_rows(self, values: Sequence[str]) -> tuple[T.StructType, Callable[[Grams], pa.Table]]:
         """The schema of `words`, and a function that gives a table's rows in it."""
         fields = [
             T.StructField(n, T.LongType() if n in ("tf", "df") else T.DoubleType()) for n in values
@@ -98,15 +100,20 @@ class Counts:
         arrow, slices = to_arrow_schema(schema), to_arrow_schema(self.slices)
         order, escaped = self.order, self.escaped
 
-        def spell(table: Grams) -> Batches:
+        def spell(table: Grams) -> pa.Table:
+            if len(slices):
+                words, numbers = table.with_values().summed(last=order)
+                columns = [
+                    pa.DictionaryArray.from_arrays(numbers, words.names(escaped), safe=False)
+                ]
+            else:
+                columns = [table.names(escaped)]
+            columns += [pa.array(table[name]).cast(arrow.field(name).type) for name in values]
             distinct, numbers = slices_of(table, slices)
-            for start, rows in zip(
-                range(0, len(table), _ROWS_OUT), table.slices(_ROWS_OUT), strict=True
-            ):
-                columns = [rows.columns(0, order).names(escaped)]
-                columns += [pa.array(rows[f.name], arrow.field(f.name).type) for f in fields]
-                columns += [each.take(numbers[start : start + _ROWS_OUT]) for each in distinct]
-                yield pa.record_batch(columns, schema=arrow)
+            for each in distinct:
+                is_text = pa.types.is_string(each.type)
+                columns.append((each.dictionary_encode() if is_text else each).take(numbers))
+            return pa.table(columns, arrow.names)
 
         return schema, spell
 
@@ -164,26 +171,8 @@ class Counts:
         self, work: Callable[[Parts], Batches], schema: T.StructType | str, *tables: str
     ) -> DataFrame:
         """The rows that `work` makes of each task's parts of these tables."""
-        frame, is_added_up, change = only(self.blocks, *tables), self.is_added_up, self.change
-        summed = [name for name in tables if name != FINGERPRINTS]
-        if not is_added_up:
-            frame = shuffled([frame], self.partitions, summed)
-
-        def parts(batches: Batches) -> Parts:
-            if is_added_up:
-                yield from tables_in(batches)
-                return
-            for partition, found in by_partition(batches, summed):
-                while found:
-                    name, table = found.popitem()
-                    yield name, partition, table
-
-        def run(batches: Batches) -> Batches:
-            if change is None:
-                return work(parts(batches))
-            return work((name, at, change(name, table)) for name, at, table in parts(batches))
-
-        return frame.mapInArrow(run, schema)
+        frame, parts = self._parts(tables)
+        return frame.mapInArrow(lambda batches: work(parts(batches)), schema)
 
     def map_to_blocks(
         self,
@@ -197,6 +186,29 @@ class Counts:
             return as_batches((message for part in parts for message in step(*part)), names)
 
         return self.map(work, block_schema(names), *tables)
+
+    def _parts(self, tables: Sequence[str]) -> tuple[DataFrame, Callable[[Batches], Parts]]:
+        """A frame, and what turns a task's rows of it into its parts of these tables."""
+        frame, is_added_up, change = only(self.blocks, *tables), self.is_added_up, self.change
+        summed = [name for name in tables if name != FINGERPRINTS]
+
+        def add_up(batches: Batches) -> Parts:
+            for partition, found in by_partition(batches, summed):
+                while found:
+                    name, table = found.popitem()
+                    yield name, partition, table
+
+        def parts(batches: Batches) -> Parts:
+            for name, partition, table in tables_in(batches) if is_added_up else add_up(batches):
+                yield name, partition, change(name, table) if change else table
+
+        return frame if is_added_up else shuffled([frame], self.partitions), parts
+
+    def _word_tables(
+        self, values: Sequence[str]
+    ) -> tuple[DataFrame, Callable[[Batches], NumberedTables], T.StructType]:
+        (frame, parts), (schema, spell) = self._parts([COUNTS]), self.word_rows(values)
+        return frame, lambda rows: ((at, spell(table)) for _, at, table in parts(rows)), schema
 
     def _summarised(self, wanted: Mapping[str, Summary], kept: Sequence[str]) -> DataFrame:
         def step(name: str, partition: int, table: Grams) -> Iterator[Message]:

@@ -17,7 +17,7 @@ from lnre_spark.text.ngrams.grams import Key
 Step = Callable[[int, Tables], Iterable[Message]]
 
 HELD_BYTES = 32 << 20  # of one table's blocks, before they are added up or dealt again
-_PARTITIONS_PER_TASK = 4
+_PARTITIONS_PER_TASK = 8
 
 
 def for_each_partition(
@@ -36,12 +36,10 @@ def for_each_partition(
         for partition, tables in by_partition(batches, summed):
             yield from step(partition, tables)
 
-    return map_to_blocks(shuffled(frames, partitions, summed), work, names)
+    return map_to_blocks(shuffled(frames, partitions), work, names)
 
 
-def shuffled(
-    frames: Sequence[DataFrame], partitions: Partitions, summed: Collection[str] = ()
-) -> DataFrame:
+def shuffled(frames: Sequence[DataFrame], partitions: Partitions) -> DataFrame:
     """The blocks of a partition in one task, and next to each other: see `by_partition`."""
     frame = together(frames)
     if partitions.span == 1:
@@ -52,15 +50,13 @@ def shuffled(
         grouped = frame.withColumn("group", F.expr(f"int(partition div {partitions.span})"))
         frame = map_to_blocks(
             evenly(grouped, partitions.groups, "group").drop("group"),
-            lambda batches: dealt_again(batches, partitions, summed),
+            lambda batches: dealt_again(batches, partitions),
             frame.columns[1:],
         )
     return frame.sortWithinPartitions("partition")
 
 
-def dealt_again(
-    batches: Batches, partitions: Partitions, summed: Collection[str]
-) -> Iterator[Message]:
+def dealt_again(batches: Batches, partitions: Partitions) -> Iterator[Message]:
     """Deal what was sent to a group among its partitions. Spark sorts the result on disk."""
     held: dict[tuple[str, int, Key], list[Block]] = defaultdict(list)
     size = 0
@@ -68,10 +64,7 @@ def dealt_again(
     def deal_held() -> Iterator[Message]:
         while held:
             (name, _, key), blocks = held.popitem()
-            table = from_blocks({name: blocks})[name]
-            if name in summed:
-                table, _ = table.summed()
-            yield from partitions.within_group(name, table, key)
+            yield from partitions.within_group(name, from_blocks({name: blocks})[name], key)
 
     for name, partition, block in blocks_in(batches):
         if (key := key_of(block)) is None:

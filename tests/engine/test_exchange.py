@@ -34,7 +34,7 @@ def exchanged(messages, partitions, summed=()):
         messages = [
             message
             for group in groups.values()
-            for message in exchange.dealt_again(in_order(group), partitions, summed)
+            for message in exchange.dealt_again(in_order(group), partitions)
         ]
     return dict(exchange.by_partition(in_order(messages), summed))
 

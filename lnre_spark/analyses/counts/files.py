@@ -2,28 +2,30 @@
 
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
+from pyspark.sql import types as T
 
 from lnre_spark.analyses.counts.sliced import SlicedCounts, as_pandas
 from lnre_spark.analyses.counts.spectra import COLUMNS, SPECTRA, rows_in, sorted_spectra
 from lnre_spark.corpus.partial import COUNTS
 from lnre_spark.corpus.slices import PERIODS
 from lnre_spark.engine.blocks import Batches, tables_in
-from lnre_spark.engine.exchange import shuffled
+from lnre_spark.engine.exchange import by_partition, shuffled
 from lnre_spark.engine.frames import cores, to_driver
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.files.paths import for_spark, open_file
+from lnre_spark.engine.writing import NumberedTables, write_parquet
+from lnre_spark.files.paths import open_file
 from lnre_spark.files.spreadsheets import csv_text
 from lnre_spark.text.ngrams.grams import Grams
 
 _MOST_FOLDERS = 1000
-_ROWS_PER_PARTITION = 8 << 20
+_ROWS_PER_PARTITION = 4 << 20
 # Readers guess a folder's type from its name: 007 would come back as 7.
 _SURVIVES_AS_FOLDER = re.compile(r"\d{4}-\d\d|(?!(?i:nan|null|inf|infinity)$)[A-Za-z][ -~]{0,60}\w")
 
@@ -32,9 +34,9 @@ def write_words(sliced: SlicedCounts, path: str) -> None:
     slices = as_pandas(sliced.slices)
     if names := _folder_columns(slices[sliced.by]):
         folders = slices.groupby(names).ngroup().to_numpy()
-        _words_by_folder(sliced, folders).write.partitionBy(*names).parquet(for_spark(path))
+        write_parquet(*_words_by_folder(sliced, folders), path, names)
     else:
-        sliced.counts.words(sliced.values).write.parquet(for_spark(path))
+        sliced.counts.write_words(path, sliced.values)
 
 
 def _folder_columns(slices: pd.DataFrame) -> list[str]:
@@ -51,7 +53,9 @@ def _folder_columns(slices: pd.DataFrame) -> list[str]:
     return names
 
 
-def _words_by_folder(sliced: SlicedCounts, folders: np.ndarray) -> DataFrame:
+def _words_by_folder(
+    sliced: SlicedCounts, folders: np.ndarray
+) -> tuple[DataFrame, Callable[[Batches], NumberedTables], T.StructType]:
     """Each task gets a run of folders, or a share of a large one, so that there are few files."""
     counts, names = sliced.counts, sliced.names
     rows = np.bincount(folders, sliced.slices["types"].to_numpy()).astype(np.int64)
@@ -66,11 +70,13 @@ def _words_by_folder(sliced: SlicedCounts, folders: np.ndarray) -> DataFrame:
 
     schema, spell = counts.word_rows(sliced.values)
 
-    def as_rows(batches: Batches) -> Batches:
-        return (batch for *_, table in tables_in(batches) for batch in spell(table))
+    def by_folder(batches: Batches) -> NumberedTables:
+        for partition, tables in by_partition(batches):
+            table = tables.pop(COUNTS)
+            for _, rows in table.split(folders[rows_in(names, table)]):
+                yield partition, spell(rows)
 
-    sent = counts.map_to_blocks(send, [COUNTS], COUNTS)
-    return shuffled([sent], partitions).mapInArrow(as_rows, schema)
+    return shuffled([counts.map_to_blocks(send, [COUNTS], COUNTS)], partitions), by_folder, schema
 
 
 def write_spectra(sliced: SlicedCounts, path: str) -> None:

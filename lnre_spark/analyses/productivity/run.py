@@ -12,6 +12,7 @@ from lnre_spark.analyses.productivity.membership import Listed, Matching
 from lnre_spark.analyses.productivity.result import ProductivityData
 from lnre_spark.analyses.productivity.settings import Settings
 from lnre_spark.analyses.result import progress, settings_of
+from lnre_spark.corpus.class_patterns import class_pattern
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.errors import InputError, no_words
 from lnre_spark.report import page
@@ -63,7 +64,7 @@ def _classes(corpus: Corpus, settings: Settings) -> tuple[list[Matching | Listed
     classes: list[Matching | Listed] = []
     definitions = {}
     for name, pattern in dict(settings.classes).items():
-        classes.append(Matching(name, pattern))
+        classes.append(Matching(name, class_pattern(pattern, corpus.list_tokenizer)))
         definitions[name] = f"the words that match {pattern}"
     for lists, inside in ((settings.in_list, True), (settings.not_in_list, False)):
         for name, words in dict(lists).items():

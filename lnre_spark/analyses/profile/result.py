@@ -9,7 +9,8 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from lnre_spark.analyses.result import JobResult, short_name
-from lnre_spark.files.paths import for_spark, join
+from lnre_spark.corpus.counts import Counts
+from lnre_spark.files.paths import join
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.stats.models.fitting import Fit
 
@@ -47,6 +48,7 @@ class ProfileData(JobResult):
     deduplicated: Spectra | None
     left_out: dict[str, str]
     settings: dict[str, Any]
+    _counts: Counts
 
     def title(self) -> str:
         return f"The vocabulary of {short_name(self.settings)}"
@@ -81,6 +83,6 @@ class ProfileData(JobResult):
         }
 
     def write_files(self, folder: str) -> None:
-        self.words.write.parquet(for_spark(join(folder, "words.parquet")))
+        self._counts.write_words(join(folder, "words.parquet"))
         self.spectra.token.write(join(folder, "token.spc"))
         self.spectra.document.write(join(folder, "document.spc"))

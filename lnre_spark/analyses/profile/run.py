@@ -83,6 +83,7 @@ def profile(corpus: Corpus, settings: Settings) -> Profile:
         duplicates=duplicates,
         deduplicated=deduplicated,
         left_out=left_out,
+        _counts=counts,
         settings=settings_of(corpus, settings),
     )
 
