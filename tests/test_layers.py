@@ -69,7 +69,7 @@ def test_every_package_has_its_place():
 def test_imports_run_one_way(layer):
     names = [name.split(".") for name in imported(layer)]
     ours = {parts[1] for parts in names if parts[0] == "lnre_spark" and len(parts) > 1}
-    assert ours - {"errors", "version", "__version__"} <= reachable(layer)
+    assert ours - {"errors", "version"} <= reachable(layer)
     if "engine" not in reachable(layer):
         assert not any(parts[0] == "pyspark" for parts in names)
 

@@ -10,7 +10,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from lnre_spark import __version__
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.output import OutputFolder
@@ -18,6 +17,7 @@ from lnre_spark.files.paths import Location, join, open_file
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.report import page
 from lnre_spark.settings.declaration import JobSettings
+from lnre_spark.version import __version__
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -37,6 +38,7 @@ from lnre_spark.text.tokenizer import Tokenizer
 
 FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages
 _PASSAGES, _SHORTEST_PASSAGE = 200, 100
+_FEWEST_SENTENCE_TOKENS, _MANY_ROWS = 1.1, 100
 _RESERVED = ("word", "tally", "tf", "df", "witness", "bucket", "types", "text", "document_hash")
 
 
@@ -135,9 +137,13 @@ class Corpus:
         return self._source is not None
 
     @property
+    def has_ready_tokens(self) -> bool:
+        return self._depth > 0
+
+    @property
     def list_tokenizer(self) -> Tokenizer | None:
         """That which users' lists and patterns go through. Ready tokens have none."""
-        return None if self._depth else self.tokenizer
+        return None if self.has_ready_tokens else self.tokenizer
 
     def word_list(self, words: Vocabulary | None, option: str) -> pa.Array | None:
         """A user's list, spelt as this corpus's words are. `option` names it in messages."""
@@ -222,14 +228,13 @@ class Corpus:
         refuse_nested(sliced)
         tokens = self.estimated_tokens() if request.with_words else 0
         counter = Counter.of(request, Partitions.holding(tokens * request.rules.order))
-        sees_all = request.where is None and not request.rules.passage_tokens
         return Counts(
             counter.over(texts),
             counter.partitions,
             request.rules.order,
             request.relabel.slices if request.relabel else sliced,
-            escaped=self._depth > 0,
-            check=self.check_rows if sees_all else lambda _: self.check_rows(),
+            escaped=self.has_ready_tokens,
+            check=functools.partial(self._check_totals, request),
         )
 
     def estimated_tokens(self) -> int:
@@ -238,6 +243,23 @@ class Corpus:
             texts = self.origin.frame.select(self._text.alias("text"))
             self._tokens = estimated_tokens(texts, self.origin.size)
         return self._tokens
+
+    def _check_totals(self, request: Request, totals: Mapping[str, int]) -> None:
+        sees_all = request.where is None and not request.rules.passage_tokens
+        self.check_rows(totals["documents"] + totals["empty_documents"] if sees_all else None)
+        if "sentences" in totals:
+            self.refuse_single_words(totals["tokens"], totals["sentences"], totals["documents"])
+
+    def refuse_single_words(self, tokens: int, sentences: int, documents: int) -> None:
+        """N-grams end with their row, so a table with a token in each has next to none."""
+        are_joined = self.options.id is not None and sentences > 2 * documents
+        if tokens < _FEWEST_SENTENCE_TOKENS * sentences and (are_joined or sentences >= _MANY_ROWS):
+            raise InputError(
+                f"nearly every row of {self.name} is a single word, and n-grams do not cross rows; "
+                "first give each sentence one row, with your own columns in: SELECT doc, "
+                "sort_array(collect_list(struct(position, word))).word AS text FROM tokens "
+                "GROUP BY doc, sentence"
+            )
 
     def check_rows(self, documents: int | None = None) -> None:
         """Refuse to go on if Spark saw other rows than the files' footers state.

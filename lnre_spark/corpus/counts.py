@@ -69,7 +69,7 @@ class Counts:
     escaped
         Whether a word may hold a space.
     check
-        Is told how many documents were seen, and refuses a number that cannot be right.
+        Is given the totals over all slices, and refuses those that cannot be right.
     change
         Is applied to each table once it is added up.
     """
@@ -79,7 +79,7 @@ class Counts:
     order: int = 1
     slices: T.StructType = field(default_factory=T.StructType)
     escaped: bool = False
-    check: Callable[[int], None] | None = None
+    check: Callable[[Mapping[str, int]], None] | None = None
     is_added_up: bool = False
     change: Callable[[str, Grams], Grams] | None = None
 
@@ -145,6 +145,8 @@ class Counts:
         self, scratch: Scratch, wanted: Mapping[str, Summary], tables: Sequence[str] = (COUNTS,)
     ) -> tuple[Counts, Tables]:
         """These `tables`, added up and parked, and `summaries` from the same pass."""
+        if self.is_added_up and not self.change and all(each.merge for each in wanted.values()):
+            return self, self.summaries(wanted)
         frame = parked(self._summarised(wanted, tables), scratch)
         complete = dataclasses.replace(self, blocks=frame, is_added_up=True, change=None)
         return complete, self._collected(frame, wanted)
@@ -228,7 +230,7 @@ class Counts:
         totals = found.setdefault(TOTALS, _no_totals())
         refuse_unsplit_scripts(int(totals["unsplit_excess"].sum()))
         if self.check:
-            self.check(int(totals["documents"].sum() + totals["empty_documents"].sum()))
+            self.check({name: int(values.sum()) for name, values in totals.values.items()})
         return found
 
 

@@ -15,6 +15,13 @@ from lnre_spark.errors import InputError
 # Some patterns try exponentially many ways through a word.
 SECONDS_FOR_ONE_WORD, SECONDS_FOR_EACH_WORD = 1.0, 1e-4
 
+# Patterns are written as for Java and Spark SQL. The regex package spells these few otherwise.
+_JAVA_ONLY = regex.compile(
+    r"\\Q(?P<quoted>.*?)(?:\\E|$)|\\x\{(?P<code>[0-9a-fA-F]+)\}|\\k<(?P<group>\w+)>"
+    r"|(?P<unicode>\(\?U\))|\\.",
+    regex.DOTALL,
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Matching:
@@ -40,8 +47,8 @@ class Matching:
 
     def _compiled(self) -> regex.Pattern:
         try:
-            return regex.compile(self.pattern, regex.V1)
-        except (regex.error, RecursionError):
+            return regex.compile(_JAVA_ONLY.sub(_respelt, self.pattern), regex.V1)
+        except (regex.error, RecursionError, ValueError):
             raise InputError(
                 f"class {self.name}: {self.pattern!r} is no regular expression; "
                 "write it as in '^re', 'ness$' or '^un.+able$'"
@@ -64,3 +71,13 @@ class Listed:
 
     def members(self, words: pa.Array) -> np.ndarray:
         return pc.is_in(words, self.words).to_numpy(zero_copy_only=False) == self.inside
+
+
+def _respelt(part: regex.Match) -> str:
+    if part["quoted"] is not None:
+        return regex.escape(part["quoted"])
+    if part["code"]:
+        return regex.escape(chr(int(part["code"], 16)))
+    if part["group"]:
+        return rf"\g<{part['group']}>"
+    return "" if part["unicode"] else part[0]

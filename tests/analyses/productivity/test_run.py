@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyspark.sql import functions as F
 
 from lnre_spark.analyses.productivity.membership import Matching
 from lnre_spark.analyses.productivity.run import productivity
@@ -71,7 +72,7 @@ def test_lists_are_spelt_as_the_corpus_is_and_groups_stay_text(tiny, tmp_path):
         ({}, "nothing to compare"),
         ({"classes": ["^re"]}, "lacks a name"),
         ({"classes": {"a": "*ness"}}, "'\\*ness' is no regular expression"),
-        ({"classes": {"a": "^Re"}}, "lower-cased"),
+        ({"classes": {"a": r"^\p{Lu}e"}}, "lower-cased"),
         ({"classes": {"a": "a"}, "in_list": {"a": ["b"]}}, "two classes are named 'a'"),
         ({"in_list": {"a": []}}, "holds no words"),
         ({"by": "author"}, "author"),
@@ -92,3 +93,13 @@ def test_a_pattern_that_backtracks_without_end_is_refused_and_the_advice_works()
     with pytest.raises(InputError, match="takes too long on words such as 'aaaa"):
         Matching("x", r"^(a|aa)+\1[^ab]").members(words)
     assert Matching("x", r"^(a+)\1[^ab]").members(words).tolist() == [True, False, False]
+
+
+def test_patterns_mean_what_they_mean_in_java(spark):
+    words = ["a.b", "axb", "haha", "é1", "жук", "back\\Q"]
+    patterns = [r"\Qa.\Eb", r"\x{e9}", r"^(?<s>..)\k<s>$", r"(?U)^\w\d", r"\p{IsCyrillic}", r"\\Q"]
+    patterns += ["^[a-z&&[^x]]+$", r"a++\z"]
+    frame = spark.createDataFrame([(word,) for word in words], "word string")
+    truth = frame.select(*(F.col("word").rlike(f"(?U){each}") for each in patterns)).collect()
+    found = [Matching("x", each).members(pa.array(words)).tolist() for each in patterns]
+    assert list(zip(*found, strict=True)) == list(map(tuple, truth))
