@@ -1,8 +1,13 @@
 """Local paths and object-store URIs, behind one interface."""
 
+import contextlib
+import itertools
 import os
 import re
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any, TypeVar
+from urllib.parse import unquote
 
 import fsspec
 from fsspec import AbstractFileSystem
@@ -10,20 +15,39 @@ from fsspec import AbstractFileSystem
 from lnre_spark.errors import InputError
 
 Location = str | os.PathLike[str]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "abfs": "azure", "abfss": "azure"}
+_WITHOUT_HOST = re.compile(r"^([a-z][a-z0-9+.-]+):/(?!/)")  # as in hdfs:/news
+_THREADS = 64
+_WAITING = 1024  # results that are held at once
+
+
+class OutOfReach(InputError):
+    """The driver cannot use this storage. Spark, with credentials of its own, still might."""
 
 
 def absolute(location: Location) -> str:
     """A URI as it is, or an absolute local path."""
     text = os.fspath(location)
-    if text.startswith("file:"):
-        text = "/" + text.removeprefix("file:").lstrip("/")
+    if text.startswith("file:/"):
+        text = "/" + re.sub("^file:(//localhost(?=/))?/*", "", text)
+        # Path.as_uri() escapes a space as %20, while Spark's users write names as they are.
+        if not os.path.lexists(text.partition("%")[0] + _first_escaped_name(text)):
+            text = unquote(text)
+    text = re.sub("^dbfs:/+(?=Volumes/)", "/", text)
     return text.rstrip("/") if is_uri(text) else os.path.abspath(os.path.expanduser(text))
 
 
+def _first_escaped_name(path: str) -> str:
+    """From the first percent sign to the end of that file's or folder's name."""
+    match = re.search("%[^/]*", path)
+    return match[0] if match else ""
+
+
 def is_uri(location: str) -> bool:
-    return "://" in location or location.startswith("dbfs:/")
+    return "://" in location or bool(_WITHOUT_HOST.match(location))
 
 
 def join(location: Location, *names: str) -> str:
@@ -34,7 +58,7 @@ def for_spark(location: Location) -> str:
     """The name under which Spark finds what the driver finds at `location`."""
     text = absolute(location)
     # A bare path would mean the cluster's default file system; volumes are the exception.
-    return text if is_uri(text) or text.startswith("/Volumes/") else f"file:{text}"
+    return text if is_uri(text) or text.startswith("/Volumes/") else f"file://{text}"
 
 
 def escape_glob(path: str) -> str:
@@ -48,19 +72,60 @@ def filesystem(location: Location) -> tuple[AbstractFileSystem, str]:
     if not is_uri(text):
         return fsspec.filesystem("file"), text
     scheme = text.partition(":")[0]
+    with reaching(text):
+        try:
+            # Spark writes behind this client's back, so a cached listing would be stale.
+            return fsspec.core.url_to_fs(
+                _WITHOUT_HOST.sub(r"\1:///", text), use_listings_cache=False
+            )
+        except (ImportError, ValueError) as error:
+            extra = _EXTRAS.get(scheme)
+            step = f"install the extra '{extra}'" if extra else "check the scheme"
+            raise OutOfReach(f"cannot open {text}: {error}; {step}") from error
+
+
+@contextlib.contextmanager
+def reaching(location: Location) -> Iterator[None]:
+    """Make one line of a failure to use `location`: each cloud's client has errors of its own."""
     try:
-        # Spark writes behind this client's back, so a cached listing would be stale.
-        return fsspec.core.url_to_fs(text, use_listings_cache=False)
-    except (ImportError, ValueError) as error:
-        step = f"install the extra '{_EXTRAS[scheme]}'" if scheme in _EXTRAS else "check the scheme"
-        raise InputError(f"cannot open {text}: {error}; {step}") from error
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        if is_uri(os.fspath(location)):
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            if isinstance(error, FileNotFoundError):
+                cause = "no such file"
+            raise OutOfReach(
+                f"cannot open {location}: {cause}; check the path and the credentials"
+            ) from error
+        if not isinstance(error, OSError):
+            raise
+        cause = (error.strerror or "no such file").lower()
+        raise InputError(f"cannot open {location}: {cause}; check the path") from error
 
 
 def open_file(location: Location, mode: str = "rb", **options: Any) -> IO[Any]:
     """Open a path or URI; `options` (compression, encoding, newline) are those of fsspec."""
     system, path = filesystem(location)
-    try:
+    with reaching(location):
         return system.open(path, mode, **options)
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        cause = error.strerror or "no such file"
-        raise InputError(f"cannot open {location}: {cause.lower()}; check the path") from error
+
+
+def read_range(location: str, start: int, end: int) -> bytes:
+    """Some bytes of a file, by one request."""
+    with reaching(location):
+        if is_uri(location):
+            system, path = filesystem(location)
+            return system.cat_file(path, start=start, end=end)
+        with open(location, "rb", buffering=0) as file:  # several times faster than fsspec
+            file.seek(start)
+            return file.read(end - start)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, for work that mostly waits for storage."""
+    remaining = iter(items)
+    with ThreadPoolExecutor(_THREADS) as threads:
+        while batch := list(itertools.islice(remaining, _WAITING)):
+            yield from threads.map(work, batch)

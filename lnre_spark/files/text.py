@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import io
 import lzma
 import zlib
 from collections.abc import Iterator
@@ -9,6 +10,10 @@ from typing import IO
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, open_file
+
+ENCODING_ADVICE = (
+    "save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+)
 
 
 def check_encoding(encoding: str) -> str:
@@ -33,16 +38,24 @@ def open_text(
 
     `compression` is "infer" (from the name), "gzip", "bz2", "xz" or None.
     """
+    with (
+        open_file(location, compression=compression) as file,
+        decoded(file, location, encoding, newline) as text,
+    ):
+        yield text
+
+
+@contextlib.contextmanager
+def decoded(
+    file: IO[bytes], location: Location, encoding: str, newline: str | None
+) -> Iterator[IO[str]]:
+    """The text of an open file, whose `location` is for messages."""
     codec = check_encoding(encoding)
     try:
-        options = {"encoding": codec, "compression": compression, "newline": newline}
-        with open_file(location, "rt", **options) as file:
-            yield file
+        yield io.TextIOWrapper(file, codec, newline=newline)
     except UnicodeError as error:
-        raise InputError(
-            f"{location} is not valid {codec.removesuffix('-sig')}; save it as UTF-8, "
-            "or name its encoding, as in --encoding cp1252 or --encoding utf-16"
-        ) from error
+        name = codec.removesuffix("-sig")
+        raise InputError(f"{location} is not valid {name}; {ENCODING_ADVICE}") from error
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"cannot read {location}: {error}; restore it or move it away") from error
 

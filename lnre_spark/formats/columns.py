@@ -1,6 +1,7 @@
 """Find the columns that users name, and check them before any job starts."""
 
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Mapping
 
@@ -9,12 +10,17 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.engine.failures import first_line
-from lnre_spark.engine.frames import column
+from lnre_spark.engine.failures import first_line, plain_errors
+from lnre_spark.engine.frames import column, quoted
 from lnre_spark.errors import InputError
 from lnre_spark.formats.dates import as_date, from_parts
 
 _LISTED = 30
+_RUNNING_TEXT = ("content", "text", "value", "body", "message")
+_USUAL_TEXT = (*_RUNNING_TEXT, "form", "word", "token")
+_SAMPLED_ROWS, _SAMPLED_ITEMS = 50, 50
+# Three words, or a clause of a script that has no spaces.
+_RUNNING = re.compile(r"\S\s+\S+\s+\S|\w{2}[\u3001\u3002\uff01\uff0c\uff1f]")
 
 
 def find(frame: DataFrame, name: str) -> Column | None:
@@ -23,6 +29,7 @@ def find(frame: DataFrame, name: str) -> Column | None:
     return column(matches[0]) if matches else None
 
 
+@plain_errors()  # which also keeps PySpark from logging a Java trace first
 def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataType]:
     """A column, or else a Spark SQL expression, and its type."""
     found = find(frame, given)
@@ -30,7 +37,9 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
         value = F.expr(given) if found is None else found
         return value, frame.select(value).schema[0].dataType
     except (AnalysisException, ParseException, IndexError) as error:
-        names = ", ".join(frame.columns[:_LISTED]) + (", …" * (len(frame.columns) > _LISTED))
+        names = ", ".join(frame.columns[:_LISTED])
+        if len(frame.columns) > _LISTED:
+            names += ", …"
         if re.fullmatch(r"[\w .-]*", given) and found is None:
             close = difflib.get_close_matches(given, frame.columns, 1)
             step = f"try {option} {close[0]}" if close else f"choose one with {option}"
@@ -47,13 +56,59 @@ def text_column(frame: DataFrame, given: str) -> tuple[Column, int]:
     while isinstance(inner, T.ArrayType) and depth < 2:
         inner, depth = inner.elementType, depth + 1
     if not isinstance(inner, T.StringType):
-        texts = [each.name for each in frame.schema if isinstance(each.dataType, T.StringType)]
-        step = f"choose one of {', '.join(texts[:_LISTED])} with --text, or use" if texts else "use"
+        step = _way_to_text(frame, _as_sql(frame, given), inner, depth)
         raise InputError(
-            f"{given!r} holds {kind.simpleString()}, not text or arrays of tokens; "
-            f"{step} an expression such as --text 'cast({given} as string)'"
+            f"{given!r} holds {kind.simpleString()[:100]}, not text or arrays of tokens; {step}"
         )
+    if depth:
+        _refuse_running_text(frame, given, depth)
     return value, depth
+
+
+def _as_sql(frame: DataFrame, given: str) -> str:
+    return given if given.isidentifier() or find(frame, given) is None else quoted(given)
+
+
+def _way_to_text(frame: DataFrame, given: str, inner: T.DataType, depth: int) -> str:
+    """`inner` is the type below `depth` arrays."""
+    if isinstance(inner, T.StructType) and depth < 2 and (fields := _text_names(inner)):
+        field = next((name for name in fields if name.lower() in _USUAL_TEXT), fields[0])
+        path = f"{given}.{field if field.isidentifier() else quoted(field)}"
+        is_running = depth and field.lower() in _RUNNING_TEXT
+        return f'name its field, as in --text "{_joined(path) if is_running else path}"'
+    if isinstance(inner, T.BinaryType) or (depth and isinstance(inner, T.IntegralType)):
+        kind = "array<" * depth + "string" + ">" * depth
+        return f'count it as it is with --text "cast({given} as {kind})"'
+    if texts := _text_names(frame.schema):
+        return f"choose one of {', '.join(texts[:_LISTED])} with --text"
+    return f'take each value for one token with --text "array(cast({given} as string))"'
+
+
+def _text_names(struct: T.StructType) -> list[str]:
+    return [each.name for each in struct if isinstance(each.dataType, T.StringType)]
+
+
+def _joined(texts: str) -> str:
+    """A blank line ends a sentence under every tokenizer."""
+    return f"array_join({texts}, repeat(chr(10), 2))"
+
+
+@functools.lru_cache(maxsize=4)  # a job makes several corpora of the same rows
+@plain_errors()
+def _refuse_running_text(frame: DataFrame, given: str, depth: int) -> None:
+    """Messages or paragraphs would each be one token. Some true tokens hold spaces, but few."""
+    value, sql = resolve(frame, given, "--text")[0], _as_sql(frame, given)
+    if depth > 1:
+        value, sql = F.flatten(value), f"flatten({sql})"
+    start = frame.select(F.slice(value, 1, _SAMPLED_ITEMS).alias("items")).where("size(items) > 0")
+    items = [item for row in start.take(_SAMPLED_ROWS) for item in row[0] if item]
+    running = [item for item in items if _RUNNING.search(item)]
+    if 2 * sum(map(len, running)) > sum(map(len, items)):
+        raise InputError(
+            f"{given!r} holds running text such as {running[0][:40]!r}, but the items of an "
+            f'array are taken for ready tokens; use --text "{_joined(sql)}", or if they are '
+            "tokens, join their words with underscores"
+        )
 
 
 def refuse_missing_text(columns: Mapping[str, Iterable[str]], text: str) -> None:
@@ -87,10 +142,23 @@ def trimmed(source: Column) -> Column:
 
 
 def condition(frame: DataFrame, given: str) -> Column:
-    value, kind = resolve(frame, given, "--where")
+    value, kind = resolve(frame, _with_numbers_compared(frame, given), "--where")
     if not isinstance(kind, T.BooleanType):
         raise InputError(
             f"--where {given!r} gives {kind.simpleString()}, not true or false; "
             "write a condition such as \"source = 'wire'\""
         )
     return value
+
+
+def _with_numbers_compared(frame: DataFrame, given: str) -> str:
+    """Outside ANSI mode, Spark would compare `month in (1, 2)` as text, and miss `month=01`."""
+    texts = {name.lower() for name in _text_names(frame.schema)}
+
+    def as_number(match: re.Match[str]) -> str:
+        return f"double({match[1]})" if (match[1] or "").lower() in texts else match[0]
+
+    quotation = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+    return re.sub(
+        rf"(?i){quotation}|(?<![\w.])(\w+)(?=\s+(?:not\s+)?in\s*\(\s*\d)", as_number, given
+    )

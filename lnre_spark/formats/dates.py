@@ -14,7 +14,13 @@ _ZONED = r"[T ]\d\d?:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _STRFTIME = {
     "Y": "yyyy", "y": "yy", "m": "M", "d": "d", "b": "MMM", "B": "MMMM",
     "H": "H", "I": "h", "p": "a", "M": "mm", "S": "ss", "f": "SSSSSS", "z": "[XXX][XX]",
+    "Z": "z", "a": "E", "A": "E", "e": "d", "F": "yyyy-MM-dd", "T": "HH:mm:ss",
 }  # fmt: skip
+_WEEKDAY = r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+# What databases and programs write for "unknown" or "never": the ends of their ranges.
+_FIRST_REAL, _LAST_REAL = "0002-01-01", "2068-12-31"
+_PLACEHOLDERS = ("0100-01-01", "1677-09-21", "2038-01-19", "2049-12-31")
+_NO_DATE = r"(?i)^(?:[0 /.:TZ-]*|-1|[+-]?infinity|NaT|(?:\+\d{5,}|-\d{4,})-\d\d-\d\d.*)$"
 _COUNTS_OF_TIME = {
     r"^\d{5}$": "a spreadsheet's days, use --date \"date'1899-12-30' + int(COLUMN)\"",
     r"^-?\d{9,10}$": "Unix seconds, use --date 'timestamp_seconds(bigint(COLUMN))'",
@@ -32,8 +38,21 @@ def utc_date(timestamp: Column) -> Column:
     return F.date_from_unix_date(days.cast("int"))
 
 
+def as_text(value: Column, kind: T.DataType) -> Column:
+    """A timestamp becomes its day, as its text would depend on the session's time zone."""
+    return (utc_date(value) if isinstance(kind, T.TimestampType) else value).cast("string")
+
+
 def as_date(value: Column, kind: T.DataType, date_format: str | None) -> Column:
-    """A date, or null for a null or empty value. Any other value fails the job that uses it."""
+    """A date, or null for a gap or a placeholder. Any other value fails the job that uses it."""
+    date = _any_date(value, kind, date_format)
+    first, last, *others = (
+        F.lit(day).cast("date") for day in (_FIRST_REAL, _LAST_REAL, *_PLACEHOLDERS)
+    )
+    return F.when(date.between(first, last) & ~date.isin(*others), date)
+
+
+def _any_date(value: Column, kind: T.DataType, date_format: str | None) -> Column:
     if isinstance(kind, T.TimestampType):
         return utc_date(value)
     if isinstance(kind, T.DateType | T.TimestampNTZType | T.NullType):
@@ -50,7 +69,7 @@ def as_date(value: Column, kind: T.DataType, date_format: str | None) -> Column:
     else:
         date, advice = _iso(text), _advice(text)
     unreadable = refusal("cannot read the date '", F.substring(text, 1, 40), "'; ", advice)
-    return F.when(text != "", F.coalesce(date, unreadable))
+    return F.when(text != "", F.coalesce(date, F.when(~text.rlike(_NO_DATE), unreadable)))
 
 
 def from_parts(year: Column, month: Column | None, day: Column | None) -> Column:
@@ -86,6 +105,11 @@ def _formatted(text: Column, date_format: str) -> Column:
             f"--date-format {date_format} is not a date's pattern; write the year as yyyy, "
             "the month as M and the day as d"
         )
+    if "E" in letters:  # Spark cannot parse a weekday, and the date does not need it
+        text = F.regexp_replace(text, _WEEKDAY, "~")
+        pattern = re.sub("('[^']*')|E+", lambda match: match[1] or "~", pattern)
+    # C pads a day with a space.
+    text, pattern = F.regexp_replace(text, " +", " "), re.sub(" +", " ", pattern)
     if not re.search("[XxZzOV]", letters):
         text, pattern = F.concat(text, F.lit(" Z")), f"{pattern} X"
     date = utc_date(F.try_to_timestamp(text, F.lit(pattern)))
@@ -103,6 +127,6 @@ def _from_strftime(date_format: str) -> str:
             raise InputError(f"--date-format does not know %{match[1]}; use {known}")
         letters = _STRFTIME[match[1]]
         packed = "%m%" in date_format or "%d%" in date_format  # no separators, so fixed widths
-        return letters * 2 if packed and letters in "MdHh" else letters
+        return letters * 2 if packed and letters in ("M", "d", "H", "h") else letters
 
     return re.sub(r"%(.)|[A-Za-z]+", translate, date_format)

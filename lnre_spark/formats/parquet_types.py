@@ -10,7 +10,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from lnre_spark.engine.frames import column, quoted
 from lnre_spark.errors import InputError
-from lnre_spark.formats.dates import floor_divide, utc_date
+from lnre_spark.formats.dates import as_text, floor_divide
 
 
 def readable_schema(
@@ -74,8 +74,6 @@ def with_common_types(frames: list[DataFrame], text: str) -> list[DataFrame]:
         value = column(each.name)
         if len(kinds[each.name.lower()]) == 1:
             return value
-        if isinstance(each.dataType, T.TimestampType):
-            value = utc_date(value)
-        return value.cast("string").alias(each.name)
+        return as_text(value, each.dataType).alias(each.name)
 
     return [frame.select(*map(unified, frame.schema)) for frame in frames]

@@ -1,20 +1,23 @@
 """From what users call a corpus (files or a table) to a DataFrame."""
 
+import dataclasses
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
-from lnre_spark.engine.failures import first_line
 from lnre_spark.engine.frames import cores
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import Location, escape_glob, for_spark, is_uri
+from lnre_spark.files.paths import Location, OutOfReach
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.files.text import check_encoding
-from lnre_spark.formats.listing import Listing, list_files
-from lnre_spark.formats.parquet import read_parquet
-from lnre_spark.formats.text_formats import read_text_format
+from lnre_spark.formats.base import FILE, Listing, Request
+from lnre_spark.formats.listing import list_files
+from lnre_spark.formats.partitions import partition_values, with_partitions
+from lnre_spark.formats.scanning import suits_spark
 
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
 _WORTH_SPREADING_BYTES = 2 << 20
@@ -24,32 +27,33 @@ _MOST_READERS = 8  # past this, the scan itself is most of the time
 @dataclass(frozen=True)
 class Source:
     frame: DataFrame
-    name: str = "DataFrame"
+    name: str = "DataFrame"  # for showing, and so without secrets
     listing: Listing | None = None  # None for a table or a caller's DataFrame
     readers: int = 1  # how many should share each file, where one would leave cores idle
-    plain_text: str | None = None  # a column that `ParquetTexts` can read
-    rows: int | None = None  # of the listed files, where their footers tell
+    rows: int | None = None  # of the listed files, where those tell
+    location: str | None = field(default=None, repr=False)  # for opening it again
 
     @property
     def size(self) -> int | None:
         """The stored bytes, where the files are known."""
-        return sum(file.size for file in self.listing.files) if self.listing else None
+        return self.listing.size if self.listing else None
 
 
-def open_source(spark: SparkSession, location: Location, text: str, encoding: str) -> Source:
-    name = os.fspath(location)
-    try:
-        listing = list_files(name)
-    except (InputError, OSError) as error:
-        out_of_reach = isinstance(error, OSError) or error.__cause__ is not None
-        if not (is_uri(name) and out_of_reach):
-            raise
-        return Source(_read_unlisted(spark, name), name)
+def open_source(
+    spark: SparkSession,
+    location: Location,
+    text: str,
+    encoding: str,
+    expressions: Iterable[str | None] = (),
+) -> Source:
+    """`expressions` are the other columns and SQL expressions that will be used."""
+    given = os.fspath(location)
+    listing = list_files(given, spark)
     if listing is not None:
-        return read_listing(spark, listing, text, encoding, name, by_folder=True)
-    if _TABLE_NAME.fullmatch(name) and _is_table(spark, name):
-        return Source(spark.table(name), name)
-    raise InputError(f"no file, folder or table is called {name}; check the path")
+        return read_listing(spark, listing, text, encoding, given, expressions)
+    if _TABLE_NAME.fullmatch(given) and _is_table(spark, given):
+        return Source(spark.table(given), given, location=given)
+    raise InputError(f"no file, folder or table is called {given}; check the path")
 
 
 def read_listing(
@@ -58,18 +62,33 @@ def read_listing(
     text: str,
     encoding: str,
     name: str,
-    by_folder: bool = False,
+    expressions: Iterable[str | None] = (),
+    with_file: bool = False,
 ) -> Source:
-    if listing.format == "delta":
-        return Source(_read_delta(spark, listing.root), name)
-    if listing.format == "parquet":
-        frame, parts, plain, rows = read_parquet(spark, listing, text, by_folder)
-    else:
-        frame = read_text_format(spark, listing, text, check_encoding(encoding))
-        parts, plain, rows = len(listing.files), False, None
-    large = sum(file.size for file in listing.files) > _WORTH_SPREADING_BYTES
-    readers = min(cores(spark) // max(parts, 1), _MOST_READERS) if large else 1
-    return Source(frame, name, listing, max(readers, 1), text if plain else None, rows)
+    """The rows of the listed files. `with_file` adds the column `FILE`."""
+    partitions = partition_values(listing)
+    if listing.has_encoding:
+        encoding = check_encoding(encoding)
+    used = tuple(filter(None, expressions))
+    request = Request(text, encoding, used, with_file or bool(partitions))
+    try:
+        rows = listing.kind.read(spark, listing, request)
+    except OutOfReach:  # the driver may list what it may not read
+        if not suits_spark(listing.root):
+            raise
+        rows = listing.kind.read(spark, dataclasses.replace(listing, on_driver=False), request)
+    frame = with_partitions(rows.frame, listing, partitions) if partitions else rows.frame
+    readers = 1
+    if rows.blocks and listing.size > _WORTH_SPREADING_BYTES:
+        readers = min(max(cores(spark) // rows.blocks, 1), _MOST_READERS)
+    return Source(
+        frame if with_file else frame.drop(FILE),
+        without_secrets(name),
+        listing if listing.files else None,
+        readers,
+        rows.total,
+        name,
+    )
 
 
 def _is_table(spark: SparkSession, name: str) -> bool:
@@ -77,29 +96,3 @@ def _is_table(spark: SparkSession, name: str) -> bool:
         return spark.catalog.tableExists(name)
     except AnalysisException:
         return False
-
-
-def _read_delta(spark: SparkSession, root: str) -> DataFrame:
-    try:
-        frame = spark.read.format("delta").load(for_spark(root))
-        _ = frame.schema  # Connect resolves late
-    except Exception:
-        raise InputError(
-            f"{root} is a Delta table, which this Spark session cannot read; run under "
-            "spark-submit with the Delta Lake package, or export the table to Parquet"
-        ) from None
-    return frame
-
-
-def _read_unlisted(spark: SparkSession, uri: str) -> DataFrame:
-    """Parquet or Delta on storage that Spark can reach and the driver cannot."""
-    try:
-        _ = spark.read.text(escape_glob(uri.rstrip("/")) + "/_delta_log").schema
-    except Exception:
-        try:
-            frame = spark.read.option("mergeSchema", True).parquet(uri)
-            _ = frame.schema
-        except AnalysisException as error:
-            raise InputError(f"cannot read {uri}: {first_line(error)}; check the path") from None
-        return frame
-    return _read_delta(spark, uri)

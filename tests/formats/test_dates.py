@@ -30,13 +30,30 @@ def test_iso_text_is_read_in_utc(spark):
     assert dates(spark, list(expected)) == list(expected.values())
 
 
+def test_placeholders_are_undated(spark):
+    never = ["9999-12-31", "9999-12-31T23:59:59-05:00", "2999-01-01", "2099-12-31", "infinity"]
+    unknown = ["0001-01-01", "0001-01-01T00:00:00+01:00", "0000-00-00 00:00:00", "0", "9999"]
+    real = ["1970", "1900-01-01", "0800"]  # also the years of real texts
+    found = dates(spark, [*never, *unknown, *real])
+    assert found == [None] * 10 + [date(1970, 1, 1), date(1900, 1, 1), date(800, 1, 1)]
+    assert dates(spark, [date.max, date(2024, 1, 1)], "date") == [None, date(2024, 1, 1)]
+
+
 def test_years_as_pandas_stores_them(spark):
     assert dates(spark, [1999.0, float("nan"), None], "double") == [date(1999, 1, 1), None, None]
 
 
 @pytest.mark.parametrize(
     ("value", "pattern"),
-    [("01/02/2024", "d/M/yyyy"), ("2.1.2024", "%m.%d.%Y"), ("20240201", "%Y%m%d")],
+    [
+        ("01/02/2024", "d/M/yyyy"),
+        ("2.1.2024", "%m.%d.%Y"),
+        ("20240201", "%Y%m%d"),
+        ("Wed Jan 31 23:15:00 -0100 2024", "%a %b %d %H:%M:%S %z %Y"),
+        ("Thu, 01 Feb 2024 09:15:00 GMT", "%a, %d %b %Y %T %Z"),
+        ("Thu Feb  1 09:15:00 2024", "EEE MMM d HH:mm:ss yyyy"),
+        ("1 February 2024 (Thursday)", "d MMMM yyyy (EEEE)"),
+    ],
 )
 def test_other_spellings_take_a_format(spark, value, pattern):
     assert dates(spark, [value], date_format=pattern) == [date(2024, 2, 1)]

@@ -1,33 +1,21 @@
 import dataclasses
 import gzip
-import os
 from datetime import date
 
+import fsspec
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from lnre_spark import Corpus, InputError
 from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.engine.failures import plain_errors
+from lnre_spark.formats import listing, scanning
+from lnre_spark.formats.base import FILE
+from lnre_spark.formats.sources import open_source, read_listing
+from lnre_spark.formats.trees import SparkTree
+from tests.formats.folders import json_lines, read, write
 
 TEXT = 'Café, "NA"\nnull'
-
-
-def write(path, content, **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, dict):
-        pq.write_table(pa.table(content), path, **options)
-    else:
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
-
-
-def read(spark, path, *names, **options):
-    with plain_errors():
-        rows = Corpus.read(spark, path, **options).documents().select("text", *names).collect()
-    return sorted(tuple(row) if names else row.text for row in rows)
 
 
 @pytest.mark.parametrize("options", [{}, {"use_deprecated_int96_timestamps": True}])
@@ -51,7 +39,7 @@ def test_partition_folders_strays_and_odd_paths(spark, tmp_path):
     write(root / "year=2024/month=01/000000_0", {"body.text": ["b"]})
     for stray in ("_SUCCESS", "README.md", "notes.txt", ".part.crc", "_temporary/x.parquet"):
         write(root / stray, "stray")
-    write(root / "out/.lnre-output", "")
+    write(root / "out/.lnre-output", "profile\twords.parquet\n")
     write(root / "out/words.parquet", {"word": ["c"]})
     expected = [("a", date(2023, 12, 1)), ("b", date(2024, 1, 1))]
     assert read(spark, root, "date", text="body.text") == expected
@@ -81,9 +69,9 @@ def test_text_formats_as_people_save_them(spark, tmp_path, name, content, option
 
 
 def test_json_fields_may_start_late_and_nest(spark, tmp_path):
-    lines = '{"text": ["a"], "id": 1}\n{"text": ["\\ud83d"], "id": "x", "meta": {"year": 2020}}'
-    path = write(tmp_path / "a.jsonl", lines)
-    expected = [(["a"], None), (["\ufffd"], date(2020, 1, 1))]
+    late = {"text": ["😀", "\ud83d"], "id": "x", "meta": {"year": 2020}}  # and half an emoji
+    path = write(tmp_path / "a.jsonl", json_lines({"text": ["a"], "id": 1}, late))
+    expected = [(["a"], None), (["😀", "?"], date(2020, 1, 1))]
     assert read(spark, path, "date", date="meta.year") == expected
 
 
@@ -96,14 +84,12 @@ def test_a_table(spark):
     ("files", "given", "message"),
     [
         ({}, "missing.parquet", "no file, folder or table"),
-        ({"a.doc": "x"}, "", "holds no .parquet"),
         ({"a.parquet": "PAR1 broken"}, "", "a.parquet is damaged"),
         ({"a.parquet": {"text": ["a"]}, "b.parquet": {"body": ["b"]}}, "", "b.parquet has no col"),
         ({"a.parquet": {"text": ["a"]}, "_delta_log/0.json": "{}"}, "", "is a Delta table"),
         ({"y=1/a.parquet": {"text": ["a"]}, "_delta_log/0.json": "{}"}, "y=1", "deleted rows"),
         ({"1.2.txt": "a", "b.csv": "text"}, "", r"mixes formats.*/\*\.txt'"),
         ({"a.parquet": {"text": ["a"]}, "b.json.gz": ""}, "", "mixes formats"),
-        ({"a.jsonl": "{}", "b.jsonl.zst": ""}, "", "cannot read .*b.jsonl.zst"),
         ({"a.csv": "text\na", "b.csv": "body\nb"}, "", "b.csv has no column"),
         ({"a.jsonl": '{"text": "a"}', "b.jsonl": '{"body": "b"}'}, "", "b.jsonl has no column"),
         ({"a.csv": "text,Text\na,b"}, "", "two columns"),
@@ -131,25 +117,12 @@ def test_damage_inside_a_parquet_file_names_the_file(spark, tmp_path):
         Corpus.read(spark, path, where="true").spectra()  # so that Spark reads it
 
 
-def test_a_folder_that_cannot_be_read_is_not_taken_for_empty(spark, tmp_path, monkeypatch):
-    write(tmp_path / "a.txt", "a")
-    write(tmp_path / "locked/b.txt", "b")
-    scandir = os.scandir
-
-    def guarded(path):
-        if str(path).endswith("locked"):
-            raise PermissionError(13, "Permission denied", path)
-        return scandir(path)
-
-    monkeypatch.setattr(os, "scandir", guarded)
-    with pytest.raises(InputError, match=r"locked: Permission denied"):
-        Corpus.read(spark, tmp_path)
-
-
 def test_readers_that_share_a_file_count_each_document_once(spark, news):
     corpus = Corpus.read(spark, news)
-    shared = corpus.changed(dataclasses.replace(corpus.origin, readers=3))
-    assert shared.spectra().document == corpus.spectra().document
+    shared = corpus.changed(dataclasses.replace(corpus.origin, readers=3)).documents()
+    tasks = shared.selectExpr("text", "spark_partition_id() task").collect()
+    assert len({row.task for row in tasks}) >= 3
+    assert sorted(row.text for row in tasks) == sorted(pd.read_parquet(news)["text"])
 
 
 def test_a_test_file_inside_the_corpus_is_not_trained_on(spark, tmp_path):
@@ -157,13 +130,6 @@ def test_a_test_file_inside_the_corpus_is_not_trained_on(spark, tmp_path):
     test = write(tmp_path / "new.parquet", {"text": ["b"]})
     split = Holdout.choose(Corpus.read(spark, tmp_path), test)
     assert [row.text for row in split.training_documents().collect()] == ["a"]
-
-
-def test_a_glob_skips_our_own_output(spark, tmp_path):
-    for name in ("2024.01.15.txt", "out/vocab.txt", "out/.lnre-output"):
-        write(tmp_path / name, name)
-    assert read(spark, tmp_path / "**/*.txt") == ["2024.01.15.txt"]
-    assert read(spark, tmp_path / "out/vocab.txt") == ["out/vocab.txt"]
 
 
 def test_a_stray_quote_in_a_tsv_file_is_text(spark, tmp_path):
@@ -195,3 +161,82 @@ def test_parquet_as_other_programs_write_it(spark, tmp_path):
     for path in tmp_path.iterdir():
         assert read(spark, path, "date", "source") == [row], path
     assert read(spark, tmp_path, "date", "source") == [row] * 4
+
+
+def test_partition_values_stay_as_they_are_spelt(spark, tmp_path):
+    folders = ["1.1/year=2019/month=01", "1.10/year=2020/month=02", "007/year=2021", "7", "a%2Fb%+"]
+    for number, folder in enumerate(folders):
+        write(tmp_path / f"source={folder}/a.parquet", {"text": [str(number)]})
+    write(tmp_path / "old.parquet", {"text": ["5"], "source": ["own"], "year": [1999]})
+    assert read(spark, tmp_path, "source", "date") == [
+        ("0", "1.1", date(2019, 1, 1)),
+        ("1", "1.10", date(2020, 2, 1)),
+        ("2", "007", date(2021, 1, 1)),
+        ("3", "7", None),
+        ("4", "a/b%+", None),
+        ("5", "own", date(1999, 1, 1)),
+    ]
+    assert read(spark, tmp_path, where="year >= 2020 and month in (1, 2)") == ["1"]
+
+
+def test_a_condition_on_a_partition_leaves_other_files_closed(spark, tmp_path):
+    write(tmp_path / "year=2020/a.parquet", {"text": ["a"]})
+    other = write(tmp_path / "year=2019/a.parquet", {"text": ["b"]})
+    corpus = Corpus.read(spark, tmp_path, where="year >= 2020")
+    other.write_bytes(b"\0" * other.stat().st_size)
+    assert [(row.text, row.year) for row in corpus.documents("year").collect()] == [("a", 2020)]
+
+
+@pytest.mark.parametrize("name", ["_draft.parquet", ".a.jsonl", "news-10:00:00 [1].parquet"])
+def test_a_file_that_is_named_is_read(spark, tmp_path, name):
+    path = write(tmp_path / name, {"text": ["a"]} if "parquet" in name else '{"text": "a"}')
+    files = listing.list_files(path.as_uri())
+    source = read_listing(spark, files, "text", "utf-8", "", with_file=True)
+    assert source.frame.select("text", FILE).collect() == [("a", str(path))]
+
+
+def test_small_files_share_few_tasks(spark, tmp_path):
+    for number in range(200):
+        write(tmp_path / f"{number}.txt", "a" * (number % 2))
+    source = open_source(spark, tmp_path, "text", "utf-8")
+    rows = source.frame.selectExpr("text", "spark_partition_id() task").collect()
+    assert source.rows == len(rows) == 200
+    assert len({row.task for row in rows if row.text}) <= scanning.cores(spark)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.parquet", {"text": ["a"]}), ("a.csv", "text\na"), ("a.jsonl", json_lines({"text": "a"}))],
+)
+def test_with_sparks_credentials_alone(spark, tmp_path, monkeypatch, name, content):
+    write(tmp_path / "c/year=2020" / name, content)
+    # Hadoop's local files stand in for a bucket, and the driver can open none.
+    found = listing._list(SparkTree(spark, f"file:{tmp_path}/c"), "c")
+    monkeypatch.setattr(fsspec, "filesystem", None)
+    frame = read_listing(spark, found, "text", "utf-8", "c").frame
+    assert frame.select("text", "year").collect() == [("a", 2020)]
+
+
+@pytest.mark.parametrize(
+    ("log", "message"), [("_delta_log", "Delta table .*x/t, "), ("_spark_metadata", "sink")]
+)
+def test_spark_alone_finds_a_table_in_a_subfolder(spark, tmp_path, log, message):
+    write(tmp_path / "x/t/a.parquet", {"text": ["a"]})
+    write(tmp_path / f"x/t/{log}/0", "{}")
+    with pytest.raises(InputError, match=message):
+        listing._list(SparkTree(spark, f"file:{tmp_path}"), "c")
+
+
+def test_storage_that_only_the_driver_reaches(spark):
+    fsspec.filesystem("memory").pipe_file("/fetched/year=2020/a.csv", b"text\na")
+    assert read(spark, "memory://fetched", "date") == [("a", date(2020, 1, 1))]
+
+
+def test_storage_that_no_one_reaches(spark):
+    class WithoutKeys(fsspec.AbstractFileSystem):
+        def ls(self, *arguments, **options):
+            raise RuntimeError("Unable to locate credentials")
+
+    fsspec.register_implementation("nokeys", WithoutKeys, clobber=True)
+    with pytest.raises(InputError, match="nokeys://a/b: Unable to locate credentials"):
+        Corpus.read(spark, "nokeys://a/b")

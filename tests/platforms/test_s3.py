@@ -14,6 +14,7 @@ from lnre_spark import InputError, Spectrum
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.paths import filesystem, join, open_file
 from lnre_spark.formats.listing import list_files
+from tests.formats.folders import read, write
 from tests.sessions import free_port
 
 pytestmark = pytest.mark.slow
@@ -110,3 +111,19 @@ def test_a_rewritten_file_has_a_new_version(s3):
         listings.append(list_files("s3a://bucket/corpus").files[0])
     assert listings[0].location == "s3a://bucket/corpus/a.txt"
     assert listings[0].version != listings[1].version
+
+
+def test_files_without_a_suffix_and_folder_markers(s3, tmp_path):
+    content = write(tmp_path / "a", {"text": ["a"]}).read_bytes()
+    for name in ("000000_0", "y=1/part-0.parquet"):
+        s3.pipe_file(f"bucket/hive/{name}", content)
+    for marker in ("hive/", "hive/y=1/", "hive/y=2/", "hive/y=1_$folder$"):
+        s3.call_s3("put_object", Bucket="bucket", Key=marker, Body=b"")
+    for given in ("s3a://bucket/hive", "s3a://bucket/hive/", "s3a://bucket/hive/*"):
+        paths = [file.path for file in list_files(given).files]
+        assert paths == ["/hive/000000_0", "/hive/y=1/part-0.parquet"]
+
+
+def test_a_session_without_the_connector_still_reads(s3, spark, tmp_path):
+    s3.pipe_file("bucket/news/y=1/a.parquet", write(tmp_path / "a", {"text": ["a"]}).read_bytes())
+    assert read(spark, "s3a://bucket/news", "y") == [("a", 1)]

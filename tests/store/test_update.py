@@ -101,13 +101,13 @@ def test_only_new_text_files_are_read(spark, corpus, store, suffix, header):
 @pytest.mark.slow
 def test_a_partition_column_has_the_type_that_a_full_run_gives_it(spark, corpus, store):
     options = {"source": "desk"}
-    write(corpus / "desk=007" / "a.parquet", row("one"))
+    write(corpus / "desk=7" / "a.parquet", row("one"))
     advance(spark, corpus, store, **options)
     write(corpus / "desk=news" / "a.parquet", row("two"))
     assert "the columns changed" in advance(spark, corpus, store, **options).notes[0]
     write(corpus / "desk=008" / "a.parquet", row("three"))
     assert counted(advance(spark, corpus, store, **options)) == (1, 0, 0)
-    desks = {"one": "007", "two": "news", "three": "008"}
+    desks = {"one": "7", "two": "news", "three": "008"}
     assert_holds(spark, store, [row(text, source=desk) for text, desk in desks.items()])
 
 

@@ -1,0 +1,80 @@
+"""What a format is, and the list of files that it is given to read."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame, SparkSession
+
+from lnre_spark.files.secrets import without_secrets
+
+FILE = "lnre_file"  # the column that holds the `path` of a row's file
+SCHEME_AND_HOST = r"^[\w+.-]+:(//[^/]*)?"
+
+
+def path_of(location: str) -> str:
+    """A file's name in messages and stores, whichever way its storage is reached."""
+    if location.startswith("/"):
+        return location
+    return re.sub(SCHEME_AND_HOST, "", without_secrets(location))
+
+
+@dataclass(frozen=True, order=True)
+class SourceFile:
+    location: str = field(repr=False)  # it may hold a password
+    size: int
+    version: str  # changes when the file is rewritten: its entity tag or time of change
+
+    @property
+    def path(self) -> str:
+        return path_of(self.location)
+
+
+class Request(NamedTuple):
+    """What a job wants of the files."""
+
+    text: str
+    encoding: str
+    expressions: tuple[str, ...]  # the other columns and expressions that it will use
+    with_file: bool
+
+
+class Rows(NamedTuple):
+    frame: DataFrame  # with `FILE`, at least if that was requested
+    total: int | None = None  # how many there are, where the files say so
+    blocks: int | None = None  # into how many parts Spark can split them, where that is limited
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    read: Callable[[SparkSession, "Listing", Request], Rows] = field(repr=False)
+    suffixes: tuple[str, ...] = ()
+    magic: bytes | None = None  # the first bytes of a binary format's files
+    text_column: str | None = None  # where the format, not the user, names the text
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The one answer to which files are the corpus."""
+
+    root: str = field(repr=False)  # the folder below which name=value folders are columns
+    kind: Format
+    files: tuple[SourceFile, ...] = field(repr=False)  # none for a table, which knows its own
+    # All that Spark would come upon under the root, these files included. Folders end in "/".
+    neighbours: frozenset[str] = field(default=frozenset(), repr=False)
+    on_driver: bool = True  # False where only Spark has the credentials
+
+    @property
+    def format(self) -> str:
+        return self.kind.name
+
+    @property
+    def has_encoding(self) -> bool:
+        """Whether `--encoding` is that of these files."""
+        return bool(self.kind.suffixes) and self.kind.magic is None
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)

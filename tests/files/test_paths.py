@@ -1,0 +1,50 @@
+import threading
+
+import fsspec
+import pytest
+
+from lnre_spark.files.paths import OutOfReach, absolute, for_spark, in_parallel, open_file
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("abfss://cont@acct.dfs.core.windows.net/a/", "abfss://cont@acct.dfs.core.windows.net/a"),
+        ("dbfs:/Volumes/a/b", "/Volumes/a/b"),
+        ("dbfs:/mnt/a", "dbfs:/mnt/a"),
+        ("hdfs:/x", "hdfs:/x"),
+        ("file:/a b", "file:///a b"),
+        ("file://localhost/a%20b", "file:///a b"),
+    ],
+)
+def test_the_name_that_spark_is_given(given, expected):
+    assert for_spark(given) == expected
+
+
+@pytest.mark.parametrize("name", ["a b é", "100%", "a%20b"])
+def test_a_file_uri_is_its_path(tmp_path, name):
+    (path := tmp_path / name).mkdir()
+    assert absolute(path.as_uri()) == absolute(for_spark(path)) == str(path)
+    assert absolute((path / "*.txt").as_uri()) == f"{path}/*.txt"
+
+
+def test_a_clients_own_error_is_one_line():
+    class WithoutKeys(fsspec.AbstractFileSystem):
+        def _open(self, *arguments, **options):
+            raise RuntimeError("Unable to locate credentials\nat length")
+
+    fsspec.register_implementation("nokeys", WithoutKeys, clobber=True)
+    with pytest.raises(
+        OutOfReach, match=r"^cannot open nokeys://a: Unable to locate credentials; "
+    ):
+        open_file("nokeys://a")
+
+
+def test_files_wait_for_storage_together():
+    everyone = threading.Barrier(32, timeout=30)
+
+    def wait(number):
+        everyone.wait()
+        return number
+
+    assert list(in_parallel(wait, range(32))) == list(range(32))

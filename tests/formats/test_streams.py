@@ -1,0 +1,98 @@
+import bz2
+import contextlib
+import functools
+import gzip
+import lzma
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lnre_spark import InputError
+from lnre_spark.formats import csv_rows, json_fields, plain_text, streams
+from lnre_spark.formats.listing import list_files
+from tests.formats.folders import json_lines, read, write
+
+PARSERS = {
+    "csv": functools.partial(csv_rows.records, ["text"]),
+    "json": functools.partial(json_fields.start_of, 1 << 30),
+    "text": plain_text.document,
+}
+pieces = st.sampled_from(
+    [b"text", b"sep=", b'{"text":', b"\\ud83d", *(bytes([c]) for c in b',;|\t" \r\n[]}1\0\xe9')]
+)
+
+
+def parse(folder, name, content):
+    listing = list_files(write(folder / name, content))
+    return streams.survey(None, listing, "utf-8", lambda *at: list(PARSERS[listing.format](*at)))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("streams")
+
+
+@settings(max_examples=400)
+@given(
+    content=st.binary() | st.text().map(str.encode) | st.lists(pieces).map(b"".join),
+    name=st.sampled_from(
+        ["a.csv", "a.tsv", "a.json", "a.txt", "a.csv.gz", "a.json.xz", "a.txt.bz2"]
+    ),
+)
+def test_any_bytes_give_records_or_a_plain_error(folder, content, name):
+    with contextlib.suppress(InputError):
+        assert list(parse(folder, name, content)) == [str(folder / name)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.json", b'[{"text": "a"}]', "line 1 of .*jq -c"),
+        ("a.json", b'{"text": "a"}\n{"text": "b"},', """line 2 of .*"b"},'"""),
+        ("a.json", b'{"a":' * 5000, "line 1 of .*nested above the limit"),
+        ("a.csv", "text\na".encode("utf-16-le"), "encoding.*utf-16-le"),
+        ("a.json", '{"text": "a"}'.encode("utf-16-le"), "encoding.*utf-16-le"),
+        ("a.txt", "a".encode("utf-16-le"), "encoding.*utf-16-le"),
+        ("a.csv", "text\né".encode("cp1252"), "a.csv is not valid utf-8.*encoding"),
+        ("a.json", '{"text": "a"}'.encode("utf-16"), "a.json is not valid utf-8.*encoding"),
+    ],
+)
+def test_doubtful_files_name_their_cause(folder, name, content, message):
+    with pytest.raises(InputError, match=message):
+        parse(folder, name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "repeated"),
+    [
+        ("a.txt", b"", b"a\n"),
+        ("a.json", b'{"text": "', b"a "),
+        ("a.csv", b"text\n", b"a "),
+        ("a.csv", b'text\n"', b"a" * 99 + b"\n"),
+    ],
+)
+def test_reading_stops_at_the_limit(folder, monkeypatch, name, start, repeated):
+    monkeypatch.setattr(streams, "MOST_CHARACTERS", 1 << 20)
+    # To reach the last byte would give another error.
+    content = start + repeated * ((3 << 20) // len(repeated)) + b"\xff"
+    with pytest.raises(InputError, match=f"{name}.* limit"):
+        parse(folder, name, content)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_large_files_come_in_pieces(spark, tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(streams, "_MOST_WHOLE_BYTES", 0)
+    texts = [f"{n} ਊ\n\n\r\nĊ" for n in range(300)]  # with line feeds' bytes inside characters
+    content = "".join(f'"{text}"\n' for text in ["text", *texts]).encode(encoding)
+    packers = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
+    for number, (suffix, pack) in enumerate(packers.items()):
+        write(tmp_path / f"{number}.csv{suffix}", pack(content))
+    assert read(spark, tmp_path, encoding=encoding) == sorted(texts * 4, key=repr)
+
+
+def test_json_lines_that_spark_cannot_unpack_join_the_others(spark, tmp_path):
+    packers = {"": bytes, ".gz": gzip.compress, ".xz": lzma.compress, ".GZ": gzip.compress}
+    for number, (suffix, pack) in enumerate(packers.items()):
+        write(tmp_path / f"{number}.jsonl{suffix}", pack(json_lines({"text": "é"}).encode()))
+    assert read(spark, tmp_path) == ["é"] * 4
