@@ -30,7 +30,8 @@ def to_driver(frame: DataFrame) -> pa.Table:
 
 def from_driver(spark: SparkSession, table: pa.Table) -> DataFrame:
     """Hand a small table to Spark."""
-    if not is_spark_3():  # Databricks' client of that age has toArrow, but takes no Arrow table
+    # Databricks' Spark 3 client has toArrow but takes no Arrow table, and Connect no empty one.
+    if len(table) and not is_spark_3():
         return spark.createDataFrame(table)
     rows = list(zip(*(values.to_pylist() for values in table.columns), strict=True))
     return spark.createDataFrame(rows, from_arrow_schema(table.schema))

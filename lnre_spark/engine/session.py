@@ -66,7 +66,7 @@ def runs_on_this_machine(spark: SparkSession) -> bool:
     """Whether tasks run in the driver's own JVM. A Connect server's may be anywhere."""
     if ".connect." in type(spark).__module__:
         return False
-    return re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master) is not None
+    return re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master or "") is not None
 
 
 def embedded_settings(brief: bool = False) -> dict[str, str]:

@@ -28,19 +28,21 @@ def raising(error, cause=None):
     return action
 
 
-def test_each_failure_of_spark_is_one_line_with_its_cause(spark):
+def test_each_failure_of_spark_is_one_line_with_its_cause(spark, pytestconfig):
     def fail(batches):
         yield {}["no such key"]
 
     def die(batches):
         yield os.kill(os.getpid(), signal.SIGKILL)
 
+    # A Connect server cuts its message off before the deepest cause.
+    java_error = "InvocationTarget" if pytestconfig.getoption("--connect") else "NumberFormat"
     rows = spark.range(1, numPartitions=1)
     failures = {
         "regexp_replace.*correct the expr": rows.selectExpr("regexp_replace(id, '(', '')").collect,
         "^Spark failed: [^[]*`missing`": lambda: rows.selectExpr("missing").collect(),
         "^Spark failed: KeyError: 'no such key'; ": rows.mapInArrow(fail, "id long").collect,
-        "^Spark failed: .*NumberFormatException": rows.selectExpr(
+        f"^Spark failed: .*{java_error}Exception": rows.selectExpr(
             "reflect('java.lang.Integer', 'parseInt', concat('x', id))"
         ).collect,
         "^a Python worker was killed": rows.mapInArrow(die, "id long").collect,

@@ -210,3 +210,18 @@ def test_a_failed_first_run_leaves_nothing(tmp_path):
 def test_no_other_user_can_enter_a_workspace(tmp_path):
     with OutputFolder(tmp_path).workspace() as workspace:
         assert os.stat(workspace).st_mode & 0o077 == 0
+
+
+def test_a_key_that_stands_for_the_folder_is_not_a_file_in_it(tmp_path, monkeypatch):
+    listed = LocalFileSystem.ls
+
+    def as_on_s3(system, path, detail=False, **options):
+        own = {"name": f"{path}/", "type": "file", "size": 0}
+        return [own, *listed(system, path, detail=True)]
+
+    (tmp_path / "empty").mkdir()
+    monkeypatch.setattr(LocalFileSystem, "ls", as_on_s3)
+    OutputFolder(tmp_path)
+    (tmp_path / "empty/mine").touch()
+    with pytest.raises(InputError, match="such as empty/mine"):
+        OutputFolder(tmp_path)
