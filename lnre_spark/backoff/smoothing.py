@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lnre_spark.errors import InputError
 from lnre_spark.text.ngrams.grams import sum_by
 
 KATZ_RANGE = 7  # larger counts are taken as they are, as in the CMU and SRI toolkits
@@ -173,9 +172,3 @@ class Katz(Smoother):
 
 
 SMOOTHERS: dict[str, type[Smoother]] = {"kn": KneserNey, "katz": Katz}
-
-
-def smoother_called(name: str) -> type[Smoother]:
-    if name not in SMOOTHERS:
-        raise InputError(f"unknown smoothing {name!r}; use {' or '.join(SMOOTHERS)}")
-    return SMOOTHERS[name]

@@ -1,135 +1,247 @@
-"""The steps that turn padded counts into a model's tables, before any discount is known.
+"""The steps from documents to a model's complete counts, before any discount is known.
 
-N-grams are in buckets by their last two words, so each has its suffixes beside it. Tables hold
-`tf`, `count` (what the smoother counts) and `test` (tokens in the test text).
+A table's name ends with its order. N-grams have `tf`, `test` and `added` (see `Rules.padded`).
+Below the top order they also have, for each `Side`, the number of distinct words `before` them.
 """
 
+from __future__ import annotations
+
+import enum
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
+from lnre_spark.backoff.layout import Layout
 from lnre_spark.backoff.smoothing import LARGEST_CLASS
-from lnre_spark.corpus.classes import frequency_classes
-from lnre_spark.corpus.partial import TOTALS
-from lnre_spark.engine.blocks import Tables
-from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.corpus.classes import MERGE_CLASSES, frequency_classes
+from lnre_spark.engine.blocks import Batches, Tables
+from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.summaries import Merge, added_up, highest
 from lnre_spark.stats.frequency.word_lists import ASCII_SPACE
-from lnre_spark.text.ngrams.grams import BITS, ONLY_MARKERS, Grams
+from lnre_spark.text.ngrams.grams import BITS, ONLY_MARKERS, Grams, sum_by
 from lnre_spark.text.ngrams.markers import END_ID, START_ID, UNKNOWN_ID
+from lnre_spark.text.ngrams.rules import Rules
+
+TOKENS = ("tf", "test", "added")
 
 
-def split_by_order(
-    bucket: int,
-    tables: Tables,
-    *,
-    buckets: Partitions,
-    cutoffs: Sequence[Cutoffs],
-    continuations: bool,
-) -> Iterator[Message]:
-    """From `counts`: `grams2`, `grams3`, ..., their summaries, and the bucket's `word_parts`."""
-    if TOTALS in tables:
-        yield Message("documents", bucket, tables[TOTALS])
-    if "counts" not in tables:
-        return
-    level = tables["counts"]
-    order = level.order
-    values = {"tf": level["tf"], "test": level["test"], "count": level["tf"]}
-    for k in range(2, order + 1):
-        df = level["df" if k == order else f"df{k}"]
-        values |= {f"df{k}": df, f"{BITS}{k}": level[BITS] * (df > 0)}
-    level = level.with_values(**values)
+class Side(enum.IntEnum):
+    """The text that a model is made from: the training text, or that and the `added` text."""
 
-    for k in range(order, 1, -1):
-        first, last, tf = level.ids[:, 0], level.ids[:, -1], level["tf"]
-        df, bits = level.values.pop(f"df{k}"), level.values.pop(f"{BITS}{k}")
-        plain = (first != START_ID) & (last != END_ID)
-        words_only = level.with_values(tf=tf * plain, df=df, **{BITS: bits})
-        yield Message(f"classes{k}", bucket, frequency_classes(words_only))
+    TRAINING = 0
+    ALL = 1
 
-        # Nothing comes before the start of a sentence, so there the tokens are counted.
-        count = np.where(first == START_ID, tf, level["count"]) if continuations else tf
-        table = level.with_values(tf=tf, count=count, test=level["test"])
-        table = table.where(level.ids[:, 1] != START_ID)
-        yield Message(f"grams{k}", bucket, table)
-        yield Message(f"spectrum{k}", bucket, _counts_of_counts(table["count"]))
-        yield Message(f"kept{k}", bucket, _kept(table, [setting[k - 2] for setting in cutoffs]))
+    @property
+    def before(self) -> str:
+        return f"before_{self.name.lower()}"
 
-        level.values["count"] = tf > 0
-        level, _ = level.summed(first=1)
+    def tf(self, table: Grams) -> np.ndarray:
+        return table["tf"] if self is Side.TRAINING else table["tf"] + table["added"]
 
-    count = level["count"] if continuations else level["tf"]
-    yield from _word_parts(level, bucket, buckets, tf=level["tf"], count=count, test=level["test"])
+    def counts(self, table: Grams, continuations: bool) -> np.ndarray:
+        """What a smoother discounts: tokens or, with `continuations`, the words before."""
+        counts = tf = self.tf(table)
+        if continuations and self.before in table.values:
+            # Nothing comes before the start of a sentence, so there the tokens are counted.
+            counts = np.where(table.ids[:, 0] == START_ID, tf, table[self.before])
+        if table.order == 1:  # the start of a sentence is never predicted
+            counts = np.where(table.ids[:, 0] == START_ID, 0, counts)
+        return counts
+
+    def in_model(self, words: Grams) -> np.ndarray:
+        return (self.tf(words) > 0) | (words["listed"] > 0)
 
 
-def listed_words(vocabulary: pa.Array | None, buckets: Partitions) -> Iterator[Message]:
-    """The markers and the vocabulary, which belong to the model even if training lacks them."""
-    words = ONLY_MARKERS if vocabulary is None else pa.concat_arrays([ONLY_MARKERS, vocabulary])
-    zero = np.zeros(len(words), np.int64)
-    return _word_parts(Grams.of_words(words), -1, buckets, tf=zero, count=zero, test=zero)
+def each(name: str, last: int, first: int = 1) -> list[str]:
+    """The names of a table's orders."""
+    return [f"{name}{k}" for k in range(first, last + 1)]
 
 
-def add_up_words(bucket: int, tables: Tables, *, partitions: Partitions) -> Iterator[Message]:
-    """From `word_parts`: `grams1`, their summaries, and the `words` that each bucket asked for."""
-    parts = tables["word_parts"]
-    senders = parts.values.pop("sender")
-    parts.values["listed"] = senders < 0
-    words, rows = parts.summed()
-    ids, tf, test = words.ids[:, 0], words["tf"], words["test"]
-    in_model = (tf > 0) | (words["listed"] > 0)
-    known = in_model & (ids != UNKNOWN_ID)
+@dataclass(frozen=True)
+class Tabulator:
+    """The steps, in the order in which they run: `count` and `list_words`, `add_up`, `share`."""
 
-    asked = senders >= 0
-    replies = words.with_values(count=words["count"], known=known).take(rows[asked])
-    yield from partitions.send("words", replies, senders[asked])
-    unigrams = words.with_values(tf=tf, count=words["count"], test=test, in_model=in_model)
-    yield Message("grams1", bucket, unigrams)
-    yield Message("unseen", bucket, words.with_values().where(~in_model))
-    yield Message(
-        "spectrum1", bucket, _counts_of_counts(words["count"][in_model & (ids != START_ID)])
-    )
+    rules: Rules
+    layout: Layout
+    settings: Sequence[Cutoffs]
+    continuations: bool
+    sides: Sequence[Side] = (Side.TRAINING,)
 
-    spelt = words.words.take(ids)
-    spaced = pc.match_substring_regex(spelt, f"[{ASCII_SPACE}]").to_numpy(zero_copy_only=False)
-    if (spaced & in_model).any():
-        yield Message(
-            "spaced", bucket, words.with_values().take(np.flatnonzero(spaced & in_model)[:1])
-        )
-    totals = {
-        "tokens": tf[ids != END_ID],
-        "sentences": tf[ids == END_ID],
-        "unknown_tokens": tf[ids == UNKNOWN_ID],
-        "types": (tf > 0) & known & (ids != END_ID),
-        "unigrams": in_model,
-        "unigram_total": words["count"],
-        "test_tokens": test[ids != END_ID],
-        "test_sentences": test[ids == END_ID],
-        "test_oov": test[~known],
-    }
-    yield Message(
-        "totals", bucket, Grams.of_numbers(**{n: x.sum(keepdims=True) for n, x in totals.items()})
-    )
+    @property
+    def summaries(self) -> dict[str, Merge]:
+        """What `add_up` and `share` both make."""
+        return {
+            "spectra": added_up("side", "order", "count"),
+            "kept": added_up("side", "order", "cutoff"),
+        }
+
+    @property
+    def text_summaries(self) -> dict[str, Merge]:
+        """What only `add_up` makes."""
+        classes = dict.fromkeys(each("classes", self.rules.order, 2), MERGE_CLASSES)
+        return {"documents": added_up(), **classes}
+
+    @property
+    def word_summaries(self) -> dict[str, Merge]:
+        """What only `share` makes."""
+        return {"totals": added_up("side"), "spaced": highest("listed", 1)}
+
+    def count(self, batches: Batches) -> Iterator[Message]:
+        """From documents: partial `counts` of each order, and the `documents`' totals."""
+        from lnre_spark.text.ngrams.counting import encoded_texts
+
+        layout = self.layout
+        for text in encoded_texts(batches, self.rules):
+            yield from layout.deal("documents", text.totals())
+            yield from layout.send_home("counts1", _with_listed(text.model_words(), 0))
+            for k in range(2, self.rules.order + 1):
+                dealt = text.model_ngrams(k, layout.groups, layout.frequent_set)
+                yield from layout.sent_home(f"counts{k}", dealt)
+
+    def list_words(self) -> Iterator[Message]:
+        """The markers and the vocabulary belong to a model even if its text lacks them."""
+        words = ONLY_MARKERS
+        if self.rules.vocabulary is not None:
+            words = pa.concat_arrays([words, self.rules.vocabulary])
+        table = Grams.of_words(words, **dict.fromkeys(TOKENS, np.zeros(len(words), np.int32)))
+        return self.layout.send_home("counts1", _with_listed(table, 1))
+
+    def add_up(self, partition: int, tables: Tables) -> Iterator[Message]:
+        """From `counts`: the complete `local` n-grams, and the `unfinished` shared ones.
+
+        Each shared suffix of the partition's n-grams is `asked` for at its home, which learns
+        from that how many words come before it here.
+        """
+        if "documents" in tables:
+            yield Message("documents", partition, tables["documents"])
+        longer = asked = None
+        for k in range(self.rules.order, 0, -1):
+            table = tables.pop(f"counts{k}", None)
+            wanted = [] if asked is None else [self._before_nothing(asked)]
+            if table is not None:
+                if "df" in table.values:
+                    yield Message(f"classes{k}", partition, _classes_without_markers(table))
+                    table = table.with_values(**{name: table[name] for name in TOKENS})
+                depths = self.layout.frequent_words(table)
+                is_shared = depths == k - 1
+                if is_shared.any():
+                    yield Message(f"unfinished{k}", partition, table.where(is_shared))
+                if not is_shared.all():
+                    local = table.where(~is_shared)
+                    if k < self.rules.order:
+                        local = self._with_before(local, longer)
+                    yield Message(f"local{k}", partition, local)
+                    yield from self._summarised(partition, local)
+                table = table.with_values(**{s.before: s.tf(table) > 0 for s in self.sides})
+                wanted.append(table.where(depths + 2 >= k))
+            longer = table
+            if wanted and k > 1:
+                asked, _ = stacked(wanted).summed(first=1)
+                senders = np.full(len(asked), partition)
+                yield from self.layout.send_home(
+                    f"asked{k - 1}", asked.with_values(**asked.values, sender=senders)
+                )
+
+    def share(self, partition: int, tables: Tables) -> Iterator[Message]:
+        """Complete `shared` n-grams, and a `borrowed` copy for each partition that `asked`."""
+        for k in range(1, self.rules.order + 1):
+            if (table := tables.get(f"unfinished{k}")) is None:
+                continue
+            asked = tables.get(f"asked{k}")
+            if k < self.rules.order:
+                table = self._with_before(table, asked)
+            yield Message(f"shared{k}", partition, table)
+            yield from self._summarised(partition, table)
+            if k == 1:
+                yield from self._words_summarised(partition, table)
+            if asked is not None:
+                lent = table.with_values(**{n: v for n, v in table.values.items() if n != "test"})
+                yield from self.layout.send(
+                    f"borrowed{k}", lent.take(table.find(asked)), asked["sender"]
+                )
+
+    def _with_before(self, table: Grams, parts: Grams | None) -> Grams:
+        """Each row of `parts` adds to the n-gram that it ends with, if that is in the `table`."""
+        values = {side.before: np.zeros(len(table), np.int64) for side in self.sides}
+        if parts is not None:
+            rows = table.find(parts)
+            values = {name: sum_by(rows, parts[name], len(table) + 1)[:-1] for name in values}
+        return table.with_values(**table.values, **values)
+
+    def _before_nothing(self, asked: Grams) -> Grams:
+        """The suffixes of what is borrowed are needed too, but its home counts it before them."""
+        return asked.with_values(**{s.before: np.zeros(len(asked), bool) for s in self.sides})
+
+    def _summarised(self, partition: int, table: Grams) -> Iterator[Message]:
+        """The counts of counts; the n-grams above each cutoff, and the test words that end one."""
+        k = table.order
+        tested = table.where(table["test"] > 0)
+        tested = tested.where(~np.isin(tested.ids[:, -1], (UNKNOWN_ID, END_ID)))
+        for side in self.sides:
+            counts = side.counts(table, self.continuations)
+            if k == 1:
+                counts = counts[side.in_model(table) & (table.ids[:, 0] != START_ID)]
+            types = np.bincount(np.minimum(counts, LARGEST_CLASS), minlength=LARGEST_CLASS + 1)
+            spectrum = _numbers(side=side, order=k, count=range(len(types)), types=types)
+            yield Message("spectra", partition, spectrum)
+            if k > 1:
+                tf, cutoffs = side.tf(table), sorted({setting[k - 2] for setting in self.settings})
+                ngrams = [np.count_nonzero(tf > cutoff) for cutoff in cutoffs]
+                covered = [tested["test"][side.tf(tested) > cutoff].sum() for cutoff in cutoffs]
+                kept = _numbers(side=side, order=k, cutoff=cutoffs, ngrams=ngrams, covered=covered)
+                yield Message("kept", partition, kept)
+
+    def _words_summarised(self, partition: int, words: Grams) -> Iterator[Message]:
+        ids, test = words.ids[:, 0], words["test"]
+        is_word = (ids != START_ID) & (ids != END_ID)
+        for side in self.sides:
+            tf, in_model = side.tf(words), side.in_model(words)
+            is_known = in_model & (ids != UNKNOWN_ID)
+            totals = {
+                "tokens": tf[is_word],
+                "sentences": tf[ids == END_ID],
+                "unknown_tokens": tf[ids == UNKNOWN_ID],
+                "types": (tf > 0) & is_known & is_word,
+                "unigrams": in_model,
+                "unigram_total": side.counts(words, self.continuations),
+                "test_tokens": test[is_word],
+                "test_sentences": test[ids == END_ID],
+                "test_oov": test[~is_known],
+            }
+            sums = {name: values.sum() for name, values in totals.items()}
+            yield Message("totals", partition, _numbers(side=side, **sums))
+
+        spaces = pc.match_substring_regex(words.words.take(ids), f"[{ASCII_SPACE}]")
+        is_spaced = spaces.to_numpy(zero_copy_only=False) & self.sides[-1].in_model(words)
+        if is_spaced.any():
+            spaced = words.with_values(listed=words["listed"]).where(is_spaced)
+            yield Message("spaced", partition, self.word_summaries["spaced"](spaced))
 
 
-def _word_parts(
-    words: Grams, sender: int, buckets: Partitions, **values: np.ndarray
-) -> Iterator[Message]:
-    parts = words.with_values(**values, sender=np.full(len(words), sender))
-    return buckets.deal("word_parts", parts)
+def stacked(tables: Sequence[Grams]) -> Grams:
+    """The rows of tables that have the same dictionary and the same values."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    values = {name: np.concatenate([table[name] for table in tables]) for name in first.values}
+    return Grams(first.words, np.concatenate([table.ids for table in tables]), values)
 
 
-def _counts_of_counts(counts: np.ndarray) -> Grams:
-    classes = np.minimum(counts, LARGEST_CLASS)
-    return Grams.of_numbers(types=np.bincount(classes, minlength=LARGEST_CLASS + 1))
+def _with_listed(words: Grams, listed: int) -> Grams:
+    return words.with_values(**words.values, listed=np.full(len(words), listed, np.int32))
 
 
-def _kept(table: Grams, cutoffs: Sequence[int]) -> Grams:
-    """For each cutoff: the n-grams above it, and the known test words that end one of them."""
-    tested = table.where(table["test"] > 0)
-    words = tested["test"] * ~np.isin(tested.ids[:, -1], (UNKNOWN_ID, END_ID))
-    return Grams.of_numbers(
-        ngrams=np.array([np.count_nonzero(table["tf"] > cutoff) for cutoff in cutoffs]),
-        covered=np.array([words[tested["tf"] > cutoff].sum() for cutoff in cutoffs]),
-    )
+def _classes_without_markers(table: Grams) -> Grams:
+    is_plain = (table.ids[:, 0] != START_ID) & (table.ids[:, -1] != END_ID)
+    tf = np.where(is_plain, table["tf"], 0)
+    return frequency_classes(table.with_values(tf=tf, df=table["df"], **{BITS: table[BITS]}))
+
+
+def _numbers(**columns: object) -> Grams:
+    """A single number fills its column."""
+    arrays = np.broadcast_arrays(*(np.array(c, np.int64, ndmin=1) for c in columns.values()))
+    return Grams.of_numbers(**dict(zip(columns, arrays, strict=True)))

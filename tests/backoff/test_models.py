@@ -3,14 +3,17 @@ import re
 import shutil
 import subprocess
 
+import pyarrow as pa
 import pytest
 
 from lnre_spark import InputError
+from lnre_spark.backoff import layout
+from lnre_spark.backoff.counts import ModelCounts
 from lnre_spark.backoff.cutoffs import model_bytes
+from lnre_spark.backoff.layout import Layout
 from lnre_spark.backoff.models import BackoffModels
 from lnre_spark.backoff.smoothing import SMOOTHERS
-from lnre_spark.corpus.word_lists import listed_words
-from lnre_spark.engine.partitions import Partitions
+from lnre_spark.backoff.tables import Side
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
@@ -32,30 +35,33 @@ def synthetic(sentences, seed):
 
 
 TRAIN, TEST = synthetic(1500, 0), synthetic(80, 1)
-LISTED = [f"wé{rank}" for rank in range(40)] + ["absent", "<s>"]
+LISTED = [f"wé{rank}" for rank in range(40)] + ["absent"]
+
+
+ONE, SEVERAL, PAST_THE_FAN_OUT = Layout(1), Layout(5), Layout(6, fan_out=2)
 
 
 @pytest.fixture(scope="module")
 def build(spark):
+    """Models in whose text, unless it has `ONE` partition, a context seen 32 times is frequent."""
     scratch, built = Scratch(), {}
 
-    def models(train, test, settings, smoothing="kn", vocabulary=None, buckets=12):
-        key = repr((train, test, settings, smoothing, vocabulary))
+    def models(train, test, settings, smoothing="kn", vocabulary=None, partitions=SEVERAL):
+        key = repr((train, test, settings, smoothing, vocabulary, partitions))
         if key not in built:
             rows = [(words, n, n >= len(train)) for n, words in enumerate([*train, *test])]
             text = spark.createDataFrame(
                 rows, "text array<string>, document_hash long, is_test boolean"
             )
-            rules = Rules(
-                Tokenizer(),
-                len(settings[0]) + 1,
-                vocabulary and listed_words(vocabulary, "--vocab", None),
-            )
+            text = text.withColumn("is_added", text["is_test"])
+            listed = vocabulary and pa.array(vocabulary, pa.large_string())
+            rules = Rules(Tokenizer(), len(settings[0]) + 1, listed)
+            tokens = 0 if partitions == ONE else len(train)
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(Partitions, "holding", lambda words: Partitions(buckets))
-                built[key] = BackoffModels(
-                    [text], rules, 0, settings, SMOOTHERS[smoothing], scratch
-                )
+                patch.setattr(Layout, "holding", lambda words: partitions)
+                patch.setattr(layout, "FREQUENT_WORDS", 1)
+                counts = ModelCounts([text], rules, tokens, settings, SMOOTHERS[smoothing], scratch)
+            built[key] = BackoffModels(counts)
         return built[key]
 
     yield models
@@ -76,19 +82,22 @@ TRIGRAMS = [(0, 0), (0, 1), (1, 1), (1, 2)]
 
 
 @pytest.mark.parametrize(
-    ("smoothing", "settings", "vocabulary"),
+    ("smoothing", "settings", "vocabulary", "partitions"),
     [
-        ("kn", TRIGRAMS, None),
-        ("katz", TRIGRAMS, None),
-        ("katz", [(0, 0, 0, 0), (0, 1, 1, 2)], LISTED),
-        pytest.param("kn", [(1, 1, 2), (0, 0, 0)], LISTED, marks=slow),
-        pytest.param("kn", [(0,), (2,)], None, marks=slow),
-        pytest.param("katz", [()], LISTED, marks=slow),
-        pytest.param("kn", [()], None, marks=slow),
+        ("kn", TRIGRAMS, None, SEVERAL),
+        ("katz", [(0, 0, 0, 0), (0, 1, 1, 2)], LISTED, PAST_THE_FAN_OUT),
+        pytest.param("katz", TRIGRAMS, None, SEVERAL, marks=slow),
+        pytest.param("kn", [(1, 1, 2), (0, 0, 0)], LISTED, PAST_THE_FAN_OUT, marks=slow),
+        pytest.param("kn", [(0,), (2,)], None, SEVERAL, marks=slow),
+        pytest.param("katz", [()], LISTED, SEVERAL, marks=slow),
+        pytest.param("kn", [()], None, SEVERAL, marks=slow),
     ],
 )
-def test_scores_and_arpa_equal_a_plain_model(build, tmp_path, smoothing, settings, vocabulary):
-    models = build(TRAIN, TEST, settings, smoothing, vocabulary)
+def test_scores_and_arpa_equal_a_plain_model(
+    build, tmp_path, smoothing, settings, vocabulary, partitions
+):
+    models = build(TRAIN, TEST, settings, smoothing, vocabulary, partitions)
+    assert len(models.counts.layout.frequent) > 10 or models.order == 1
     for cutoffs, row in zip(settings, models.evaluate().to_dict("records"), strict=True):
         model = plain.Model(TRAIN, cutoffs, smoothing, vocabulary)
         assert_row(row, plain.evaluate(model, TEST), 1e-6)
@@ -103,7 +112,23 @@ def test_scores_and_arpa_equal_a_plain_model(build, tmp_path, smoothing, setting
         assert arpa.mass(context) == pytest.approx(1, abs=1e-5)
 
 
-@pytest.mark.parametrize("smoothing", ["kn", "katz"])
+@pytest.mark.parametrize("smoothing", ["kn", pytest.param("katz", marks=slow)])
+def test_the_same_counts_give_the_model_of_all_the_text(build, tmp_path, smoothing):
+    models = BackoffModels(build(TRAIN, TEST, TRIGRAMS, smoothing).counts, Side.ALL)
+    arpa = plain.Arpa(written(models, (0, 1), tmp_path))
+    model, others = plain.Model(TRAIN + TEST, (0, 1), smoothing), synthetic(80, 2)
+    assert set(arpa.entries) == model.kept | {("<s>",), ("<unk>",)}
+    assert_row(plain.evaluate(arpa, TEST + others), plain.evaluate(model, TEST + others), 1e-5)
+
+
+@slow
+def test_new_test_words_find_the_ngrams_of_a_literal_unk(build):
+    train = [["<unk>" if word.endswith("7") else word for word in words] for words in TRAIN]
+    row = build(train, TEST, [(0, 0)], partitions=PAST_THE_FAN_OUT).evaluate().iloc[0]
+    assert_row(row, plain.evaluate(plain.Model(train, (0, 0), "kn"), TEST), 1e-6)
+
+
+@pytest.mark.parametrize("smoothing", ["kn", pytest.param("katz", marks=slow)])
 def test_kenlm_gives_our_figures_from_our_file(build, tmp_path, smoothing):
     kenlm = pytest.importorskip("kenlm")
     models = build(TRAIN, TEST, TRIGRAMS, smoothing)
@@ -158,7 +183,7 @@ def sentences(text):
 )
 def test_awkward_text_gives_a_model_that_sums_to_one(build, tmp_path, train, test, smoothing):
     train, test = sentences(train), sentences(test)
-    models = build(train, test, [(0, 0)], smoothing, buckets=1)
+    models = build(train, test, [(0, 0)], smoothing, partitions=ONE)
     assert 3 in models.smoother.fallbacks
     row, arpa = models.evaluate().iloc[0], plain.Arpa(written(models, (0, 0), tmp_path))
     assert_row(row, plain.evaluate(plain.Model(train, (0, 0), smoothing), test), 1e-6)
@@ -169,7 +194,7 @@ def test_awkward_text_gives_a_model_that_sums_to_one(build, tmp_path, train, tes
 
 def test_f12_f13_which_events_each_perplexity_pools(build):
     # By hand, with discounts of 0.5: p(a) = 7/24, p(<unk>) = 1/8, p(a|<s>) = 1/2 + 7/48.
-    row = build([["a", "b"]], [["a", "x", "y"], ["a"]], [(0,)], buckets=1).evaluate().iloc[0]
+    row = build([["a", "b"]], [["a", "x", "y"], ["a"]], [(0,)], partitions=ONE).evaluate().iloc[0]
     known = (31 / 48) * (7 / 24) * (31 / 48) * (7 / 48)
     assert row["pct_oov"] == 50
     assert row["perplexity"] == pytest.approx(known ** (-1 / 4))
@@ -177,6 +202,6 @@ def test_f12_f13_which_events_each_perplexity_pools(build):
 
 
 def test_f7_a_word_with_white_space_is_refused_by_name(build, tmp_path):
-    models = build([["a\vb", "c"]], [["c"]], [()], buckets=1)
+    models = build([["a\vb", "c"]], [["c"]], [()], partitions=ONE)
     with pytest.raises(InputError, match=r"'a\\x0bb' would not read back"):
         models.write_arpa((), tmp_path / "model.arpa")

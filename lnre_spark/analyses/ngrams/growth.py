@@ -21,7 +21,7 @@ def forecast_growth(
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """A row per order and multiple of the training text, and why any order is left out."""
     rows, left_out = [], {}
-    for order, spectra in models.spectra.items():
+    for order, spectra in models.counts.spectra.items():
         counted = dataclasses.replace(rules, order=order)
         try:
             spectra = holdout.corpus.with_passages(

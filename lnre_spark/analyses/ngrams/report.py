@@ -25,11 +25,12 @@ _CAPTIONS = {
 
 def lines(study: NgramStudyData) -> list[str]:
     table = _table(study, study.coverage).to_string(index=False).splitlines()
-    return [*table, _finding(study), *_ahead(study), *warnings(study), *_left_out(study)]
+    remarks = [*_ahead(study), *warnings(study), *_left_out(study)]
+    return [*table, _finding(study), *_sources(study), *remarks]
 
 
 def blocks(study: NgramStudyData) -> list[page.Html]:
-    totals, coverage = study.models.totals, study.coverage
+    totals, coverage = study.tested.totals, study.coverage
     facts = {
         "Training tokens": totals["tokens"],
         "Vocabulary": totals["unigrams"] - 3,
@@ -39,11 +40,11 @@ def blocks(study: NgramStudyData) -> list[page.Html]:
     return [
         page.finding(_finding(study)),
         page.facts(facts),
-        *map(page.paragraph, [*warnings(study), *_left_out(study)]),
+        *map(page.paragraph, [*_sources(study), *warnings(study), *_left_out(study)]),
         page.heading("Size, coverage and perplexity"),
         page.table(_table(study, coverage[coverage["kind"] == WHOLE])),
         page.note(
-            f"Models of order {study.models.order} with {study.models.smoother.title}, tested on "
+            f"Models of order {study.tested.order} with {study.tested.smoother.title}, tested on "
             f"{study.test}. Cutoffs m-n drop bigrams seen at most m times and trigrams seen at "
             "most n times. The percentages are the test words scored by each order, and those "
             "out of the vocabulary (OOV). Perplexity, where lower is better, counts sentence ends "
@@ -58,7 +59,7 @@ def blocks(study: NgramStudyData) -> list[page.Html]:
 
 
 def _finding(study: NgramStudyData) -> str:
-    best, budget, order = study.best(), study.settings["budget"], study.models.order
+    best, budget, order = study.best(), study.settings["budget"], study.tested.order
     assert best is not None
     smallest = study.coverage.sort_values(["bytes", "perplexity"]).iloc[0]
     text = (
@@ -66,7 +67,7 @@ def _finding(study: NgramStudyData) -> str:
         f"{best['perplexity']:,.1f} and scores {best[f'pct_{order}g']:.1f}% of the test words "
         f"with {PLURALS[order]}."
     )
-    chosen = smallest if budget is None else study.best(budget)
+    chosen = smallest if budget is None else study.recommended
     if chosen is None:
         return worded(f"{text} None fits {_bytes(budget)}: raise the cutoffs, or lower --size.")
     if chosen.name != best.name:
@@ -76,24 +77,42 @@ def _finding(study: NgramStudyData) -> str:
             f" {which}, {_called(chosen)}, takes {_bytes(chosen['bytes'])} "
             f"for {loss:.1%} more perplexity."
         )
-    return text + f" It fits {_bytes(budget or 0)}." * bool(budget and chosen.name == best.name)
+    elif budget is not None:
+        text += f" It fits {_bytes(budget)}."
+    return text
+
+
+def _sources(study: NgramStudyData) -> list[str]:
+    """Which text the figures come from, and which the saved models."""
+    text = f"These figures come from models that were tested on {study.test}, and never saw it."
+    if (saved := study.saved()) is not None:
+        of = "the training text"
+        if saved["training"] != WHOLE:
+            of = f"the training set '{saved['training']}'"
+        if saved["with_test_text"]:
+            of += ", with the held-out text put back"
+        text += f" For use, they are made from {of}: {saved['tokens']:,} tokens."
+        if (row := study.recommended) is not None:
+            name = saved["recommended"] or f"with cutoffs {row['cutoffs']}"
+            text += f" The recommended one, {name}, takes {_bytes(saved['bytes'][row['cutoffs']])}."
+    return [text, *study.notes]
 
 
 def _ahead(study: NgramStudyData) -> list[str]:
-    top = study.growth[study.growth["order"] == study.models.order]
+    top = study.growth[study.growth["order"] == study.tested.order]
     if top.empty:
         return []
     now, then = top.iloc[0], top.iloc[1]
     return [
         f"With {then['multiple']:.0f}x the text, expect about {compact(then['ngrams'])} different "
-        f"{PLURALS[study.models.order]} (now {compact(now['ngrams'])}), covering "
+        f"{PLURALS[study.tested.order]} (now {compact(now['ngrams'])}), covering "
         f"{then['coverage']:.0f}% of those in more text of the same kind "
         f"(now {now['coverage']:.0f}%)."
     ]
 
 
 def _table(study: NgramStudyData, rows: pd.DataFrame) -> pd.DataFrame:
-    orders = range(1, study.models.order + 1)
+    orders = range(1, study.tested.order + 1)
     table: dict[str, Any] = {}
     if (rows["kind"] != WHOLE).any():
         table = {"Training": rows["training"], "Tokens": rows["tokens"].map(compact)}
@@ -108,7 +127,7 @@ def _table(study: NgramStudyData, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _plots(study: NgramStudyData, kind: str) -> list[page.Html]:
-    rows, order = study.coverage[study.coverage["kind"].isin([WHOLE, kind])], study.models.order
+    rows, order = study.coverage[study.coverage["kind"].isin([WHOLE, kind])], study.tested.order
     if len(rows) < 2:
         return []
     measures = {"perplexity": "perplexity"}
@@ -118,8 +137,9 @@ def _plots(study: NgramStudyData, kind: str) -> list[page.Html]:
     for column, label in measures.items():
         ax = plot_against_size(rows, column, label, budget=study.settings["budget"])
         caption = f"{_CAPTIONS[kind]}: {label} against the model's size."
-        rings = " Ringed models are the best for their size." * bool(rows["best_for_size"].any())
-        figures.append(page.figure(ax, caption + rings))
+        if rows["best_for_size"].any():
+            caption += " Ringed models are the best for their size."
+        figures.append(page.figure(ax, caption))
     return figures
 
 
@@ -128,10 +148,10 @@ def _training_sets(study: NgramStudyData) -> list[page.Html]:
     for kind in coverage["kind"].unique()[1:]:
         rows = coverage[coverage["kind"].isin([WHOLE, kind])]
         result += [page.heading(_CAPTIONS[kind]), page.paragraph(_verdict(rows))]
-        shown = ["Training", "Tokens", "Cutoffs", "Size", f"{study.models.order}g %", "Perplexity"]
+        shown = ["Training", "Tokens", "Cutoffs", "Size", f"{study.tested.order}g %", "Perplexity"]
         result += [*_plots(study, kind), page.table(_table(study, rows)[shown])]
     shared = "All training sets share one vocabulary, so that their perplexities can be compared."
-    return result and [*result, page.note(shared)]
+    return [*result, page.note(shared)] if result else []
 
 
 def _verdict(rows: pd.DataFrame) -> str:
@@ -139,13 +159,15 @@ def _verdict(rows: pd.DataFrame) -> str:
     whole, parts = rows.iloc[0], rows.iloc[1:].sort_values("perplexity", kind="stable")
     best, worst = parts.iloc[0], parts.iloc[-1]
     hurts = best["perplexity"] < whole["perplexity"]
+    others = ""
+    if len(parts) > 1:
+        others = f", and the worst ({worst['training']}) {worst['perplexity']:,.1f}"
     return (
         ("More text hurts here. " if hurts else "No part beats the whole training text. ")
         + f"At cutoffs {whole['cutoffs']}, the whole gives a perplexity of "
         f"{whole['perplexity']:,.1f}; the best part ({best['training']}) gives "
         f"{best['perplexity']:,.1f} from {best['tokens'] / whole['tokens']:.0%} of the tokens"
-        + f", and the worst ({worst['training']}) {worst['perplexity']:,.1f}" * (len(parts) > 1)
-        + "."
+        f"{others}."
     )
 
 
@@ -180,8 +202,9 @@ def _left_out(study: NgramStudyData) -> list[str]:
 
 
 def _called(row: pd.Series) -> str:
-    trained = f" and the training set '{row['training']}'" * (row["training"] != WHOLE)
-    return f"with cutoffs {row['cutoffs']}{trained}"
+    if row["training"] == WHOLE:
+        return f"with cutoffs {row['cutoffs']}"
+    return f"with cutoffs {row['cutoffs']} and the training set '{row['training']}'"
 
 
 def _bytes(number: float) -> str:

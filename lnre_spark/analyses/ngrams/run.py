@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.ngrams import report, training_sets
 from lnre_spark.analyses.ngrams.growth import forecast_growth
-from lnre_spark.analyses.ngrams.result import NgramStudyData
+from lnre_spark.analyses.ngrams.result import NgramStudyData, cutoffs_of
 from lnre_spark.analyses.ngrams.settings import WHOLE, Settings
+from lnre_spark.analyses.ngrams.training import Trainer
 from lnre_spark.analyses.ngrams.training_sets import TrainingSet
 from lnre_spark.analyses.result import progress, settings_of
 from lnre_spark.backoff.cutoffs import setting_name
-from lnre_spark.backoff.models import BackoffModels
-from lnre_spark.backoff.smoothing import smoother_called
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.errors import InputError
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.report import page
-from lnre_spark.text.ngrams.rules import Rules
-
-SHARED_WORDS = 1_000_000  # at most, in the one vocabulary that makes training sets comparable
 
 
 class NgramStudy(NgramStudyData):
@@ -35,50 +34,71 @@ class NgramStudy(NgramStudyData):
 @job(Settings)
 def ngrams(corpus: Corpus, settings: Settings) -> NgramStudy:
     """Table 1 of Rosenfeld (1995) for any corpus, and what more text would bring."""
-    if not corpus.has_text:
-        raise InputError("a store keeps no n-grams; give the corpus that it was made from")
-    test, test_from, size = settings.test, settings.test_from, settings.size
-    cutoffs, smoother = settings.cutoff_settings, smoother_called(settings.smoothing)
-    kinds, conditions = list(dict.fromkeys(settings.compare)), settings.conditions
-    vocabulary = corpus.word_list(settings.vocab, "--vocab")
+    corpus.documents()  # a store has none, and says so
+    listed = corpus.word_list(settings.vocab, "--vocab")
 
     progress.info("Choosing the test text")
-    holdout = Holdout.choose(corpus, test, test_from)
-    sizes = holdout.sizes if kinds or not holdout.is_separate else None
-    sets = list(training_sets.given_sets(holdout, conditions))
-    sets += training_sets.standard_sets(holdout, kinds) if kinds else []
-    if vocabulary is None and (size or sets):
-        progress.info("Choosing the vocabulary")
-        vocabulary = training_sets.most_frequent(holdout, size or SHARED_WORDS)
-    rules = Rules(corpus.tokenizer, settings.order, vocabulary)
-    whole_tokens, test_tokens = training_sets.token_counts(holdout, sizes)
+    holdout = Holdout.choose(corpus, settings.test, settings.test_from)
+    sets = [training_sets.whole_set(holdout)]
+    sets += training_sets.given_sets(holdout, settings.conditions)
+    if settings.compare:
+        sets += training_sets.standard_sets(holdout, list(dict.fromkeys(settings.compare)))
+    trainer, named = Trainer(holdout, settings, listed), {each.name: each for each in sets}
 
-    tables, fallbacks, whole = [], {}, None
-    for each in [TrainingSet(WHOLE, WHOLE, holdout.training_documents(), None), *sets]:
-        progress.info("Counting n-grams%s", f" ({each.name})" * bool(sets))
-        tokens = (each.tokens or whole_tokens) + test_tokens
-        texts = training_sets.with_test(each, holdout)
-        models = BackoffModels(texts, rules, tokens, cutoffs, smoother, corpus.scratch)
-        whole = whole or models
-        if settings.arpa or settings.srilm_counts:
-            whole.check_writable("an ARPA or counts file")
+    tables = []
+    for each in sets:
+        progress.info("Counting n-grams%s", f" ({each.name})" if len(sets) > 1 else "")
+        models = trainer.tested(each)
+        totals = models.totals
+        if each.name == WHOLE and settings.order > 1:
+            documents = models.counts.documents
+            corpus.refuse_single_words(totals["tokens"], totals["sentences"], documents)
         progress.info("Scoring the test text")
-        about = {"training": each.name, "kind": each.kind, "tokens": models.totals["tokens"]}
+        about = {"training": each.name, "kind": each.kind, "tokens": totals["tokens"]}
         tables.append(models.evaluate().assign(**about))
-        fallbacks[each.name] = models.smoother.fallbacks
-    assert whole is not None
+    coverage = _with_frontier(pd.concat(tables, ignore_index=True))
+    corpus.check_rows()
+    if holdout.is_separate:
+        holdout.test_corpus.check_rows()
+
+    recommended = _recommended(coverage, settings.budget, trainer, named)
+    saved = partial(trainer.saved, named[WHOLE if recommended is None else recommended["training"]])
+    if settings.arpa or settings.srilm_counts:
+        saved().check_writable("an ARPA or counts file")
 
     progress.info("Forecasting")
-    growth, left_out = forecast_growth(whole, holdout, rules)
+    whole = trainer.tested(named[WHOLE])
+    growth, left_out = forecast_growth(whole, holdout, trainer.rules)
+    fallbacks = {each.name: trainer.tested(each).smoother.fallbacks for each in sets}
+    cutoffs = [setting_name(each) for each in settings.cutoff_settings]
     return NgramStudy(
-        coverage=_with_frontier(pd.concat(tables, ignore_index=True)),
+        coverage=coverage,
+        recommended=recommended,
         growth=growth,
-        models=whole,
+        tested=whole,
         fallbacks={name: orders for name, orders in fallbacks.items() if orders},
-        test=str(holdout),
+        test=without_secrets(str(holdout)),
+        saves_test_text=holdout.is_default,
+        copies=holdout.copies,
+        notes=holdout.notes(),
         left_out=left_out,
-        settings=settings_of(corpus, settings, cutoffs=[setting_name(each) for each in cutoffs]),
+        settings=settings_of(corpus, settings, cutoffs=cutoffs),
+        _saved=saved,
     )
+
+
+def _recommended(
+    coverage: pd.DataFrame, budget: float | None, trainer: Trainer, sets: Mapping[str, TrainingSet]
+) -> pd.Series | None:
+    """The best row whose model fits the budget as it is saved, which may be from more text."""
+    for _, row in coverage.sort_values(["perplexity", "bytes"]).iterrows():
+        if budget is None:
+            return row
+        if row["bytes"] <= budget:
+            saved = trainer.saved(sets[row["training"]])
+            if saved.nbytes(cutoffs_of(row, saved)) <= budget:
+                return row
+    return None
 
 
 def _with_frontier(coverage: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.analyses.ngrams.settings import WHOLE
+from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.corpus.sizes import sizes_of, to_date
@@ -24,8 +25,12 @@ _AMOUNTS, _PERIODS, _SOURCES = (1 / 2, 1 / 4, 1 / 8), 4, 4
 class TrainingSet(NamedTuple):
     name: str
     kind: str
-    documents: DataFrame
-    tokens: int | None  # where known before counting
+    documents: DataFrame  # of the whole corpus, held-out ones included
+    tokens: int  # about how many are training text
+
+
+def whole_set(holdout: Holdout) -> TrainingSet:
+    return TrainingSet(WHOLE, WHOLE, _documents(holdout), _training_tokens(holdout))
 
 
 def given_sets(holdout: Holdout, conditions: Mapping[str, str]) -> Iterator[TrainingSet]:
@@ -34,12 +39,12 @@ def given_sets(holdout: Holdout, conditions: Mapping[str, str]) -> Iterator[Trai
         _, kind = columns.resolve(holdout.corpus.origin.frame, f"({condition})", "--train")
         if kind.typeName() != "boolean":
             raise InputError(f"--train {name}: {condition!r} is neither true nor false; compare it")
-        documents = with_buckets(holdout.corpus.documents(f"({condition})"))
+        documents = _documents(holdout, f"({condition})")
         meets = documents[documents.columns.index(f"({condition})")]
-        documents = documents.where(holdout.is_training & meets)
-        if documents.isEmpty():
+        documents = documents.where(meets)
+        if documents.where(holdout.is_training).isEmpty():
             raise InputError(f"--train {name}: no training text meets {condition!r}; loosen it")
-        yield TrainingSet(name, "given", documents, None)
+        yield TrainingSet(name, "given", documents, _training_tokens(holdout))
 
 
 def standard_sets(holdout: Holdout, kinds: Sequence[str]) -> list[TrainingSet]:
@@ -52,9 +57,7 @@ def standard_sets(holdout: Holdout, kinds: Sequence[str]) -> list[TrainingSet]:
     for kind in kinds:
         parts = {"amount": _newest, "date": _periods, "source": _largest_sources}[kind](sizes)
         found = {
-            name: TrainingSet(
-                name, kind, holdout.training_documents().where(condition), int(tokens)
-            )
+            name: TrainingSet(name, kind, _documents(holdout).where(condition), int(tokens))
             for name, condition, tokens in parts
             if 0 < tokens < sizes["tokens"].sum()
         }
@@ -83,7 +86,10 @@ def _periods(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
     for period in range(len(periods) - 1, 0, -1):
         first, last = int(periods.first[period]), int(periods.last[period])
         name = f"{to_date(first)} to {to_date(last)}"
-        yield name, clock.column().between(first, last), periods.tokens[period]
+        condition = clock.column() >= first
+        if period < len(periods) - 1:  # the newest takes in the held-out text, once it is saved
+            condition &= clock.column() <= last
+        yield name, condition, periods.tokens[period]
 
 
 def _largest_sources(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
@@ -92,30 +98,18 @@ def _largest_sources(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
         yield f"source {source}", F.col("source") == source, size
 
 
-def most_frequent(holdout: Holdout, size: int) -> pa.Array:
-    words = holdout.corpus.count(where=holdout.is_training).words()
+def most_frequent(corpus: Corpus, where: Column, size: int) -> pa.Array:
+    words = corpus.count(where=where).words()
     ranked = words.where(~F.col("word").isin(*RESERVED)).orderBy(F.desc("tf"), "word")
     chosen = to_driver(ranked.limit(min(size, 2**31 - 1)).select("word"))
     return chosen["word"].cast(pa.large_string()).combine_chunks()
 
 
-def token_counts(holdout: Holdout, sizes: pd.DataFrame | None) -> tuple[int, int]:
-    """Of the training and the test text; estimates, where nothing has been counted yet."""
-    test = 0
-    if holdout.is_separate:
-        test = holdout.test_corpus.estimated_tokens()
-    if sizes is None:
-        return holdout.corpus.estimated_tokens(), test
-    held_out = int(sizes["tokens"][sizes["is_test"]].sum())
-    return int(sizes["tokens"][sizes["is_training"]].sum()), test + held_out
+def _documents(holdout: Holdout, *others: str) -> DataFrame:
+    return with_buckets(holdout.corpus.documents(*others))
 
 
-def with_test(training: TrainingSet, holdout: Holdout) -> list[DataFrame]:
-    """Kept apart, as one may be text and the other ready tokens."""
-    if training.kind == WHOLE and not holdout.is_separate:  # one scan serves both
-        documents = with_buckets(holdout.corpus.documents()).where(~holdout.is_copy)
-        return [documents.select("text", "document_hash", holdout.is_test.alias("is_test"))]
-    return [
-        training.documents.select("text", "document_hash"),
-        holdout.test_documents().select("text", "document_hash", F.lit(True).alias("is_test")),
-    ]
+def _training_tokens(holdout: Holdout) -> int:
+    if holdout.is_separate:  # nothing has been counted yet
+        return holdout.corpus.estimated_tokens()
+    return int(holdout.training_sizes["tokens"].sum())

@@ -11,17 +11,13 @@ import pyarrow.compute as pc
 
 from lnre_spark.text.encoder import Encoder, pieces
 from lnre_spark.text.lexicon import at_least
+from lnre_spark.text.ngrams.contexts import context_hashes, run_key
 from lnre_spark.text.ngrams.grams import BITS, Grams, Runs, sum_by
 from lnre_spark.text.ngrams.markers import MARKERS, RESERVED, UNKNOWN_ID
 from lnre_spark.text.ngrams.rows import rename
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.ngrams.spellings import hash_words, joined_words
-from lnre_spark.text.ngrams.windows import (
-    count_windows,
-    deal_windows,
-    pad_sentences,
-    share_documents,
-)
+from lnre_spark.text.ngrams.windows import ADDED, TEST, count_windows, deal_windows, pad_sentences
 from lnre_spark.text.ngrams.words import count_words, sums_by_document
 from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
@@ -40,8 +36,8 @@ def encoded_texts(
 ) -> Iterator[EncodedText]:
     """As many documents at a time as fit in memory. Their counts add up.
 
-    `batches` have a row per document: `text`, `document_hash`, the columns in `by` and, if some
-    are a language model's test text, `is_test`.
+    `batches` have a row per document: `text`, `document_hash`, the columns in `by` and, for a
+    language model, perhaps `is_test` and `is_added`.
     """
     text = EncodedText(rules, by)
     for batch in batches:
@@ -60,7 +56,7 @@ class _Documents(NamedTuple):
     ends: np.ndarray  # in the ids
     hashes: np.ndarray
     rows: np.ndarray
-    is_training: np.ndarray
+    roles: np.ndarray
     dropped: np.ndarray  # tokens; the first document of a piece answers for all of it
 
 
@@ -99,26 +95,27 @@ class EncodedText:
         if rules.passage_tokens:
             offsets, hashes, rows = cut_passages(offsets, hashes, rules.passage_tokens)
         if rules.padded:
-            offsets = offsets + rules.order * np.searchsorted(sentences, offsets)
-            sentences = sentences + rules.order * np.arange(len(sentences))
+            offsets = offsets + 2 * np.searchsorted(sentences, offsets)
+            sentences = sentences + 2 * np.arange(len(sentences))
 
         start, self._tokens = self._tokens, self._tokens + int(offsets[-1])
         self._ids = at_least(self._ids, self._tokens)
         if rules.padded:
-            pad_sentences(tokens.ids, tokens.sentences, rules.order, self._ids[start:])
+            pad_sentences(tokens.ids, tokens.sentences, self._ids[start:])
         else:
             self._ids[start : self._tokens] = tokens.ids
         if self._by_sentence:
             self._sentence_ends.append(sentences[1:] + start)
             self._other_bytes += _BYTES_A_SENTENCE * len(sentences)
 
-        is_training = np.ones(len(rows), bool)
-        if "is_test" in batch.schema.names:
-            is_training = ~batch.column("is_test").to_numpy(zero_copy_only=False)[rows]
+        roles = np.zeros(len(rows), np.uint8)
+        for name, role in (("is_test", TEST), ("is_added", ADDED)):
+            if name in batch.schema.names:
+                roles[batch.column(name).to_numpy(zero_copy_only=False)[rows]] |= role
         dropped = np.zeros(len(rows), np.int64)
         dropped[0] = tokens.dropped
         ends = offsets[1:] + start
-        self._added.append(_Documents(ends, hashes, rows + self.rows, is_training, dropped))
+        self._added.append(_Documents(ends, hashes, rows + self.rows, roles, dropped))
         # Copies, or they would keep the whole batch in memory.
         kept = pa.table({name: pa.concat_arrays([batch.column(name)]) for name in self._by})
         self._kept_columns.append(kept)
@@ -129,10 +126,11 @@ class EncodedText:
         """Ready to be counted."""
         self._documents = _Documents(*map(np.concatenate, zip(*self._added, strict=True)))
         self._offsets = np.r_[0, self._documents.ends]
+        self._sentences = np.concatenate(self._sentence_ends)
         self._bits = self._documents.hashes.astype(np.uint8)
         self._slice_names, slices = name_slices(pa.concat_tables(self._kept_columns), self.rows)
         self._slices = slices[self._documents.rows]
-        self._added, self._kept_columns = [], []
+        self._added, self._kept_columns, self._sentence_ends = [], [], []
         self._words = self._encoder.lexicon.words()
         self._unsplit = self._unsplit_excess()
         if (names := self._counted_as()) is not None:
@@ -153,11 +151,46 @@ class EncodedText:
         """
         if self._by_sentence:
             return self._ngram_counts(partitions)
-        return self._word_counts(partitions, chosen)
+        tables = self.word_tables(chosen)
+        return (each for table in tables for each in table.deal(partitions, self._rules.key))
+
+    def model_words(self) -> Grams:
+        """A language model's unigrams, markers included, with `tf`, `test` and `added`."""
+        roles, words = self._documents.roles.astype(np.int32), len(self._words)
+        given = self._ids, self._offsets, np.arange(len(roles)), roles, self._bits, words
+        by_role = np.zeros((words, (TEST | ADDED) + 1), np.int32)
+        for keys, (tf, _, _) in count_words(*given):
+            by_role[keys[:, 0], keys[:, 1]] = tf
+        both = by_role[:, TEST | ADDED]
+        values = {"test": by_role[:, TEST] + both, "added": by_role[:, ADDED] + both}
+        table = Grams.of_words(self._words, tf=by_role[:, 0], **values)
+        return table.where(by_role.any(axis=1))
+
+    def model_ngrams(
+        self, order: int, partitions: int, frequent: np.ndarray
+    ) -> Iterator[tuple[int, Grams]]:
+        """A language model's n-grams of one order above 1, dealt as `contexts` describes."""
+        for partition, keys, edges in self._windows(order, partitions, frequent):
+            windows = Grams(self._words, keys, {}, Runs.of(run_key(order), edges))
+            yield partition, self._counted(windows, order, keys[:, order])
+
+    def sampled_contexts(self, gap: int) -> np.ndarray:
+        """The hashes of the contexts, of each length, at one position in `gap`."""
+        longest = self._rules.order - 1
+        starts = np.arange(longest, self._tokens, gap)
+        # Not at even steps, which repeated text could fall in with.
+        ends = starts + np.random.default_rng(self._tokens).integers(gap, size=len(starts))
+        hashes = hash_words(*spelling(self._words))
+        return context_hashes(self._ids, hashes, ends[ends < self._tokens], longest)
+
+    @property
+    def positions(self) -> int:
+        """Its tokens and markers."""
+        return self._tokens
 
     def totals(self, chosen: np.ndarray | None = None) -> Grams:
         """A row per slice, for the training documents or the `chosen` ones."""
-        chosen = self._documents.is_training if chosen is None else chosen
+        chosen = self._documents.roles == 0 if chosen is None else chosen
         lengths, count = np.diff(self._offsets)[chosen], len(self._slice_names)
         slices = self._slices[chosen]
         totals = {
@@ -167,41 +200,49 @@ class EncodedText:
             "dropped_tokens": sum_by(slices, self._documents.dropped[chosen], count),
             "unsplit_excess": sum_by(slices, self._unsplit[chosen], count),
         }
+        if self._by_sentence:
+            sentences = np.diff(np.searchsorted(self._sentences, self._offsets))
+            totals["sentences"] = sum_by(slices, sentences[chosen], count)
         return Grams.of_words(self._slice_names, **totals)
 
-    def _word_counts(
-        self, partitions: int, chosen: np.ndarray | None
-    ) -> Iterator[tuple[int, Grams]]:
-        documents = np.flatnonzero(self._documents.is_training if chosen is None else chosen)
+    def word_tables(self, chosen: np.ndarray | None = None) -> Iterator[Grams]:
+        """The `counts` of single words before they are dealt, in the order of their slices."""
+        documents = np.flatnonzero(self._documents.roles == 0 if chosen is None else chosen)
         given = self._ids, self._offsets, documents, self._slices, self._bits, len(self._words)
         dictionary = self._dictionary()
         for keys, (tf, df, bits) in count_words(*given):
             ids = self._with_slices(keys) if self._by else keys[:, :1].copy()
-            table = Grams(dictionary, ids, {"tf": tf, "df": df, BITS: bits.astype(np.uint8)})
-            yield from table.deal(partitions, self._rules.key)
+            yield Grams(dictionary, ids, {"tf": tf, "df": df, BITS: bits.astype(np.uint8)})
 
     def _ngram_counts(self, partitions: int) -> Iterator[tuple[int, Grams]]:
-        rules, order, is_training = self._rules, self._rules.order, self._documents.is_training
-        ids, sentences = self._ids[: self._tokens], np.concatenate(self._sentence_ends)
-        hashes, dictionary = hash_words(*spelling(self._words)), self._dictionary()
-        dealt = deal_windows(ids, sentences, self._offsets, hashes, rules.key, partitions)
-        for partition, keys, edges in dealt:
-            owners = keys[:, order]
-            if self._by:
-                owners = owners.copy()
-                keys[:, order] = self._slices.take(owners)
-            windows = Grams(dictionary, keys, {}, Runs.of(rules.key, edges))
-            distinct, rows = windows.summed(last=order + 1 if self._by else order)
-            tf, df, bits, test = count_windows(rows, owners, is_training, self._bits, len(distinct))
-            values = {"tf": tf, "df": df, BITS: bits.astype(np.uint8)}
-            if rules.padded:
-                values["test"] = test
-                for shorter in range(2, order):
-                    _, suffixes = distinct.summed(order - shorter, order)
-                    values[f"df{shorter}"] = share_documents(rows, owners, is_training, suffixes)
-            if self._by:
-                self._with_slices(distinct.ids)
-            yield partition, distinct.with_values(**values)
+        order, dictionary = self._rules.order, self._dictionary()
+        for partition, keys, edges in self._windows(order, partitions):
+            windows = Grams(dictionary, keys, {}, Runs.of(self._rules.key, edges))
+            if not self._by:
+                yield partition, self._counted(windows, order, keys[:, order])
+                continue
+            owners = keys[:, order].copy()
+            keys[:, order] = self._slices.take(owners)
+            table = self._counted(windows, order + 1, owners)
+            self._with_slices(table.ids)
+            yield partition, table
+
+    def _windows(
+        self, order: int, partitions: int, frequent: np.ndarray | None = None
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        ids, sentences = self._ids[: self._tokens], self._sentences
+        hashes = hash_words(*spelling(self._words))
+        return deal_windows(ids, sentences, self._offsets, hashes, order, partitions, frequent)
+
+    def _counted(self, windows: Grams, columns: int, owners: np.ndarray) -> Grams:
+        """The distinct rows in the first `columns`. `owners` are the windows' documents."""
+        distinct, rows = windows.summed(last=columns)
+        roles = self._documents.roles
+        tf, df, bits, test, added = count_windows(rows, owners, roles, self._bits, len(distinct))
+        values = {"tf": tf, "df": df, BITS: bits.astype(np.uint8)}
+        if self._rules.padded:
+            values |= {"test": test, "added": added}
+        return distinct.with_values(**values)
 
     def _dictionary(self) -> pa.Array:
         """Slices come first, as small ids take fewer bytes to send."""
@@ -223,13 +264,11 @@ class EncodedText:
     def _counted_as(self) -> np.ndarray | None:
         """The id under which each word is counted, if not its own."""
         rules, words = self._rules, self._words
-        if rules.vocabulary is None and not rules.unknown:
+        if rules.vocabulary is None:
             return None
-        unknown = pc.is_in(words, pa.array(rules.unknown, words.type))
-        if rules.vocabulary is not None:
-            unknown = pc.or_(unknown, pc.invert(pc.is_in(words, rules.vocabulary)))
+        is_listed = pc.is_in(words, rules.vocabulary).to_numpy(zero_copy_only=False)
         own = np.arange(len(words), dtype=np.int32)
-        names = np.where(unknown.to_numpy(zero_copy_only=False), np.int32(UNKNOWN_ID), own)
+        names = np.where(is_listed, own, np.int32(UNKNOWN_ID))
         if rules.padded:  # by now, all markers are boundaries
             names[: len(MARKERS)] = own[: len(MARKERS)]
         return names

@@ -1,6 +1,5 @@
 """The settings that decide what an n-gram is."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -19,11 +18,11 @@ class Rules:
 
     Attributes
     ----------
-    vocabulary, unknown
-        Words outside the first, if it is given, or inside the second are counted as `<unk>`.
+    vocabulary
+        Words outside it, if it is given, are counted as `<unk>`.
     padded
-        Count for a language model: with sentence markers, with the test text's tokens apart in
-        `test`, and with shares of the shorter n-grams' document frequencies in `df2`, `df3`, ...
+        Count for a language model, with sentence markers. Documents that are marked `is_test` or
+        `is_added` are no training text: their tokens are counted apart, in `test` and `added`.
     passage_tokens
         Count runs of this many tokens as the documents.
     """
@@ -31,7 +30,6 @@ class Rules:
     tokenizer: Tokenizer
     order: int
     vocabulary: pa.LargeStringArray | None = None
-    unknown: Sequence[str] = ()
     padded: bool = False
     passage_tokens: int | None = None
 
@@ -40,8 +38,8 @@ class Rules:
 
     @property
     def key(self) -> Key:
-        """The words that choose a partition. A model needs each n-gram beside its suffixes."""
-        return Key.pair_before(self.order) if self.padded else Key(0, self.order)
+        """The words that choose a partition."""
+        return Key(0, self.order)
 
 
 def check_order(order: object) -> None:

@@ -7,9 +7,13 @@ import numpy as np
 from lnre_spark.text.chunks import bytes_equal, first_bits
 from lnre_spark.text.compiled import kernel, lean_kernel
 from lnre_spark.text.intrinsics import PADDING, lowest_bit
+from lnre_spark.text.ngrams.contexts import run_by_context
 from lnre_spark.text.ngrams.dealing import mixed_in, run_of
-from lnre_spark.text.ngrams.grams import Key, partition_runs, runs_in_each
+from lnre_spark.text.ngrams.grams import partition_runs, runs_in_each
 from lnre_spark.text.ngrams.markers import END_ID, RESERVED, START_ID, UNKNOWN_ID
+
+# A document's role: these bits, or neither for training text. See `Rules.padded`.
+TEST, ADDED = 1, 2
 
 _ONE = np.uint64(1)
 _PASSES = 4
@@ -21,22 +25,22 @@ def deal_windows(
     sentences: np.ndarray,
     documents: np.ndarray,
     hashes: np.ndarray,
-    key: Key,
+    order: int,
     partitions: int,
+    frequent: np.ndarray | None = None,
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Each partition, a row for each of its windows (the words, then the document), and its runs.
 
-    A window ends with its `key`. The rows take four times the text's memory, so each of several
-    passes overwrites the last.
+    They are dealt by all their words or, given the `frequent` contexts, as `contexts` describes.
+    The rows take four times the text's memory, so each of several passes overwrites the last.
     """
-    order, each = key.last, runs_in_each(partitions)
+    each, places = runs_in_each(partitions), tuple(range(order))
     # numpy asks for huge pages, which numba's own arrays would not get.
     runs = np.empty(len(ids), np.uint16)
     passes = np.full(len(ids) + PADDING, _PASSES, np.uint8)
     sizes = np.zeros(partitions * each + 1, np.int64)
     pass_of = np.repeat(np.arange(partitions) * _PASSES // partitions, each).astype(np.uint8)
-    places = tuple(range(key.last - key.first))
-    _choose_runs(ids, sentences, hashes, order, places, each, pass_of, runs, passes, sizes[1:])
+    _choose_runs(ids, sentences, hashes, places, frequent, each, pass_of, runs, passes, sizes[1:])
     starts = np.cumsum(sizes)
     firsts = starts[np.searchsorted(pass_of, range(_PASSES + 1))]
     windows, filled = np.empty((np.diff(firsts).max(), order + 1), np.int32), None
@@ -44,7 +48,7 @@ def deal_windows(
         turn = int(pass_of[partition * each])
         if turn != filled:
             free, filled = starts - firsts[turn], turn
-            _fill(ids, documents, tuple(range(order)), runs, passes, turn, free, windows)
+            _fill(ids, documents, places, runs, passes, turn, free, windows)
         yield partition, windows[edges[0] - firsts[turn] : edges[-1] - firsts[turn]], edges
 
 
@@ -53,8 +57,8 @@ def _choose_runs(
     ids: np.ndarray,
     sentences: np.ndarray,
     hashes: np.ndarray,
-    order: int,
     places: tuple[int, ...],
+    frequent: np.ndarray | None,
     each: int,
     pass_of: np.ndarray,
     runs: np.ndarray,
@@ -62,15 +66,19 @@ def _choose_runs(
     sizes: np.ndarray,
 ) -> None:
     """For each position at which a window ends."""
-    partitions = len(pass_of) // each
+    order, partitions = len(places), len(pass_of) // each
     for sentence in range(len(sentences) - 1):
         first, end = sentences[sentence] + order - 1, sentences[sentence + 1]
         for position in range(np.uint64(first), np.uint64(end)):
-            state = np.uint64(0)
-            for place in range(len(places)):
-                word = ids[position - np.uint64(len(places) - 1 - place)]
-                state = mixed_in(state, hashes[np.uint32(word)], place)
-            run = runs[position] = run_of(state, partitions, each)
+            if frequent is None:
+                state = np.uint64(0)
+                for place in range(order):
+                    word = ids[position - np.uint64(order - 1 - place)]
+                    state = mixed_in(state, hashes[np.uint32(word)], place)
+                run = run_of(state, partitions, each)
+            else:
+                run = run_by_context(ids, hashes, position, order, frequent, partitions, each)
+            runs[position] = run
             passes[position] = pass_of[run]
             sizes[run] += 1
 
@@ -103,12 +111,11 @@ def _fill(
 
 
 @lean_kernel
-def pad_sentences(ids: np.ndarray, sentences: np.ndarray, order: int, padded: np.ndarray) -> None:
-    """Start markers fill a window before each sentence, and an end marker follows it."""
+def pad_sentences(ids: np.ndarray, sentences: np.ndarray, padded: np.ndarray) -> None:
+    """Put each sentence between a start and an end marker."""
     end = np.uint64(0)
     for sentence in range(len(sentences) - 1):
-        for _ in range(order - 1):
-            padded[end], end = START_ID, end + _ONE
+        padded[end], end = START_ID, end + _ONE
         for position in range(np.uint64(sentences[sentence]), np.uint64(sentences[sentence + 1])):
             padded[end] = UNKNOWN_ID if ids[position] < _RESERVED_IDS else ids[position]
             end += _ONE
@@ -117,36 +124,24 @@ def pad_sentences(ids: np.ndarray, sentences: np.ndarray, order: int, padded: np
 
 @kernel
 def count_windows(
-    rows: np.ndarray, owners: np.ndarray, is_training: np.ndarray, bits: np.ndarray, size: int
+    rows: np.ndarray, owners: np.ndarray, roles: np.ndarray, bits: np.ndarray, size: int
 ) -> np.ndarray:
-    """For each of `size` rows: its tf, df and document bits in training, and its test tokens.
+    """For each of `size` rows: tf, df and document bits in training, then test and added tokens.
 
     Windows come in the order of their documents.
     """
-    totals, latest = np.zeros((4, size), np.int32), np.full(size, -1, np.int32)
-    tf, df, all_bits, test = totals[0], totals[1], totals[2], totals[3]
+    totals, latest = np.zeros((5, size), np.int32), np.full(size, -1, np.int32)
+    tf, df, all_bits, test, added = totals[0], totals[1], totals[2], totals[3], totals[4]
     for window in range(len(rows)):
         row, document = np.uint32(rows[window]), owners[window]
-        if is_training[np.uint32(document)]:
+        role = roles[np.uint32(document)]
+        if role == 0:
             is_first = np.int32(latest[row] != document)
             tf[row] += 1
             df[row] += is_first
             all_bits[row] ^= bits[np.uint32(document)] & -is_first
             latest[row] = document
         else:
-            test[row] += 1
+            test[row] += (role & TEST) != 0
+            added[row] += (role & ADDED) != 0
     return totals
-
-
-@kernel
-def share_documents(
-    rows: np.ndarray, owners: np.ndarray, is_training: np.ndarray, groups: np.ndarray
-) -> np.ndarray:
-    """Count a document once for each group of rows, for the first of them that it holds."""
-    shares, latest = np.zeros(len(groups), np.int32), np.full(len(groups), -1, np.int32)
-    for token in range(len(rows)):
-        row, document = np.uint32(rows[token]), owners[token]
-        group = np.uint32(groups[row])
-        shares[row] += (latest[group] != document) & is_training[np.uint32(document)]
-        latest[group] = document
-    return shares

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lnre_spark.text.ngrams.blocks import from_blocks, to_block
+from lnre_spark.text.ngrams.contexts import hash_set
 from lnre_spark.text.ngrams.counting import encoded_texts
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
@@ -14,16 +15,20 @@ from tests import plain
 SENTENCES = st.lists(st.sampled_from(["a", "b", "é", "the"]), max_size=8)
 
 
-def counted(documents, rules, buckets, memory_bound):
-    """A table per bucket, from one batch per document."""
+def counted(documents, rules, partitions, memory_bound):
+    """A table per partition, from one batch per document."""
     texts = pa.array(documents, pa.list_(pa.list_(pa.string())))
     columns = [texts, np.arange(len(texts)), np.zeros(len(texts), bool)]
     batch = pa.record_batch(columns, ["text", "document_hash", "is_test"])
     batches = (batch.slice(row, 1) for row in range(len(batch)))
-    blocks = [[] for _ in range(buckets)]
-    for stretch in encoded_texts(batches, rules, memory_bound=memory_bound):
-        for bucket, grams in stretch.counts(buckets):
-            blocks[bucket].append(to_block(grams))
+    blocks = [[] for _ in range(partitions)]
+    for text in encoded_texts(batches, rules, memory_bound=memory_bound):
+        if rules.padded:
+            dealt = text.model_ngrams(rules.order, partitions, hash_set(np.zeros(0, np.int64)))
+        else:
+            dealt = text.counts(partitions)
+        for partition, grams in dealt:
+            blocks[partition].append(to_block(grams))
     return [from_blocks({"all": each})["all"].summed()[0] for each in blocks if each]
 
 
@@ -38,9 +43,11 @@ def spelt(table):
     st.booleans(),
     st.sampled_from([0, 1 << 30]),
 )
-def test_counts_depend_on_no_flush_or_bucket(documents, order, padded, memory_bound):
+def test_counts_depend_on_no_flush_or_partition(documents, order, padded, memory_bound):
+    padded = padded and order > 1
+
     def ngrams(words):
-        words = ["<s>"] * (order - 1) + words + ["</s>"] if padded and words else words
+        words = ["<s>", *words, "</s>"] if padded and words else words
         return [" ".join(words[i : i + order]) for i in range(len(words) - order + 1)]
 
     truth = plain.counts([[n for words in each for n in ngrams(words)] for each in documents])
@@ -57,7 +64,7 @@ def test_five_ids_that_fit_no_64_bit_key():
     assert {name: tf for name, tf, _ in spelt(table)} == truth
 
 
-def test_the_ngrams_of_a_frequent_word_are_spread_over_all_buckets():
+def test_the_ngrams_of_a_frequent_word_are_spread_over_all_partitions():
     words = [word for number in range(4000) for word in ("the", f"w{number}")]
     for table in counted([[words]], Rules(Tokenizer(), 3), 8, 1 << 30):
         the = table.words.index("the").as_py()

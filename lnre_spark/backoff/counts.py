@@ -1,0 +1,153 @@
+"""The n-grams of a training and a test text, counted once for all the models made from them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from lnre_spark.backoff import unseen
+from lnre_spark.backoff.cutoffs import Cutoffs
+from lnre_spark.backoff.layout import survey
+from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
+from lnre_spark.backoff.tables import Side, Tabulator, each
+from lnre_spark.corpus.classes import spectra_from
+from lnre_spark.corpus.counts import refuse_unsplit_scripts
+from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks, only, parked, together
+from lnre_spark.engine.exchange import for_each_partition
+from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.scratch import Scratch
+from lnre_spark.engine.summaries import collect_summaries
+from lnre_spark.errors import no_words
+from lnre_spark.text.ngrams.rules import Rules
+
+
+class ModelCounts:
+    """Counts the text at once. The tables stay on the cluster; only summaries are held here.
+
+    Parameters
+    ----------
+    texts
+        Frames of `text` and `document_hash`. Where they have them, `is_test` marks the test text,
+        and `is_added` what only the models of `Side.ALL` are made from.
+    tokens
+        About how many they hold.
+
+    Attributes
+    ----------
+    documents
+        The number of training documents.
+    spectra
+        By order from 2: of the training text's n-grams without sentence markers.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[DataFrame],
+        rules: Rules,
+        tokens: int,
+        settings: Sequence[Cutoffs],
+        smoothing: type[Smoother],
+        scratch: Scratch,
+    ) -> None:
+        self.order, self.settings, self.smoothing = rules.order, list(settings), smoothing
+        self._scratch = scratch
+        rules = dataclasses.replace(rules, padded=True)
+        self.layout = survey(texts, rules, tokens)
+        has_added = any("is_added" in text.columns for text in texts)
+        sides = list(Side) if has_added else [Side.TRAINING]
+        self._steps = Tabulator(rules, self.layout, self.settings, smoothing.interpolates, sides)
+
+        found = self._add_up(self._partial_counts(texts))
+        totals = self.totals(Side.TRAINING)
+        if not totals["tokens"]:
+            raise no_words("the training text")
+        refuse_unsplit_scripts(int(found["documents"]["unsplit_excess"].sum()))
+        self.documents = int(found["documents"]["documents"].sum())
+        self.spectra = {
+            k: spectra_from(found.get(f"classes{k}"), found["documents"], k)
+            for k in range(2, self.order + 1)
+        }
+        if totals["unknown_tokens"] and totals["test_oov"] and rules.vocabulary is None:
+            self._add_up([self._with_unseen_words_unknown()])
+
+    def totals(self, side: Side) -> dict[str, int]:
+        """`tokens`, `sentences`, `types`, `unigrams`, `test_tokens`, `test_oov` and more."""
+        names = [name for name in self._summaries["totals"].values if name != "side"]
+        return {name: self._sum("totals", name, side=side) for name in names}
+
+    def counts_of_counts(self, side: Side, order: int) -> np.ndarray:
+        where = {"side": side, "order": order}
+        counts = range(LARGEST_CLASS + 1)
+        return np.array([self._sum("spectra", "types", **where, count=count) for count in counts])
+
+    def kept(self, side: Side, cutoffs: Cutoffs, column: str) -> list[int]:
+        """By order from 2: the `ngrams` above the cutoff, or the test words `covered` by them."""
+        if cutoffs not in self.settings:
+            raise ValueError(f"the cutoffs {cutoffs} are not among those given: {self.settings}")
+        return [
+            self._sum("kept", column, side=side, order=order, cutoff=cutoff)
+            for order, cutoff in enumerate(cutoffs, start=2)
+        ]
+
+    def spaced_word(self) -> str | None:
+        """One of the words that hold white space, if there are any."""
+        spaced = self._summaries.get("spaced")
+        return None if spaced is None else spaced.names(escaped=False)[0].as_py()
+
+    def local(self) -> list[DataFrame]:
+        return [only(self._local, *each("local", self.order, 2))] if self.order > 1 else []
+
+    def shared(self, first: int = 1, *, with_borrowed: bool = False) -> DataFrame:
+        """From the order `first` on."""
+        borrowed = each("borrowed", self.order - 1) if with_borrowed else []
+        return only(self._shared, *each("shared", self.order, first), *borrowed)
+
+    def _partial_counts(self, texts: Sequence[DataFrame]) -> list[DataFrame]:
+        steps = self._steps
+
+        def list_words(batches: Batches) -> Iterator[Message]:
+            for _ in batches:
+                yield from steps.list_words()
+
+        once = texts[0].sparkSession.range(1, numPartitions=1)
+        names = ["documents", *each("counts", self.order)]
+        counted = [map_to_blocks(text, steps.count, names) for text in texts]
+        return [*counted, map_to_blocks(once, list_words, ["counts1"])]
+
+    def _add_up(self, counts: Sequence[DataFrame]) -> Tables:
+        steps, order, layout = self._steps, self.order, self.layout
+        waiting = [*each("unfinished", order), *each("asked", order - 1)]
+        first = steps.summaries | steps.text_summaries
+        names = [*each("local", order, 2), *waiting, *first]
+        summed = ["documents", *each("counts", order)]
+        added = for_each_partition(counts, layout, steps.add_up, names, summed)
+        self._local = parked(added, self._scratch)
+
+        second = steps.summaries | steps.word_summaries
+        names = [*each("shared", order), *each("borrowed", order - 1), *second]
+        shared = for_each_partition([only(self._local, *waiting)], layout, steps.share, names)
+        self._shared = parked(shared, self._scratch)
+
+        both = together([only(self._local, *first), only(self._shared, *second)])
+        self._summaries = collect_summaries(both, first | second, layout)
+        return self._summaries
+
+    def _with_unseen_words_unknown(self) -> DataFrame:
+        layout, ngrams = self.layout, [*self.local(), self.shared()]
+        ask, answer, rename = (
+            partial(step, layout=layout) for step in (unseen.ask, unseen.answer, unseen.rename)
+        )
+        doubtful = for_each_partition(ngrams, layout, ask, ["doubtful"])
+        words = only(self._shared, "shared1")
+        answers = for_each_partition([doubtful, words], layout, answer, ["unseen"])
+        return for_each_partition([*ngrams, answers], layout, rename, each("counts", self.order))
+
+    def _sum(self, summary: str, column: str, **where: int) -> int:
+        if (table := self._summaries.get(summary)) is None:
+            return 0
+        chosen = np.logical_and.reduce([table[name] == value for name, value in where.items()])
+        return int(table[column][chosen].sum())

@@ -1,0 +1,117 @@
+"""Where a model's n-grams are, and the survey of the text that decides it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks
+from lnre_spark.engine.exchange import for_each_partition
+from lnre_spark.engine.partitions import WORDS_PER_PARTITION, Message, Partitions
+from lnre_spark.engine.summaries import added_up, collect_summaries
+from lnre_spark.text.ngrams.grams import Grams, Key
+from lnre_spark.text.ngrams.rules import Rules
+
+FREQUENT_WORDS = WORDS_PER_PARTITION // 2  # in the n-grams of a context that is frequent
+MOST_FREQUENT = 1 << 19  # contexts, as every task holds them all
+
+_SIGHTINGS = 32  # of a frequent context in the survey's sample
+_BY_CONTEXT = Key(-1, -1)
+
+
+@dataclass(frozen=True)
+class Layout(Partitions):
+    """Partitions in which each n-gram has a home: see `text.ngrams.contexts`.
+
+    Most n-grams are *local*: all the others of their context have the same home. Those of a
+    `frequent` context, and so all unigrams, are *shared* out among the partitions.
+    """
+
+    frequent: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64), compare=False)
+
+    @classmethod
+    def holding(cls, words: int) -> Layout:
+        return cls(Partitions.holding(words).count)
+
+    @cached_property
+    def frequent_set(self) -> np.ndarray:
+        from lnre_spark.text.ngrams.contexts import hash_set
+
+        return hash_set(self.frequent)
+
+    def frequent_words(self, table: Grams) -> np.ndarray:
+        """For each row, how many of its context's last words make a frequent context."""
+        from lnre_spark.text.ngrams.contexts import frequent_words
+
+        return frequent_words(table, self.frequent_set)
+
+    def send_home(self, name: str, table: Grams) -> Iterator[Message]:
+        from lnre_spark.text.ngrams.contexts import deal_by_context
+
+        return self.sent_home(name, deal_by_context(table, self.frequent_set, self.groups))
+
+    def sent_home(self, name: str, groups: Iterator[tuple[int, Grams]]) -> Iterator[Message]:
+        """For rows that were dealt by context into `groups`."""
+        return self.dealt(name, groups, _BY_CONTEXT)
+
+    def within_group(self, name: str, table: Grams, key: Key) -> Iterator[Message]:
+        from lnre_spark.text.ngrams.contexts import deal_by_context
+
+        if key != _BY_CONTEXT:
+            return super().within_group(name, table, key)
+        dealt = deal_by_context(table, self.frequent_set, self.count, self.span)
+        return (Message(name, partition, rows) for partition, rows in dealt)
+
+
+def survey(texts: Sequence[DataFrame], rules: Rules, tokens: int) -> Layout:
+    """The layout for texts of about that many `tokens`. A small text need not be read for it."""
+    words = tokens * rules.order
+    if rules.order == 1 or words <= 2 * FREQUENT_WORDS:
+        return Layout.holding(words)
+    gap = sample_gap(rules.order)
+    partitions = Partitions.holding(words // gap)
+    sample = partial(sample_contexts, rules=rules, gap=gap, partitions=partitions)
+    samples = [map_to_blocks(text, sample, ["sample", "size"]) for text in texts]
+    seen = for_each_partition(samples, partitions, seen_often, ["frequent", "size"])
+    found = collect_summaries(seen, {"frequent": _most_seen, "size": added_up()}, partitions)
+    if not found:
+        return Layout(1)
+    layout = Layout.holding(int(found["size"]["positions"][0]) * rules.order)
+    if "frequent" in found:
+        layout = replace(layout, frequent=found["frequent"]["context"])
+    return layout
+
+
+def sample_gap(order: int) -> int:
+    return max(FREQUENT_WORDS // order // _SIGHTINGS, 1)
+
+
+def sample_contexts(
+    batches: Batches, *, rules: Rules, gap: int, partitions: Partitions
+) -> Iterator[Message]:
+    """From documents: a `sample` of their contexts' hashes, and their `size`."""
+    from lnre_spark.text.ngrams.counting import encoded_texts
+
+    for text in encoded_texts(batches, rules):
+        contexts, seen = np.unique(text.sampled_contexts(gap).view(np.int64), return_counts=True)
+        table = Grams.of_numbers(context=contexts, seen=seen)
+        yield from partitions.send("sample", table, (contexts >> 32) % partitions.count)
+        yield Message("size", 0, Grams.of_numbers(positions=np.array([text.positions])))
+
+
+def seen_often(partition: int, tables: Tables) -> Iterator[Message]:
+    """From `sample`: the `frequent` contexts."""
+    if "size" in tables:
+        yield Message("size", partition, added_up()(tables["size"]))
+    if "sample" in tables:
+        sample = added_up("context")(tables["sample"])
+        yield Message("frequent", partition, _most_seen(sample.where(sample["seen"] >= _SIGHTINGS)))
+
+
+def _most_seen(table: Grams) -> Grams:
+    rows = np.lexsort((table["context"], -table["seen"]))[:MOST_FREQUENT]
+    return Grams.of_numbers(**{name: values[rows] for name, values in table.values.items()})

@@ -1,0 +1,48 @@
+from collections import Counter, defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from lnre_spark.backoff.layout import Layout, sample_contexts, seen_often
+from lnre_spark.backoff.tables import Tabulator
+from lnre_spark.engine.partitions import Partitions
+from lnre_spark.text.ngrams.blocks import from_blocks, to_block
+from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.tokenizer import Tokenizer
+
+PARTITIONS = 16
+
+
+def received(messages):
+    blocks = defaultdict(lambda: defaultdict(list))
+    for name, partition, rows, _ in messages:
+        blocks[partition][name].append(to_block(rows))
+    return {partition: from_blocks(each) for partition, each in blocks.items()}
+
+
+def largest_share(tables):
+    rows = Counter()
+    for partition, found in tables.items():
+        rows[partition] += sum(len(table) for table in found.values() if table.order)
+    return max(rows.values()) / rows.total()
+
+
+@pytest.mark.parametrize("phrase", [["of", "the"], ["of"] * 5])
+def test_a_frequent_phrase_fills_no_partition(phrase):
+    sentences = [[f"a{n}", f"b{n}", *phrase, f"c{n}", f"d{n}"] for n in range(4000)]
+    batch = pa.record_batch([pa.array([sentences]), [0]], ["text", "document_hash"])
+    rules = Rules(Tokenizer(), 5, padded=True)
+    sample = sample_contexts(iter([batch]), rules=rules, gap=10, partitions=Partitions(1))
+    found = received(seen_often(0, received(sample)[0]))[0]["frequent"]["context"]
+
+    def shares(frequent):
+        steps = Tabulator(rules, Layout(PARTITIONS, frequent=frequent), [(0, 0, 0, 0)], True)
+        counts = received(steps.count(iter([batch])))
+        first = largest_share(counts)
+        added = received(each for part in counts.items() for each in steps.add_up(*part))
+        shared = received(each for part in added.items() for each in steps.share(*part))
+        return first, largest_share(added), largest_share(shared)
+
+    assert max(shares(found)) < 1.3 / PARTITIONS
+    assert max(shares(np.zeros(0, np.int64))) > 2 / PARTITIONS
