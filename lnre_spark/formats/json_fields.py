@@ -25,7 +25,7 @@ from lnre_spark.formats.shapes import TEXT, Shape, merged_fields, shape_of
 Fields = dict[str, Shape]
 
 ADVICE = "write one object a line (JSON Lines)"
-_START_CHARACTERS = 2 << 20  # of all files together
+_START_CHARACTERS = 1 << 20  # of all files together
 _MOST_FIELDS = 10_000
 _NOT_NAMES = re.compile(
     r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\w+\s*\(|\.\w+|\b\d\w*"""

@@ -22,7 +22,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.engine.frames import cores, to_driver
+from lnre_spark.engine.frames import column, cores, to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import in_parallel, open_file, reaching
 from lnre_spark.files.text import decoded, refuse_nul
@@ -88,7 +88,7 @@ def spread(spark: SparkSession, frame: DataFrame, files: Sequence[SourceFile]) -
     """Share out the rows of files that one task each must read, if that leaves cores idle."""
     is_large = sum(file.size for file in files) > _WORTH_SPREADING_BYTES
     if is_large and 2 * len(files) <= cores(spark):
-        return frame.repartition(cores(spark), F.expr("hash(*)"))
+        return frame.repartition(cores(spark), *map(column, frame.columns))
     return frame
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from lnre_spark import InputError
 from lnre_spark.formats import csv_rows, json_fields, plain_text, streams
 from lnre_spark.formats.listing import list_files
+from lnre_spark.formats.sources import open_source
 from tests.formats.folders import json_lines, read, write
 
 PARSERS = {
@@ -96,3 +97,18 @@ def test_json_lines_that_spark_cannot_unpack_join_the_others(spark, tmp_path):
     for number, (suffix, pack) in enumerate(packers.items()):
         write(tmp_path / f"{number}.jsonl{suffix}", pack(json_lines({"text": "é"}).encode()))
     assert read(spark, tmp_path) == ["é"] * 4
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl.gz"])
+def test_the_rows_of_one_large_file_are_shared_out(spark, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(streams, "_WORTH_SPREADING_BYTES", 0)
+    monkeypatch.setattr(streams, "cores", lambda _: 2)
+    texts = sorted(map(str, range(100)))
+    records = json_lines(*({"text": text} for text in texts)).encode()
+    write(
+        tmp_path / name, gzip.compress(records) if "json" in name else "\n".join(["text", *texts])
+    )
+    frame = open_source(spark, tmp_path, "text", "utf-8").frame
+    rows = frame.selectExpr("text", "spark_partition_id() task").collect()
+    assert sorted(row.text for row in rows) == texts
+    assert {row.task for row in rows} == {0, 1}
