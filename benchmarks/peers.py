@@ -41,7 +41,9 @@ def duckdb_words(text: str = "text", pattern: str = WORD) -> str:
 
 
 def duckdb_connection() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": cores(), "preserve_insertion_order": False})
+    return duckdb.connect(config={"threads": cores(), "preserve_insertion_order": False}).execute(
+        "set enable_progress_bar = false"
+    )
 
 
 def parquet_glob(path: Path) -> str:

@@ -11,12 +11,16 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql import types as T
 
 from lnre_spark.corpus.counting import partial_counts
 from lnre_spark.corpus.counts import Counts
-from lnre_spark.corpus.documents import join_rows, shared_out, with_buckets, without_duplicates
-from lnre_spark.corpus.duplicates import fingerprints
+from lnre_spark.corpus.documents import (
+    is_blank,
+    join_rows,
+    shared_out,
+    with_buckets,
+    without_duplicates,
+)
 from lnre_spark.corpus.options import Options, corpus_keywords
 from lnre_spark.corpus.partial import Counter
 from lnre_spark.corpus.request import Relabel, Request
@@ -31,7 +35,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats import columns
-from lnre_spark.formats.sources import Source, open_source
+from lnre_spark.formats.sources import Source, open_source, read_listing
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
@@ -90,13 +94,24 @@ class Corpus:
         """Parquet (file, folder or glob), a table, JSON Lines, CSV, or a folder of .txt files."""
         given = Options().changed(**options)
         with plain_errors():
-            source = open_source(spark, location, given.text, given.encoding)
+            source = open_source(spark, location, given.text, given.encoding, given.expressions)
         return cls(source, scratch=scratch, **options)
 
     def changed(self, origin: Source | None = None, **options: Any) -> Corpus:
         """This corpus with other options, or its options on other rows."""
         settings = dataclasses.asdict(self.options) | options
         return Corpus(origin or self.origin, scratch=self.scratch, **settings)
+
+    def using(self, expressions: Sequence[str]) -> Corpus:
+        """This corpus, ready for more expressions: a text format looks only for fields in use."""
+        origin, given = self.origin, self.options
+        if not (expressions and origin.listing and origin.listing.has_encoding):
+            return self
+        used = (*given.expressions, *expressions)
+        name = origin.location or origin.name
+        return self.changed(
+            read_listing(self.spark, origin.listing, given.text, given.encoding, name, used)
+        )
 
     def companion(self, other: Corpus | DataFrame | Location) -> Corpus:
         """A test or target text, read as this corpus is, but without its `where`."""
@@ -105,7 +120,9 @@ class Corpus:
         given = self.options
         with plain_errors():
             if isinstance(other, str | os.PathLike):
-                source = open_source(self.spark, other, given.text, given.encoding)
+                source = open_source(
+                    self.spark, other, given.text, given.encoding, given.expressions
+                )
             else:
                 source = Source(other)
         # A test text need not have the columns that only training uses.
@@ -115,8 +132,8 @@ class Corpus:
                 columns.resolve(source.frame, getattr(given, name) or "null", name)
             except InputError:
                 lacking[name] = None
-        if source.listing and source.listing.format == "text" and given.text.isidentifier():
-            lacking["text"] = "text"
+        if source.listing and source.listing.kind.text_column and given.text.isidentifier():
+            lacking["text"] = source.listing.kind.text_column
         return self.changed(source, **lacking)
 
     @property
@@ -221,13 +238,18 @@ class Corpus:
         documents = with_buckets(self.documents(*request.others))
         if request.where is not None:
             documents = documents.where(request.where)
-        slices = [value.alias(name) for name, value in request.by.items()]
-        extras = fingerprints(documents) if request.with_fingerprints else []
-        texts = documents.select("text", "document_hash", *slices, *extras)
-        sliced = T.StructType(texts.schema.fields[2 : 2 + len(slices)])
+        sliced = documents.select(*(value.alias(name) for name, value in request.by.items())).schema
         refuse_nested(sliced)
+        if not request.relabel:  # users' names could clash with the counter's own
+            by = {f"slice_{place}": value for place, value in enumerate(request.by.values())}
+            request = dataclasses.replace(request, by=by)
+        given = {"text": F.col("text"), "document_hash": F.col("document_hash"), **request.by}
+        if request.with_fingerprints:
+            given |= {"text_hash": F.xxhash64("text"), "is_blank": is_blank(documents)}
+        texts = documents.select(*(value.alias(name) for name, value in given.items()))
         tokens = self.estimated_tokens() if request.with_words else 0
-        counter = Counter.of(request, Partitions.holding(tokens * request.rules.order))
+        partitions = request.partitions or Partitions.holding(tokens * request.rules.order)
+        counter = Counter.of(request, partitions)
         return Counts(
             counter.over(texts),
             counter.partitions,
@@ -309,7 +331,7 @@ class Corpus:
         `vocab` (a list, or a file with one word a line) count as `<unk>`.
         """
         slices, others = named_slices(by, has_dates=self.has_dates, has_sources=self.has_sources)
-        return self.count(slices, others=others, order=order, vocab=vocab).words()
+        return self.using(others).count(slices, others=others, order=order, vocab=vocab).words()
 
     @plain_errors()
     def spectra(self, order: int = 1, *, vocab: Vocabulary | None = None) -> Spectra:

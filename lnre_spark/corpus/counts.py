@@ -15,7 +15,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from lnre_spark.corpus.classes import MERGE_CLASSES, frequency_classes, spectra_from
-from lnre_spark.corpus.partial import COUNTS, FINGERPRINTS, TOTALS
+from lnre_spark.corpus.partial import COUNTS, TEXT_HASHES, TOTALS
 from lnre_spark.engine.blocks import (
     Batches,
     Tables,
@@ -192,7 +192,7 @@ class Counts:
     def _parts(self, tables: Sequence[str]) -> tuple[DataFrame, Callable[[Batches], Parts]]:
         """A frame, and what turns a task's rows of it into its parts of these tables."""
         frame, is_added_up, change = only(self.blocks, *tables), self.is_added_up, self.change
-        summed = [name for name in tables if name != FINGERPRINTS]
+        summed = [name for name in tables if name != TEXT_HASHES]
 
         def add_up(batches: Batches) -> Parts:
             for partition, found in by_partition(batches, summed):

@@ -73,4 +73,5 @@ def is_blank(documents: DataFrame) -> Column:
     text = F.col("text")
     if documents.schema["text"].dataType.typeName() == "array":
         return text.isNull() | (F.size(text) == 0)
-    return text.isNull() | F.when(F.octet_length(text) < 256, ~text.rlike(r"\S")).otherwise(False)
+    may_be = (F.octet_length(text) < 256) & (F.ascii(text) <= ord(" "))  # spares most the search
+    return text.isNull() | F.when(may_be, ~text.rlike(r"\S")).otherwise(False)

@@ -67,6 +67,11 @@ class Options(Declared):
         "utf-8", Encoding(), "NAME", "of JSON Lines, CSV and text files", group=_GROUP
     )
 
+    @property
+    def expressions(self) -> tuple[str | None, ...]:
+        """Those that name columns, but for the text."""
+        return self.date, self.source, self.id, self.where
+
     def changed(self, **changes: Any) -> Options:
         refuse_unknown(changes, NAMES, "a corpus")
         return dataclasses.replace(self, **changes)

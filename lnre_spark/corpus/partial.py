@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from lnre_spark.corpus.documents import percentiles_of
@@ -17,9 +18,8 @@ from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
 
 # The tables. Counts have a row per word or n-gram and slice, and totals one per slice.
-COUNTS, TOTALS, FINGERPRINTS = "counts", "totals", "fingerprints"
+COUNTS, TOTALS, TEXT_HASHES = "counts", "totals", "text_hashes"
 SAMPLES = (1, 10)  # the percent of the documents on which a forecast is checked
-FINGERPRINT = ("fingerprint_high", "fingerprint_low")
 
 
 def of_sample(table: str, percent: int) -> str:
@@ -59,7 +59,7 @@ class Counter:
         names = [COUNTS, TOTALS] if self.with_words else [TOTALS]
         if self.with_samples:
             names += [of_sample(name, percent) for name in (COUNTS, TOTALS) for percent in SAMPLES]
-        return [*names, FINGERPRINTS] if self.with_fingerprints else names
+        return [*names, TEXT_HASHES] if self.with_fingerprints else names
 
     def over(self, documents: DataFrame) -> DataFrame:
         """A frame of blocks, with partial counts."""
@@ -68,12 +68,13 @@ class Counter:
     def messages(self, batches: Batches) -> Iterator[Message]:
         from lnre_spark.text.ngrams.counting import encoded_texts
 
-        partitions, fingerprints = self.partitions, []
+        partitions, hashes = self.partitions, []
 
         def prepared() -> Batches:
             for batch in batches:
                 if self.with_fingerprints:
-                    fingerprints.append(_fingerprints(batch))
+                    is_filled = pc.invert(batch.column("is_blank"))
+                    hashes.append(batch.column("text_hash").filter(is_filled).to_numpy().copy())
                 yield _relabelled(batch, self.relabel) if self.relabel else batch
 
         for text in encoded_texts(prepared(), self.rules, self.by):
@@ -85,11 +86,10 @@ class Counter:
                 yield from partitions.deal(of_sample(TOTALS, percent), text.totals(chosen))
                 counts = text.counts(partitions.groups, chosen)
                 yield from partitions.dealt(of_sample(COUNTS, percent), counts, self.rules.key)
-            if fingerprints:
-                high, low = np.concatenate(fingerprints, axis=1)
-                fingerprints.clear()
-                table = Grams.of_numbers(high=high, low=low)
-                yield from partitions.send(FINGERPRINTS, table, high % partitions.count)
+            if hashes:
+                table = Grams.of_numbers(hash=np.concatenate(hashes))
+                hashes.clear()
+                yield from partitions.send(TEXT_HASHES, table, table["hash"] % partitions.count)
 
 
 def _relabelled(
@@ -97,8 +97,3 @@ def _relabelled(
 ) -> pa.RecordBatch:
     labels, kept = relabel(batch), ["text", "document_hash"]
     return pa.record_batch([*map(batch.column, kept), *labels.columns], kept + labels.schema.names)
-
-
-def _fingerprints(batch: pa.RecordBatch) -> np.ndarray:
-    """Two rows. A blank document has none."""
-    return np.array([batch.column(name).drop_null().to_numpy() for name in FINGERPRINT], np.int64)

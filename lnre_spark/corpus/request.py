@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import Column
 from pyspark.sql import types as T
 
+from lnre_spark.engine.partitions import Partitions
 from lnre_spark.text.ngrams.rules import Rules
 
 
@@ -30,7 +31,9 @@ class Request:
     with_samples
         Adds the counts and totals of the `SAMPLES`. Only for words without slices.
     with_fingerprints
-        Adds a fingerprint of each text, where the text is at hand.
+        Adds a hash of each text that is not blank, where the text is at hand.
+    partitions
+        For counts that must meet those of another text. By default they suit the corpus's size.
     """
 
     rules: Rules
@@ -41,3 +44,4 @@ class Request:
     with_words: bool = True
     with_samples: bool = False
     with_fingerprints: bool = False
+    partitions: Partitions | None = None

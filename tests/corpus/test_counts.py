@@ -13,6 +13,7 @@ import lnre_spark as lnre
 from lnre_spark import Corpus, InputError
 from lnre_spark.engine.estimates import estimated_tokens
 from lnre_spark.engine.partitions import Partitions
+from lnre_spark.formats import json_fields
 from tests import plain
 
 
@@ -89,3 +90,32 @@ def test_a_frames_size_is_estimated_without_reading_its_text(spark, folder):
     assert estimated_tokens(unreadable, None) == pytest.approx(stored / 1.5, rel=0.05)
     generated = spark.range(10).selectExpr("repeat('abc ', 1000) text")
     assert estimated_tokens(generated, None) == 10_000
+
+
+def test_a_slice_may_have_any_name(spark):
+    frame = spark.createDataFrame([("a", True), ("a b", False)], "text string, is_test boolean")
+    rows = Corpus(frame).word_counts(["is_test"]).collect()
+    assert sorted(map(tuple, rows)) == [("a", 1, 1, False), ("a", 1, 1, True), ("b", 1, 1, False)]
+
+
+def test_a_field_that_starts_late_can_be_a_slice(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(json_fields, "_START_CHARACTERS", 10)
+    (tmp_path / "a.jsonl").write_text('{"text": "a"}\n' * 5 + '{"text": "a", "kind": 7}\n')
+    result = lnre.counts(Corpus.read(spark, tmp_path), by="kind")
+    assert {row.kind: row.tf for row in result.words.collect()} == {None: 5, 7: 1}
+
+
+def test_bigrams_of_a_token_a_row_are_refused_with_a_way_out(spark):
+    tokens = [(doc, n // 3, n, f"w{n}") for doc in "ab" for n in reversed(range(6))]
+    frame = spark.createDataFrame(tokens, "doc string, sentence int, position int, word string")
+    with pytest.raises(InputError, match="single word") as refusal:
+        Corpus(frame, text="word", id="doc").spectra(order=2)
+    frame.createOrReplaceTempView("tokens")
+    sentences = spark.sql("SELECT" + str(refusal.value).partition("SELECT")[2])
+    bigrams = Corpus(sentences, id="doc").word_counts(order=2).collect()
+    assert sorted(map(tuple, bigrams)) == [(f"w{n} w{n + 1}", 2, 2) for n in (0, 1, 3, 4)]
+
+
+def test_what_is_no_spark_frame_is_refused_plainly():
+    with pytest.raises(InputError, match="createDataFrame"):
+        Corpus(pa.table({"text": ["a"]}).to_pandas())

@@ -82,6 +82,7 @@ def count_by_slice(
             f"the name {taken[0]!r} is taken by the counts; "
             f"write it as an expression, such as '({taken[0]})'"
         )
+    corpus = corpus.using(others)
     few_rows = corpus.origin.rows is not None and corpus.origin.rows <= MAX_SLICES
     is_bounded = few_rows or PERIODS.keys() >= slices.keys()  # by the calendar
     if not is_bounded and count_slices(corpus.slice_rows(slices, others)) > MAX_SLICES:

@@ -42,7 +42,7 @@ def count_samples(
 ) -> Counted:
     """The spectra of every class in every group; without classes, of all the group's words."""
     slices, others = named_slices(by, has_dates=corpus.has_dates, has_sources=corpus.has_sources)
-    names = [each.name for each in classes] or [""]
+    corpus, names = corpus.using(others), [each.name for each in classes] or [""]
     if slices:
         _refuse_many(count_slices(corpus.slice_rows(slices, others)) * len(names))
     counts = corpus.count(slices, others=others)

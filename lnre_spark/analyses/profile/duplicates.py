@@ -1,15 +1,16 @@
-"""What a corpus would be without its exact copies."""
+"""Exact copies. Hashes find the suspects while the words are counted, and their texts decide."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counts import Counts, Parts, Summary
 from lnre_spark.corpus.documents import numbered_copies
-from lnre_spark.corpus.duplicates import fingerprints, repeats
-from lnre_spark.corpus.partial import FINGERPRINT, FINGERPRINTS, Counter
+from lnre_spark.corpus.partial import TEXT_HASHES, Counter
+from lnre_spark.engine.summaries import added_up
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
@@ -18,29 +19,32 @@ _MOST_BROADCAST = 1_000_000
 
 
 def only_repeats(name: str, table: Grams) -> Grams:
-    return repeats(table) if name == FINGERPRINTS else table
+    """Of the `TEXT_HASHES`, those that are there more than once. Other tables stay."""
+    if name != TEXT_HASHES:
+        return table
+    ordered = np.sort(table["hash"])
+    return Grams.of_numbers(hash=np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
 
 
-def _total_surplus(repeated: Grams) -> Grams:
-    return Grams.of_numbers(surplus=repeated["surplus"].sum(keepdims=True))
+def _count_repeats(repeats: Grams) -> Grams:
+    return Grams.of_numbers(repeats=np.array([len(repeats)]))
 
 
-SURPLUS = Summary(FINGERPRINTS, _total_surplus, _total_surplus)
+REPEATS = Summary(TEXT_HASHES, _count_repeats, added_up())
 
 
-def without_copies(corpus: Corpus, counts: Counts, surplus: int) -> Spectra:
+def without_copies(corpus: Corpus, counts: Counts, repeats: int) -> Spectra:
     """From kept `counts` with `only_repeats`. Of the text, only the copies are counted."""
 
     def as_rows(parts: Parts) -> Iterator[pa.RecordBatch]:
-        for *_, table in parts:
-            yield pa.record_batch([table["high"], table["low"]], list(FINGERPRINT))
+        return (pa.record_batch([table["hash"]], ["text_hash"]) for *_, table in parts)
 
-    repeated = counts.map(as_rows, ", ".join(f"{name} long" for name in FINGERPRINT), FINGERPRINTS)
-    if surplus <= _MOST_BROADCAST:  # then no other text is shuffled
+    repeated = counts.map(as_rows, "text_hash long", TEXT_HASHES)
+    if repeats <= _MOST_BROADCAST:  # then no other text is shuffled
         repeated = F.broadcast(repeated)
     documents = corpus.documents()
-    documents = documents.select("text", "document_hash", *fingerprints(documents))
-    copies = documents.join(repeated, list(FINGERPRINT), "semi")
-    later = numbered_copies(copies, [F.col("document_hash")]).where("document_copy > 1")
+    documents = documents.select("text", "document_hash", F.xxhash64("text").alias("text_hash"))
+    suspects = documents.join(repeated, "text_hash", "semi")
+    copies = numbered_copies(suspects, [F.col("document_hash")]).where("document_copy > 1")
     counter = Counter(Rules(corpus.tokenizer, 1), counts.partitions)
-    return counts.minus(Counts(counter.over(later), counts.partitions)).spectra()
+    return counts.minus(Counts(counter.over(copies), counts.partitions)).spectra()

@@ -6,14 +6,14 @@ import pandas as pd
 
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.profile import report
-from lnre_spark.analyses.profile.duplicates import SURPLUS, only_repeats, without_copies
+from lnre_spark.analyses.profile.duplicates import REPEATS, only_repeats, without_copies
 from lnre_spark.analyses.profile.result import ProfileData
 from lnre_spark.analyses.profile.settings import Settings
 from lnre_spark.analyses.result import progress, settings_of
 from lnre_spark.corpus.classes import spectra_from
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counts import Counts, Summary, word_frame
-from lnre_spark.corpus.partial import COUNTS, FINGERPRINTS, SAMPLES, TOTALS, of_sample
+from lnre_spark.corpus.partial import COUNTS, SAMPLES, TEXT_HASHES, TOTALS, of_sample
 from lnre_spark.corpus.request import Request
 from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.scratch import Scratch
@@ -41,13 +41,12 @@ class Profile(ProfileData):
 def profile(corpus: Corpus, settings: Settings) -> Profile:
     """Count the words, fit models to both spectra, and forecast the vocabulary."""
     progress.info("Counting words")
-    looks_for_copies = not corpus.options.dedup
     request = Request(
-        Rules(corpus.tokenizer, 1), with_samples=True, with_fingerprints=looks_for_copies
+        Rules(corpus.tokenizer, 1), with_samples=True, with_fingerprints=not corpus.options.dedup
     )
     counts, found = _count(corpus.counted(request), corpus.scratch)
     spectra = spectra_from(found.get("classes"), found[TOTALS], 1)
-    if not spectra.documents + spectra.empty_documents:
+    if not _rows(spectra):
         step = "loosen --where" if corpus.options.where else "check the path"
         raise InputError(f"{corpus.name} has no rows to count; {step}")
     spectra = corpus.with_passages(spectra, Request(request.rules))
@@ -58,12 +57,13 @@ def profile(corpus: Corpus, settings: Settings) -> Profile:
         for percent in SAMPLES
     }
 
-    duplicates, deduplicated = None if looks_for_copies else 0, None
-    if counts.has(FINGERPRINTS):
-        duplicates = int(found["surplus"]["surplus"][0]) if "surplus" in found else 0
-    if duplicates:
+    duplicates = 0 if corpus.options.dedup or counts.has(TEXT_HASHES) else None
+    deduplicated = None
+    if "repeats" in found and (repeats := int(found["repeats"]["repeats"][0])):
         progress.info("Counting the duplicates")
-        deduplicated = without_copies(corpus, counts, duplicates)
+        distinct = without_copies(corpus, counts, repeats)
+        duplicates = _rows(spectra) - _rows(distinct)
+        deduplicated = distinct if duplicates else None
 
     progress.info("Fitting and forecasting")
     left_out: dict[str, str] = {}
@@ -97,10 +97,14 @@ def _count(counts: Counts, scratch: Scratch) -> tuple[Counts, Tables]:
         wanted[of_sample("size", percent)] = Summary(
             of_sample(TOTALS, percent), unchanged, added_up()
         )
-    if not counts.has(FINGERPRINTS):
+    if not counts.has(TEXT_HASHES):
         return counts.kept(scratch, wanted)
     counts = counts.changed(only_repeats, counts.slices)
-    return counts.kept(scratch, wanted | {"surplus": SURPLUS}, [COUNTS, FINGERPRINTS])
+    return counts.kept(scratch, wanted | {"repeats": REPEATS}, [COUNTS, TEXT_HASHES])
+
+
+def _rows(spectra: Spectra) -> int:
+    return spectra.documents + spectra.empty_documents
 
 
 def _fits(spectra: Spectra, left_out: dict[str, str]) -> dict[tuple[str, str], Fit]:
