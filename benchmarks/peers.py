@@ -19,10 +19,11 @@ from lnre_spark.engine.machine import cores
 Spectrum = dict[int, int]
 
 _INNER = r"[\p{L}\p{N}\p{M}]"
-WORD = f"[\u4e00-\u9fff]|[\\p{{L}}\\p{{N}}]{_INNER}*(?:['\u200c\u200d-]{_INNER}+)*"
+_JOINED = f"['\u200c\u200d-]{_INNER}+|\u00b7\\p{{L}}{_INNER}*"
+WORD = f"[\u4e00-\u9fff]|[\\p{{L}}\\p{{N}}]{_INNER}*(?:{_JOINED})*"
 # Possessive, and ASCII first.
 _JAVA_WORD = WORD.replace("[\\p{L}", "[a-z\\p{L}").replace("]*", "]*+").replace("]+", "]++")
-_FOLDS = {"\u00ad": "", "\ufeff": "", "\u2019": "'", "\u2010": "-", "\u2011": "-", "\u0130": "i"}
+_FOLDS = {"\u2018": "'", "\u2019": "'", "\u2010": "-", "\u2011": "-", "\u017f": "s"}
 
 
 def _literal(text: str) -> str:

@@ -46,12 +46,10 @@ def job(
             given = declared(**keywords)
             if isinstance(corpus, str | os.PathLike):
                 return run(corpus if opens_corpus else open_corpus(active_session(), corpus), given)
-            if hasattr(type(corpus), "sparkSession"):  # Connect's DataFrame is a class apart in 3.5
-                reading = {name: keywords[name] for name in Options.options() if name in keywords}
-                return run(Corpus(corpus, **reading), given)
             if isinstance(corpus, Corpus):
                 return run(corpus, given)
-            raise _not_a_corpus(corpus)
+            reading = {name: keywords[name] for name in Options.options() if name in keywords}
+            return run(Corpus(corpus, **reading), given)
 
         return public
 
@@ -70,11 +68,3 @@ def active_session() -> SparkSession:
     if spark is None:
         raise InputError("no Spark session is active; give lnre.Corpus.read(spark, path) instead")
     return spark
-
-
-def _not_a_corpus(value: object) -> InputError:
-    kind = f"{type(value).__module__.partition('.')[0]}.{type(value).__name__}"
-    step = "give a Corpus, a Spark DataFrame or a path"
-    if kind == "pandas.DataFrame":
-        step = "give spark.createDataFrame(frame)"
-    return InputError(f"the corpus is of type {kind.removeprefix('builtins.')}; {step}")

@@ -66,7 +66,7 @@ class Corpus:
         scratch: Location | Scratch | None = None,
         **options: Any,
     ) -> None:
-        self.origin = frame if isinstance(frame, Source) else Source(frame)
+        self.origin = frame if isinstance(frame, Source) else Source(_spark_frame(frame))
         self.options = given = Options().changed(**options)
         self.scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
         self.tokenizer = Tokenizer(given.tokenizer, given.keep_case, given.keep_numbers)
@@ -124,7 +124,7 @@ class Corpus:
                     self.spark, other, given.text, given.encoding, given.expressions
                 )
             else:
-                source = Source(other)
+                source = Source(_spark_frame(other))
         # A test text need not have the columns that only training uses.
         lacking: dict[str, Any] = {"where": None}
         for name in ("date", "source", "id"):
@@ -353,6 +353,16 @@ class Corpus:
         given = dataclasses.asdict(self.options).items()
         changed = "".join(f", {name}={value!r}" for name, value in given if value != defaults[name])
         return without_secrets(f"Corpus({self.name!r}{changed})")
+
+
+def _spark_frame(value: Any) -> DataFrame:
+    if hasattr(type(value), "sparkSession"):  # Connect's DataFrame is a class apart in 3.5
+        return value
+    kind = f"{type(value).__module__.partition('.')[0]}.{type(value).__name__}"
+    step = "give a Spark DataFrame, or a path to Corpus.read"
+    if kind == "pandas.DataFrame":
+        step = "give spark.createDataFrame(frame)"
+    raise InputError(f"the corpus is of type {kind.removeprefix('builtins.')}; {step}")
 
 
 def _or_null(value: Column | None, kind: str) -> Column:

@@ -82,7 +82,7 @@ def test_dedup_keeps_the_earliest(spark):
     [
         ({"keep_case": True, "keep_numbers": True}, ["007", "NA", "None", "nan", "null"]),
         ({"tokenizer": "whitespace"}, ["007.", "NA", "None", "nan", "null"]),
-        ({"text": "array(upper(TEXT), null)"}, ["NULL NA NAN NONE 007."]),
+        ({"text": "array(upper(left(TEXT, 7)), null, '007.')"}, ["007.", "NULL NA"]),
     ],
 )
 def test_options(spark, options, expected):
