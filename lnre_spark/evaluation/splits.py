@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lnre_spark.errors import InputError
 from lnre_spark.evaluation.pool import Outline, Pool
@@ -119,7 +120,7 @@ def _samples_in_a_row(
 ) -> list[KeyRange]:
     """Up to `wanted` samples, each of the fewest further documents that fill both its parts."""
     keys = shuffle.keys(outline.hashes)
-    shuffled = np.argsort(keys)
+    shuffled = np.argsort(keys).astype(np.int32)
     keys.sort()
     tokens_up_to = np.cumsum(outline.lengths[shuffled], dtype=np.int64)
 
@@ -129,14 +130,18 @@ def _samples_in_a_row(
     while len(samples) < wanted and goal <= tokens:
         last_key = keys[np.searchsorted(tokens_up_to, goal)]
         end = int(np.searchsorted(keys, last_key, side="right"))  # copies stay together
-        _, test = _training_and_test(outline, shuffled[start:end], design)
-        lacking = design.sizes[-1] - outline.lengths[test].sum()
+        lacking = design.sizes[-1] - _test_tokens(outline, shuffled[start:end], design)
         if lacking > 0:
             goal = tokens_up_to[end - 1] + lacking
         else:
             samples.append(KeyRange(shuffle, keys[start], last_key))
             start, goal = end, tokens_up_to[end - 1] + design.sample_tokens
     return samples
+
+
+def _test_tokens(outline: Outline, documents: np.ndarray, design: ExperimentDesign) -> int:
+    _, test = _training_and_test(outline, documents, design)
+    return outline.lengths[test].sum()
 
 
 def _training_and_test(
@@ -147,4 +152,6 @@ def _training_and_test(
         documents = documents[np.argsort(outline.days[documents], kind="stable")]
     count = np.searchsorted(np.cumsum(outline.lengths[documents]), design.training) + 1
     training, others = documents[:count], documents[count:]
-    return training, others[~np.isin(outline.hashes[others], outline.hashes[training])]
+    # numpy's isin would sort all hashes, in several times their memory.
+    is_copy = pc.is_in(outline.hashes[others], pa.array(outline.hashes[training]))
+    return training, others[~is_copy.to_numpy(zero_copy_only=False)]

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from lnre_spark.report import page, style
+from lnre_spark.report import page, plots, style
 
 HOSTILE = '<script>"&'
 
@@ -23,6 +23,21 @@ def test_plot_labels_are_shown_as_typed():
     ax.legend()
     svg = base64.b64decode(re.search('base64,([^"]+)', page.figure(ax, "caption"))[1])
     assert "_$5 \\x $6\ufffd 中" in "".join(ElementTree.fromstring(svg).itertext())
+
+
+def test_long_labels_and_an_outside_legend_stay_within_the_figure():
+    for place in ("above", "beside"):
+        ax = plots.plot_intervals(["a" * 32, "b"], [1e5, 1e6], ([0, 0], [2e5, 1e6]), "types")
+        for number in range(6):
+            ax.plot([1e5], [0], label=f"series {number}")
+        if place == "above":
+            style.legend_above(ax)
+        else:
+            ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        ax.figure.set_figheight(3)
+        page.figure(ax, "caption")
+        drawn, room = ax.figure.get_tightbbox(), ax.figure.bbox_inches
+        assert room.contains(*drawn.min) and room.contains(*drawn.max), place
 
 
 def test_a_huge_token_is_cut_short():
