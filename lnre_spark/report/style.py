@@ -33,9 +33,20 @@ def new_axes(height: float = 3.6) -> Axes:
 
 def legend_above(ax: Axes) -> Axes:
     """A legend that covers no data, in as many columns as fit."""
+    from matplotlib.transforms import blended_transform_factory
+
     labels = ax.get_legend_handles_labels()[1]
     columns = max(_LEGEND_CHARACTERS // (max(map(len, labels)) + 8), 1)
-    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, ncols=columns)
+    # Centred on the figure, as long tick labels would push one that starts at the axes off it.
+    anchor = blended_transform_factory(ax.figure.transSubfigure, ax.transAxes)
+    ax.legend(
+        frameon=False,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        bbox_transform=anchor,
+        borderpad=0,
+        ncols=columns,
+    )
     return ax
 
 
