@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any, TypeVar
@@ -20,7 +21,8 @@ Result = TypeVar("Result")
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "abfs": "azure", "abfss": "azure"}
 _WITHOUT_HOST = re.compile(r"^([a-z][a-z0-9+.-]+):/(?!/)")  # as in hdfs:/news
-_THREADS = 64
+_THREADS = 128
+_PATIENCE_SECONDS = 0.05
 _WAITING = 1024  # results that are held at once
 
 
@@ -124,8 +126,14 @@ def read_range(location: str, start: int, end: int) -> bytes:
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, for work that mostly waits for storage."""
+    """`map`, for work that may mostly wait for storage."""
     remaining = iter(items)
+    # Until it does: on a fast disk, threads would only wait for each other.
+    started, computed = time.perf_counter(), time.thread_time()
+    for item in remaining:
+        yield work(item)
+        if time.perf_counter() - started > 2 * (time.thread_time() - computed) + _PATIENCE_SECONDS:
+            break
     with ThreadPoolExecutor(_THREADS) as threads:
         while batch := list(itertools.islice(remaining, _WAITING)):
             yield from threads.map(work, batch)

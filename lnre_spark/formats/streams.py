@@ -16,6 +16,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
@@ -24,7 +25,7 @@ from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column, cores, to_driver
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import in_parallel, open_file, reaching
+from lnre_spark.files.paths import for_spark, in_parallel, open_file, reaching
 from lnre_spark.files.text import decoded, refuse_nul
 from lnre_spark.formats.base import FILE, Listing, SourceFile
 from lnre_spark.formats.scanning import scan
@@ -40,6 +41,7 @@ _UNPACKERS: dict[str, Callable[..., Any]] = {"gz": gzip.open, "bz2": bz2.open, "
 _MOST_WHOLE_BYTES = 64 << 20  # a larger file comes in pieces
 _BATCH_CHARACTERS = 4 << 20
 _WORTH_SPREADING_BYTES = 2 << 20
+_CORES_A_READER = 2  # it keeps the JVM and Python busy at once
 _BUFFER_BYTES = 1 << 16
 
 
@@ -87,7 +89,7 @@ def survey(
 def spread(spark: SparkSession, frame: DataFrame, files: Sequence[SourceFile]) -> DataFrame:
     """Share out the rows of files that one task each must read, if that leaves cores idle."""
     is_large = sum(file.size for file in files) > _WORTH_SPREADING_BYTES
-    if is_large and 2 * len(files) <= cores(spark):
+    if is_large and _CORES_A_READER * len(files) < cores(spark):
         return frame.repartition(cores(spark), *map(column, frame.columns))
     return frame
 
@@ -126,15 +128,36 @@ def _whole(spark: SparkSession, listing: Listing, files: Sequence[SourceFile]) -
 
 
 def _in_pieces(spark: SparkSession, listing: Listing, files: Sequence[SourceFile]) -> DataFrame:
-    """The bytes between line feeds, which Spark hands on unchanged; a file's in order."""
-    reader = spark.read.format("text").option("lineSep", "\n")
+    """The bytes between line feeds, which Spark hands on unchanged: a task for each file."""
     piece = F.concat(F.lit("\n"), F.col("value")).cast("binary").alias("content")
-    pieces = scan(spark, reader, listing, files, piece, "_metadata.file_block_start")
-    if not all(file.location.endswith(".gz") for file in files):  # Spark splits the others
-        numbered = pieces.withColumn("number", F.monotonically_increasing_id())
-        gathered = numbered.repartition(len(files), FILE)
-        pieces = gathered.sortWithinPartitions(FILE, "file_block_start", "number")
-    return pieces.select("content", FILE)
+    start = F.col("_metadata.file_block_start").alias("start")
+    frames = []
+    for file in files:
+        reader = spark.read.format("text").option("lineSep", "\n")
+        pieces = scan(spark, reader, listing, [file], piece, start, with_file=False).coalesce(1)
+        # Spark joins a file's blocks in order, unless it knows on which machines they lie.
+        if not for_spark(file.location).startswith("file:"):
+            numbered = pieces.withColumn("number", F.monotonically_increasing_id())
+            pieces = numbered.sortWithinPartitions("start", "number")
+        frames.append(pieces.select("content", "start", F.lit(file.path).alias(FILE)))
+    if len(frames) > 1:  # Spark 4 would make one task of a union of nothing but single tasks
+        nothing = spark.range(2, numPartitions=2).where("id < 0")
+        frames.append(nothing.selectExpr("binary('')", "id", "''"))
+    return functools.reduce(lambda one, other: one.union(other), frames)
+
+
+def _in_order(batches: Batches) -> Batches:
+    """Of one file. Blocks out of order would cut records apart."""
+    last = 0
+    for batch in batches:
+        starts = np.append(last, batch.column("start").to_numpy())
+        if (np.diff(starts) < 0).any():
+            raise InputError(
+                f"Spark gave the blocks of {batch.column(FILE)[0]} out of order; "
+                "compress it with gzip, or convert it to Parquet"
+            )
+        last = starts[-1]
+        yield batch
 
 
 def _parse_files(
@@ -144,6 +167,9 @@ def _parse_files(
     in_pieces: bool,
     batches: Batches,
 ) -> Batches:
+    if in_pieces:
+        batches = _in_order(batches)
+
     def rows() -> Iterator[Row]:
         for path, runs in itertools.groupby(_runs(batches), operator.itemgetter(0)):
             chunks = (chunk for _, chunk in runs)

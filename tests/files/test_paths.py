@@ -1,4 +1,5 @@
 import threading
+import time
 
 import fsspec
 import pytest
@@ -41,10 +42,13 @@ def test_a_clients_own_error_is_one_line():
 
 
 def test_files_wait_for_storage_together():
-    everyone = threading.Barrier(32, timeout=30)
+    the_rest = threading.Barrier(32, timeout=30)
 
     def wait(number):
-        everyone.wait()
+        if number == 0:
+            time.sleep(0.2)
+        else:
+            the_rest.wait()
         return number
 
-    assert list(in_parallel(wait, range(32))) == list(range(32))
+    assert list(in_parallel(wait, range(33))) == list(range(33))

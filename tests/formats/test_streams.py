@@ -89,7 +89,10 @@ def test_large_files_come_in_pieces(spark, tmp_path, monkeypatch, encoding):
     packers = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
     for number, (suffix, pack) in enumerate(packers.items()):
         write(tmp_path / f"{number}.csv{suffix}", pack(content))
-    assert read(spark, tmp_path, encoding=encoding) == sorted(texts * 4, key=repr)
+    frame = open_source(spark, tmp_path, "text", encoding).frame
+    rows = frame.selectExpr("text", "spark_partition_id() task").collect()
+    assert sorted(row.text for row in rows) == sorted(texts * 4)
+    assert len({row.task for row in rows}) == 4
 
 
 def test_json_lines_that_spark_cannot_unpack_join_the_others(spark, tmp_path):
@@ -102,7 +105,7 @@ def test_json_lines_that_spark_cannot_unpack_join_the_others(spark, tmp_path):
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl.gz"])
 def test_the_rows_of_one_large_file_are_shared_out(spark, tmp_path, monkeypatch, name):
     monkeypatch.setattr(streams, "_WORTH_SPREADING_BYTES", 0)
-    monkeypatch.setattr(streams, "cores", lambda _: 2)
+    monkeypatch.setattr(streams, "cores", lambda _: 3)
     texts = sorted(map(str, range(100)))
     records = json_lines(*({"text": text} for text in texts)).encode()
     write(
@@ -111,4 +114,12 @@ def test_the_rows_of_one_large_file_are_shared_out(spark, tmp_path, monkeypatch,
     frame = open_source(spark, tmp_path, "text", "utf-8").frame
     rows = frame.selectExpr("text", "spark_partition_id() task").collect()
     assert sorted(row.text for row in rows) == texts
-    assert {row.task for row in rows} == {0, 1}
+    assert {row.task for row in rows} == {0, 1, 2}
+
+
+@pytest.mark.slow
+def test_a_file_that_spark_splits_is_put_together_again(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "_MOST_WHOLE_BYTES", 0)
+    texts = [f"{n:03}" + "\nline" * 10_000 for n in range(200)]  # blocks are 4 MiB or more
+    write(tmp_path / "a.csv", "".join(f'"{text}"\n' for text in ["text", *texts]))
+    assert read(spark, tmp_path) == texts
