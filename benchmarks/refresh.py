@@ -1,6 +1,6 @@
 """What a refresh costs, and whether it survives kills and overlapping runs.
 
-python -m benchmarks.refresh cost [--files 80] [--keep DIR]
+python -m benchmarks.refresh cost [--copies 10] [--keep DIR]
 python -m benchmarks.refresh kills [--kills 30] [--with-jvm]
 """
 
@@ -19,15 +19,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 import lnre_spark as lnre
 from benchmarks import inputs
-from benchmarks.harness import LNRE, peak_memory, timed, verdict
-from lnre_spark.engine.scratch import Scratch
+from benchmarks.harness import LNRE, default_session, peak_memory, timed, verdict
 from lnre_spark.engine.session import embedded_session
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.units import read_units
@@ -36,51 +34,52 @@ from lnre_spark.text.synthetic import synthetic_corpus
 _FILES_A_COPY = 8
 
 
-def cost(work: Path, files: int) -> None:
-    """Build a store of `files` files of 8M tokens, unless `work` has one; then add 1% thrice."""
-    copies, corpus, record = -(-files // _FILES_A_COPY), work / "corpus", work / "build-seconds"
+def cost(work: Path, copies: int) -> None:
+    """Build a store of 65M tokens a copy, unless `work` has one; add 1% at a time; then profile."""
+    corpus = work / "corpus"
     corpus.mkdir(parents=True, exist_ok=True)
-    for path in sorted(inputs.scaled(copies).iterdir())[:files]:
+    for path in inputs.scaled(copies, inputs.respelt).iterdir():
         if not (corpus / path.name).exists():
             os.link(path, corpus / path.name)
     unused = sorted(inputs.misspelt(copies).iterdir())
     unused = [path for path in unused if not (corpus / path.name).exists()]
 
-    with embedded_session() as spark, peak_memory() as peaks:
+    with default_session() as spark, peak_memory() as peaks:
 
-        def run(name: str) -> tuple[float, dict]:
-            start, scratch = time.perf_counter(), Scratch(work / "scratch")
-            store = work / f"{name}-store"
-            result = lnre.refresh(work / name, store=store, spark=spark, scratch=scratch)
-            result.save(work / f"{name}-out")
-            scratch.clear()
-            return time.perf_counter() - start, result.summary()
+        def refresh() -> dict:
+            result = lnre.refresh(corpus, store=work / "store", spark=spark)
+            result.save(work / "refreshed")
+            return result.summary()
 
-        (work / "warm-up").mkdir(exist_ok=True)
-        for _ in range(2):
-            _write_sample(unused[0], 0.1, work / "warm-up" / f"{time.time_ns()}.parquet")
-            run("warm-up")
-        if not record.exists():
-            took, built = run("corpus")
-            record.write_text(str(took))
-            print(f"building: {took:.1f} s, {built['tokens']:,} tokens, {built['types']:,} types")
-        sizes = (_bytes(work / name) / 1e6 for name in ("corpus", "corpus-store"))
+        def profile(path: Path) -> None:
+            lnre.profile(lnre.Corpus.read(spark, path)).save(work / "profiled")
+            spark.catalog.clearCache()
+
+        profile(inputs.eight_files())  # to warm up
+        took, built = timed(refresh, runs=1, warm_ups=0)
+        print(f"first run: {took:.1f} s, {built['tokens']:,} tokens, {built['types']:,} types")
+        sizes = (_bytes(work / name) / 1e6 for name in ("corpus", "store"))
         print("corpus {:,.0f} MB, store {:,.0f} MB".format(*sizes), flush=True)
         seconds = []
-        for path in unused[:3]:
-            _write_sample(path, files / 100, corpus / path.name)
-            took, summary = run("corpus")
-            added = summary["last_change"]["new_tokens"]
-            print(f"adding {added:,} tokens: {took:.1f} s", flush=True)
+        for path in unused[:4]:  # the first is to warm up
+            _write_sample(path, copies * _FILES_A_COPY / 100, corpus / path.name)
+            took, summary = timed(refresh, runs=1, warm_ups=0)
+            print(
+                f"adding {summary['last_change']['new_tokens']:,} tokens: {took:.2f} s", flush=True
+            )
             seconds.append(took)
-        share = 100 * statistics.median(seconds) / float(record.read_text())
-        verdict("1% against building, in %", share, at_most=10)
-        print(f"nothing new: {run('corpus')[0]:.1f} s")
+        print(f"nothing new: {timed(refresh, runs=1, warm_ups=0)[0]:.2f} s")
         print("peak GB:", {role: round(peak, 2) for role, peak in peaks.items()}, flush=True)
-        full = lnre.Corpus.read(spark, corpus).word_counts()
-        took, expected = timed(lambda: _checksum(full), runs=1, warm_ups=0)
-        assert _checksum(spark.read.parquet(str(work / "corpus-out/words.parquet"))) == expected
-        print(f"equal to plain word counts of the whole corpus, which take {took:.1f} s")
+
+        whole, _ = timed(lambda: profile(corpus), runs=1, warm_ups=0)
+        ours, theirs = (
+            _checksum(spark.read.parquet(str(work / name / "words.parquet")))
+            for name in ("refreshed", "profiled")
+        )
+        assert ours == theirs
+        print(f"a profile of the whole, with the same counts: {whole:.1f} s")
+        share = 100 * statistics.median(seconds[1:]) / whole
+        verdict("adding 1% against that profile, in %", share, at_most=10)
 
 
 def _write_sample(source: Path, share: float, target: Path) -> None:
@@ -140,7 +139,7 @@ class Trial:
             errors = process.communicate()[1]
             assert process.returncode == 0, errors.decode()
         assert self.stored_state() == len(self.states) - 1
-        assert _added_up(pq.read_table(self.out / "words.parquet")) == self.states[-1]
+        assert _as_counts(pq.read_table(self.out / "words.parquet")) == self.states[-1]
 
     def stored_state(self) -> int:
         """Which of `states` the store holds, in its totals and in its parts alike."""
@@ -148,20 +147,26 @@ class Trial:
         manifest = folder.latest()
         assert manifest is not None
         folder.check(manifest)
-        totals = _added_up(pq.read_table(self.store / "data" / str(manifest.totals)))
-        cells = [
-            pq.read_table(self.store / "data" / unit.part, filters=[("unit", "=", unit.unit)])
-            for unit in read_units(folder, manifest)
-            if unit.live and unit.part
-        ]
-        assert _added_up(pa.concat_tables(cells)) == totals
+        totals = _as_counts(pq.read_table(self.store / "data" / str(manifest.totals)))
+        live = {(unit.part, unit.unit) for unit in read_units(folder, manifest) if unit.live}
+        tables = []
+        for part in manifest.parts:
+            for row in pq.read_table(self.store / "data" / part).to_pylist():
+                counts, start = pa.ipc.open_stream(row["counts"]).read_all(), 0
+                for each in row["slices"]:
+                    if (part, each["unit"]) in live:
+                        tables.append(counts.slice(start, each["rows"]))
+                    start += each["rows"]
+        assert _as_counts(*tables) == totals
         return self.states.index(totals)
 
 
-def _added_up(counts: pa.Table) -> dict:
-    words = counts.filter(pc.field("word").is_valid() & (pc.field("tf") > 0))
-    sums = words.group_by("word").aggregate([("tf", "sum"), ("df", "sum")]).to_pylist()
-    return {row["word"]: (row["tf_sum"], row["df_sum"]) for row in sums}
+def _as_counts(*tables: pa.Table) -> dict:
+    tf, df = Counter(), Counter()
+    for row in (row for table in tables for row in table.to_pylist()):
+        tf[row["word"]] += row["tf"]
+        df[row["word"]] += row["df"]
+    return {word: (tf[word], df[word]) for word in tf}
 
 
 @contextlib.contextmanager
@@ -218,7 +223,7 @@ def kills(work: Path, count: int, with_jvm: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("figure", choices=("cost", "kills"))
-    parser.add_argument("--files", type=int, default=80, help="of 8M tokens each")
+    parser.add_argument("--copies", type=int, default=10, help="of 65M tokens each")
     parser.add_argument("--keep", type=Path, help="a folder to keep the store in, to go on later")
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument(
@@ -230,7 +235,7 @@ def main() -> None:
     inputs.DATA.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=inputs.DATA) as work:
         if given.figure == "cost":
-            cost(given.keep or Path(work), given.files)
+            cost(given.keep or Path(work), given.copies)
         else:
             kills(Path(work), given.kills, given.with_jvm)
 

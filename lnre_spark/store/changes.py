@@ -1,99 +1,99 @@
-"""What the last change did to the vocabulary, from the running totals alone."""
+"""What a change did to the vocabulary, from each word's `tf_before` and `tf_new`."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from dataclasses import dataclass
-
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from lnre_spark.corpus.counting import is_word
-from lnre_spark.engine.frames import from_driver, to_driver
-from lnre_spark.store.parts import union
+from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.summaries import collect_summaries, highest
+from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.manifest import Manifest
+from lnre_spark.text.ngrams.grams import Grams
 
 LISTED = 1000
 SIGNIFICANT_G2 = 15.13  # p < 0.0001 for one word
+MERGES = {
+    "new": highest("tf_new", LISTED),
+    "rising": highest("G2", LISTED),
+    "falling": highest("G2", LISTED),
+}
+SCHEMA = pa.schema(
+    {
+        "change": pa.string(),
+        "word": pa.string(),
+        **dict.fromkeys(("tf_before", "tf_new"), pa.int64()),
+        **dict.fromkeys(("per_million_before", "per_million_new", "G2"), pa.float64()),
+    }
+)
 
 
-@dataclass(frozen=True)
-class Sizes:
-    tokens: int
-    types: int
+def read_changes(folder: StoreFolder, manifest: Manifest) -> pa.Table:
+    """Those that the latest new text brought."""
+    return folder.read_table(manifest.changes) if manifest.changes else SCHEMA.empty_table()
+
+
+class Comparison(NamedTuple):
+    """Of the new text with all earlier text, given the tokens of each."""
+
     tokens_before: int
     new_tokens: int
-    new_types: int
-    lost_types: int
-    oov_tokens: int | None = None  # in the new text; None without a word list
 
-    @property
-    def oov_rate(self) -> float | None:
-        if self.oov_tokens is None or not self.new_tokens:
-            return None
-        return self.oov_tokens / self.new_tokens
+    def candidates(self, words: Grams) -> Iterator[Message]:
+        """Those of `words` that may be listed, for the tables in `MERGES`."""
+        if not (self.tokens_before and self.new_tokens):
+            return
+        # Most words are rare and absent from the new text: their G2 is tf_before times this.
+        g2_per_token = 2 * np.log1p(self.new_tokens / self.tokens_before)
+        is_frequent = words["tf_before"] > SIGNIFICANT_G2 / g2_per_token
+        words = words.where((words["tf_new"] > 0) | is_frequent)
+        before, new = words["tf_before"], words["tf_new"]
+        words = words.with_values(tf_before=before, tf_new=new, G2=self._g2(before, new))
+        has_moved = (before > 0) & (words["G2"] > SIGNIFICANT_G2)
+        has_risen = new / self.new_tokens > before / self.tokens_before
+        kinds = {
+            "new": before == 0,
+            "rising": has_moved & has_risen,
+            "falling": has_moved & ~has_risen,
+        }
+        for kind, rows in kinds.items():
+            if rows.any():
+                yield Message(kind, 0, MERGES[kind](words.where(rows)))
 
+    def table(self, found: Tables) -> pa.Table:
+        """From the merged `candidates`: at most `LISTED` rows of each kind, the strongest first."""
+        tables = [SCHEMA.empty_table()]
+        for kind in filter(found.__contains__, MERGES):
+            words = found[kind]
+            before, new = words["tf_before"], words["tf_new"]
+            rates = 1e6 * before / self.tokens_before, 1e6 * new / self.new_tokens
+            columns = [[kind] * len(words), words.names(escaped=False), before, new, *rates]
+            tables.append(pa.table([*columns, words["G2"]], SCHEMA.names).cast(SCHEMA))
+        return pa.concat_tables(tables)
 
-def sizes_of_change(totals: DataFrame, vocabulary: pa.Array | None) -> Sizes:
-    sums = {
-        "tokens": "sum(tf)",
-        "types": "count_if(tf > 0)",
-        "tokens_before": "sum(tf_before)",
-        "new_tokens": "sum(tf_new)",
-        "new_types": "count_if(tf_before = 0)",
-        "lost_types": "count_if(tf = 0)",
-    }
-    words = totals.where(is_word())
-    if vocabulary is not None:
-        listed = from_driver(
-            totals.sparkSession, pa.table({"listed": vocabulary.cast(pa.string())})
+    def of_rows(self, words: DataFrame) -> pa.Table:
+        """The `table` of a frame with `word`, `tf_before` and `tf_new`."""
+
+        def nominate(batches: Batches) -> Iterator[Message]:
+            for batch in batches:
+                values = {name: batch[name].to_numpy().copy() for name in ("tf_before", "tf_new")}
+                yield from self.candidates(Grams.of_words(batch["word"], **values))
+
+        senders = Partitions.holding(self.tokens_before)
+        frame = map_to_blocks(words, nominate, list(MERGES))
+        return self.table(collect_summaries(frame, MERGES, senders))
+
+    def _g2(self, before: np.ndarray, new: np.ndarray) -> np.ndarray:
+        r"""The log-likelihood ratio over the two texts t, of N tokens, where a word has tf f.
+
+        .. math:: G^2 = 2 \sum_t f_t \ln \frac{f_t / N_t}{\sum f / \sum N}
+        """
+        pooled = (before + new) / (self.tokens_before + self.new_tokens)
+        of_before, of_new = (
+            tf * np.log(np.maximum(tf, 1) / tokens / pooled)
+            for tf, tokens in ((before, self.tokens_before), (new, self.new_tokens))
         )
-        known = (F.col("tf_new") > 0) & (F.col("word") == F.col("listed"))
-        words = words.join(listed, known, "left")
-        sums["oov_tokens"] = "sum(if(listed is null, tf_new, 0))"
-    found = words.selectExpr(*(f"ifnull({sql}, 0) {name}" for name, sql in sums.items()))
-    return Sizes(**found.collect()[0].asDict())
-
-
-def changed_words(totals: DataFrame, sizes: Sizes) -> pd.DataFrame:
-    r"""The most frequent new words, and those whose rate in the new text differs most.
-
-    Returns
-    -------
-    `change` (new, rising or falling), `word`, `tf_before`, `tf_new`, `per_million_before`,
-    `per_million_new` and `G2`: at most `LISTED` rows of each kind, the strongest first.
-
-    Notes
-    -----
-    .. math:: G^2 = 2 \sum_{t \in \{before, new\}} f_t \ln \frac{f_t / N_t}{\sum f / \sum N}
-    """
-    before, new = sizes.tokens_before, sizes.new_tokens
-    names = ["change", "word", "tf_before", "tf_new", "per_million_before", "per_million_new", "G2"]
-    if not (before and new):
-        return pd.DataFrame(columns=names)
-    pooled = f"((tf_before + tf_new) / {before + new}D)"
-    terms = (
-        f"if({tf} > 0, {tf} * ln({tf} / {size}D / {pooled}), 0)"
-        for tf, size in (("tf_before", before), ("tf_new", new))
-    )
-    words = totals.where(is_word()).selectExpr(
-        *names[1:4],
-        f"tf_before / {before / 1e6}D per_million_before",
-        f"tf_new / {new / 1e6}D per_million_new",
-        f"2 * ({' + '.join(terms)}) G2",
-    )
-    moved = f"tf_before > 0 and G2 > {SIGNIFICANT_G2} and per_million_new {{}} per_million_before"
-    kinds = {
-        "new": ("tf_before = 0", "tf_new"),
-        "rising": ("tf_new > 0 and " + moved.format(">"), "G2"),
-        "falling": (moved.format("<"), "G2"),
-    }
-    lists = union(
-        words.where(condition)
-        .orderBy(F.desc(strength), "word")
-        .limit(LISTED)
-        .withColumns({"change": F.lit(kind), "kind": F.lit(rank), "weakness": -F.col(strength)})
-        for rank, (kind, (condition, strength)) in enumerate(kinds.items())
-    )
-    found = to_driver(lists).to_pandas().sort_values(["kind", "weakness", "word"])
-    return found[names].reset_index(drop=True)
+        return 2 * (of_before + of_new)

@@ -6,15 +6,19 @@ overlap each describe the whole corpus, so it does not matter which of them wins
 """
 
 import dataclasses
+import json
 import posixpath
 import re
 import time
 import uuid
+from collections.abc import Mapping
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
 
+from lnre_spark.engine.blocks import PLAIN_PAGES
 from lnre_spark.errors import InputError
 from lnre_spark.files.folder import Folder
 from lnre_spark.files.output import SPARKS_FILE
@@ -25,8 +29,6 @@ from lnre_spark.store.manifest import UNBUILT, Manifest, generation_of
 _MANIFESTS, _DATA, _TABLE = "manifests", "data", "table"
 _OWNER = "store"  # in the marker, where an output folder has a job
 _RUN = re.compile(r"\d{10}-\d{19}-[0-9a-f]{8}")
-# With Parquet's default of 1 MB, words would be spelt out again in every row.
-_DICTIONARY_BYTES = 16 << 20
 
 
 class StoreFolder(Folder):
@@ -71,9 +73,16 @@ class StoreFolder(Folder):
         for name, size in manifest.sizes.items():
             if self._size(name) != size:
                 raise InputError(
-                    f"the store is damaged: {join(self.location, _DATA, name)} is missing or "
+                    f"the store is damaged: {self.data_location(name)} is missing or "
                     "changed; restore it, or delete the store and refresh again"
                 )
+
+    def check_written(self, counted: int, written: int, things: str) -> None:
+        if counted != written:
+            raise InputError(
+                f"{counted:,} {things} were counted, but {written:,} reached {self.location}, so "
+                "nothing was committed; give --store a folder that every node shares"
+            )
 
     def new_run(self, base: Manifest) -> str:
         """Of two runs from the same base, the later has the greater name."""
@@ -123,12 +132,15 @@ class StoreFolder(Folder):
             if name < state.name and name not in kept:
                 self.remove(_DATA, name)
 
-    def write(self, frame: DataFrame, name: str) -> None:
-        writer = frame.write.option("parquet.dictionary.page.size", _DICTIONARY_BYTES)
-        writer.parquet(for_spark(join(self.location, _DATA, name)), compression="zstd")
+    def write(self, frame: DataFrame, name: str, options: Mapping[str, str]) -> None:
+        frame.write.options(**options).parquet(for_spark(self.data_location(name)))
 
-    def read(self, spark: SparkSession, schema: str, *names: str) -> DataFrame:
-        paths = [escape_glob(for_spark(join(self.location, _DATA, name))) for name in names]
+    def write_blocks(self, frame: DataFrame, name: str) -> None:
+        """For rows of large binary values that are packed already."""
+        self.write(frame, name, PLAIN_PAGES)
+
+    def read(self, spark: SparkSession, schema: StructType | str, *names: str) -> DataFrame:
+        paths = [escape_glob(for_spark(self.data_location(name))) for name in names]
         return spark.read.schema(schema).parquet(*paths)
 
     def write_table(self, table: pa.Table, name: str) -> None:
@@ -141,16 +153,27 @@ class StoreFolder(Folder):
         content = self._system.cat_file(self._inside(_DATA, name))
         return pq.ParquetFile(pa.BufferReader(content)).read()
 
+    def data_location(self, name: str) -> str:
+        return join(self.location, _DATA, name)
+
+    def data_files(self, name: str) -> dict[str, int]:
+        """The bytes of each Parquet file of a table, by its path from this folder."""
+        files = self._system.find(self._inside(_DATA, name), detail=True)
+        sizes = {path.removeprefix(self._inside("")): info["size"] for path, info in files.items()}
+        return {
+            path: size
+            for path, size in sizes.items()
+            if path.endswith(".parquet") and "/_" not in path
+        }
+
+    def data_rows(self, name: str) -> int:
+        return self.parquet_rows(f"{_DATA}/{name}")
+
     def _manifest(self, name: str) -> Manifest | None:
         return Manifest.parse(self._system.cat_file(self._inside(_MANIFESTS, name)), self.location)
 
     def _size(self, name: str) -> int:
-        files = self._system.find(self._inside(_DATA, name), detail=True)
-        return sum(
-            info["size"]
-            for path, info in files.items()
-            if path.endswith(".parquet") and "/_" not in path.removeprefix(self._path)
-        )
+        return sum(self.data_files(name).values())
 
     def _refuse_as_a_new_store(self) -> None:
         for folder in (_MANIFESTS, _DATA):
@@ -182,10 +205,12 @@ class StoreFolder(Folder):
         """The first release wrote them into manifests."""
         content = self._system.cat_file(self._inside(_MANIFESTS, name))
         text = content.decode(errors="replace")
-        if without_secrets(text) != text:
-            manifest = Manifest.parse(content, self.location)
-            if manifest and manifest.content() != content:
-                self._write_whole(manifest.content(), f"{_MANIFESTS}/{name}")
+        if without_secrets(text) != text and (manifest := Manifest.parse(content, self.location)):
+            fields = json.loads(content)
+            masked = {each: getattr(manifest, each) for each in ("corpus", "columns", "settings")}
+            if fields | masked != fields:
+                content = json.dumps(fields | masked, indent=1).encode()
+                self._write_whole(content, f"{_MANIFESTS}/{name}")
 
     def _belongs_to_a_table(self, path: str, columns: list[str]) -> bool:
         folder, name = posixpath.split(path)

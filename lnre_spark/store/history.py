@@ -2,13 +2,12 @@
 
 import dataclasses
 import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lnre_spark.store.changes import Sizes
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 
@@ -26,6 +25,15 @@ _SCHEMA = pa.schema(
 )
 
 
+class Change(NamedTuple):
+    tokens: int
+    types: int
+    new_tokens: int
+    new_types: int
+    lost_types: int
+    has_grown: bool  # under the same rules, so that the last forecast applies
+
+
 def read_history(folder: StoreFolder, manifest: Manifest) -> pa.Table:
     return folder.read_table(manifest.history) if manifest.history else _SCHEMA.empty_table()
 
@@ -33,19 +41,21 @@ def read_history(folder: StoreFolder, manifest: Manifest) -> pa.Table:
 def recorded(
     folder: StoreFolder,
     manifest: Manifest,
-    sizes: Sizes,
+    change: Change,
     documents: int,
+    oov_rate: float | None,
     forecast: pd.DataFrame | None,
 ) -> Manifest:
     """`manifest`, whose history and forecast are still its base's, with this run's."""
-    row: dict[str, Any] = {name: getattr(sizes, name) for name in (*_COUNTS[1:], "oov_rate")}
+    row: dict[str, Any] = {name: getattr(change, name) for name in _COUNTS[1:]}
+    row["oov_rate"] = oov_rate if change.new_tokens else None
     now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
     row |= {"generation": manifest.generation, "time": now, "documents": documents}
     ahead = manifest.forecast
-    if ahead and sizes.tokens_before < sizes.tokens <= ahead["tokens"][-1]:
+    if ahead and change.has_grown and change.tokens <= ahead["tokens"][-1]:
         for name in _FORECASTS:  # growth is nearly a straight line on logarithmic scales
             line = np.log(ahead["tokens"]), np.log(np.maximum(ahead[name], 1))
-            row[f"forecast_{name}"] = float(np.exp(np.interp(np.log(sizes.tokens), *line)))
+            row[f"forecast_{name}"] = float(np.exp(np.interp(np.log(change.tokens), *line)))
     rows = [read_history(folder, manifest), pa.Table.from_pylist([row], _SCHEMA)]
     name = f"{manifest.name}-history.parquet"
     folder.write_table(pa.concat_tables(rows).combine_chunks(), name)

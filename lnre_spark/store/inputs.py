@@ -21,7 +21,7 @@ from lnre_spark.formats.base import FILE, Listing
 from lnre_spark.formats.listing import list_files
 from lnre_spark.formats.scanning import MOST_NAMED_FILES, with_file
 from lnre_spark.formats.sources import Source, open_source, read_listing
-from lnre_spark.store.units import UNIT, among, unit_column, unit_id
+from lnre_spark.store.units import UNIT, only_units, unit_column, unit_id
 
 _DEFAULT_COLUMNS = "date source year month day"
 
@@ -67,7 +67,7 @@ class Table(Input):
         self.versions = dict(zip(*(values.to_pylist() for values in found.columns), strict=True))
 
     def read(self, files: Collection[str]) -> Source:
-        rows = _with_units(with_file(self.whole().frame)).where(among(UNIT, map(unit_id, files)))
+        rows = only_units(_with_units(with_file(self.whole().frame)), UNIT, map(unit_id, files))
         return dataclasses.replace(self.whole(), frame=rows)
 
 
@@ -99,7 +99,7 @@ class Files(Input):
         rows = _with_units(source.frame)
         # Many files are read by the folder, into which another may have come since the listing.
         if own is None or len(files) > MOST_NAMED_FILES:
-            rows = rows.where(among(UNIT, map(unit_id, files)))
+            rows = only_units(rows, UNIT, map(unit_id, files))
         return dataclasses.replace(source, frame=rows, rows=own.rows if own else None)
 
     def _on_their_own(self, files: Collection[str]) -> Source | None:
@@ -112,7 +112,7 @@ class Files(Input):
 
     def _open_anew(self, files: frozenset[str]) -> Source:
         listing, given = self._listing_of(files), self.options
-        used = (given.date, given.source, given.id, given.where)
+        used = given.expressions
         return read_listing(
             self._spark, listing, given.text, given.encoding, self._location, used, with_file=True
         )
@@ -138,7 +138,7 @@ def open_input(spark: SparkSession, corpus: Source | Location, options: Options)
         return Files(spark, name, listing, options)
     with contextlib.suppress(Exception):  # not a table, or a platform that caches no listings
         spark.catalog.refreshTable(name)
-    source = open_source(spark, name, options.text, options.encoding)
+    source = open_source(spark, name, options.text, options.encoding, options.expressions)
     if source.listing is None and not _is_view(spark, name):
         with contextlib.suppress(AnalysisException):
             return Table(source, options)
@@ -158,7 +158,7 @@ def _with_units(rows: DataFrame) -> DataFrame:
 
 
 def _used_columns(rows: DataFrame, options: Options) -> str:
-    given = (options.text, options.date, options.source, options.id, options.where)
+    given = (options.text, *options.expressions)
     mentioned = " ".join([_DEFAULT_COLUMNS, *filter(None, given)]).lower()
     return ", ".join(
         sorted(

@@ -16,7 +16,7 @@ from lnre_spark.corpus.options import Options
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.formats import columns
 from lnre_spark.formats.sources import Source
-from lnre_spark.store.units import UNIT, among
+from lnre_spark.store.units import UNIT, only_units
 
 SCHEMA = "key binary, unit long, date date, source string, generation long"
 _KEY, _OWNER = "lnre_key", "lnre_owner"
@@ -59,7 +59,7 @@ def link_digests(shared: DataFrame, options: Options) -> dict[int, str]:
 
 def contributors(shared: DataFrame, owners: Collection[int]) -> set[int]:
     """The units that hold rows of the documents that `owners` own."""
-    held = shared.where(among("owner", owners)).selectExpr("explode(holders.unit)").distinct()
+    held = only_units(shared, "owner", owners).selectExpr("explode(holders.unit)").distinct()
     return set(to_driver(held).column(0).to_pylist())
 
 
@@ -69,8 +69,8 @@ def owned_by(
     """The rows of the documents that `owners` own, with the owner as their `UNIT`."""
     table = shared.selectExpr(f"key {_KEY}", f"owner {_OWNER}")
     rows = source.frame.withColumn(_KEY, _key(source.frame, options)).join(table, _KEY, "left")
-    rows = rows.withColumn(UNIT, F.coalesce(_OWNER, UNIT)).where(among(UNIT, owners))
-    return dataclasses.replace(source, frame=rows.drop(_KEY, _OWNER))
+    rows = only_units(rows.withColumn(UNIT, F.coalesce(_OWNER, UNIT)), UNIT, owners)
+    return dataclasses.replace(source, frame=rows.drop(_KEY, _OWNER), rows=None)
 
 
 def _key(rows: DataFrame, options: Options) -> Column:

@@ -11,9 +11,11 @@ from typing import Any
 from lnre_spark.corpus.options import Options
 from lnre_spark.errors import InputError
 from lnre_spark.files.secrets import without_secrets
-from lnre_spark.text.characters import unicode_version
+from lnre_spark.text.tokenizer import Tokenizer
 
-FORMAT = 1
+FORMAT = 2
+# Raise this whenever the same files and options give other rows, dates, sources or hashes.
+INPUT_RULES = 2
 UNBUILT = "0"  # the name of the state before the first commit
 _ROUNDS_AGAINST_GUESSING = 200_000
 
@@ -24,14 +26,24 @@ class Manifest:
 
     name: str
     settings: dict[str, Any]
-    unicode: str
+    rules: str
+    format: int = FORMAT
     corpus: str = ""
     corpus_digest: str | None = None
     columns: str = ""
     has_dates: bool = False
     has_sources: bool = False
+    has_ready_tokens: bool = False
     parts: dict[str, int] = field(default_factory=dict)
     totals: str | None = None
+    sums: str | None = None
+    sums_layout: str = ""
+    sums_partitions: int = 0
+    new_text: str | None = None
+    new_text_rules: str = ""
+    changes: str | None = None
+    oov: dict[str, Any] | None = None
+    own_lists: list[str] = field(default_factory=list)
     units: str | None = None
     keys: str | None = None
     history: str | None = None
@@ -48,7 +60,7 @@ class Manifest:
     @classmethod
     def empty(cls, options: Options) -> Manifest:
         """What a store holds before its first run."""
-        return cls(UNBUILT, dataclasses.asdict(options), unicode_version())
+        return cls(UNBUILT, dataclasses.asdict(options), current_rules(options))
 
     @classmethod
     def parse(cls, content: bytes, location: str) -> Manifest | None:
@@ -57,16 +69,19 @@ class Manifest:
             fields = json.loads(content)
         except ValueError:
             return None
-        found = fields.pop("format", None) if isinstance(fields, dict) else None
-        if found != FORMAT:
+        found = fields.get("format") if isinstance(fields, dict) else None
+        if found not in (1, FORMAT):
             raise InputError(
-                f"the store {location} has format {found}, and this version reads format {FORMAT}; "
-                "upgrade lnre-spark, or give --store a new folder"
+                f"the store {location} has format {found}, and this version reads formats up to "
+                f"{FORMAT}; upgrade lnre-spark, or give --store a new folder"
             )
-        return cls(**{each.name: fields[each.name] for each in dataclasses.fields(cls)})
+        if found == 1:
+            fields["rules"] = f"1 {fields['unicode']}"
+        known = {each.name for each in dataclasses.fields(cls)}
+        return cls(**{name: value for name, value in fields.items() if name in known})
 
     def content(self) -> bytes:
-        return json.dumps({"format": FORMAT, **dataclasses.asdict(self)}, indent=1).encode()
+        return json.dumps({"format": self.format, **dataclasses.asdict(self)}, indent=1).encode()
 
     @property
     def generation(self) -> int:
@@ -78,7 +93,9 @@ class Manifest:
 
     def data(self) -> list[str]:
         """The names under data/ that this generation needs."""
-        return [*self.parts, *filter(None, (self.totals, self.units, self.keys, self.history))]
+        tables = self.totals, self.sums, self.units, self.keys, self.history
+        names = [*self.parts, *tables, self.new_text, self.changes]
+        return list(dict.fromkeys(filter(None, names)))
 
     def refuse_other(self, options: Options, location: str) -> None:
         stored = dataclasses.asdict(self.options)
@@ -89,13 +106,10 @@ class Manifest:
                     f"is {_with(name, value)}; use the store's settings, or build a new store"
                 )
 
-    def refuse_other_unicode(self, location: str) -> None:
-        if self.options.tokenizer == "words" and self.unicode != unicode_version():
-            raise InputError(
-                f"the store {location} was counted with Unicode {self.unicode}, and this Python "
-                f"and its regex package have {unicode_version()}; use the earlier versions, "
-                "or give --store a new folder"
-            )
+
+def current_rules(options: Options) -> str:
+    """Counts can be added to each other only if they were made under the same."""
+    return f"{INPUT_RULES} {Tokenizer(options.tokenizer).fingerprint()}"
 
 
 def generation_of(name: str) -> int:

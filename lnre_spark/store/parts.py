@@ -1,104 +1,165 @@
-"""Parts: Parquet folders of counts by unit, date, source and document bucket."""
+"""Reading parts: the counts by unit, date, source and document bucket."""
+
+from __future__ import annotations
 
 import functools
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
-from lnre_spark.corpus.documents import with_buckets
-from lnre_spark.formats.columns import trimmed
+from lnre_spark.engine.blocks import Batches, as_batches, block_schema
+from lnre_spark.engine.partitions import Message
 from lnre_spark.store.folder import StoreFolder
-from lnre_spark.store.units import UNIT, Unit, among
-from lnre_spark.text.tokenizer import Tokenizer
-
-CELL = ("date", "source", "document_bucket")
-SCHEMA = (
-    "word string, tally byte, tf long, df long, witness int, "
-    "unit long, date date, source string, document_bucket int"
+from lnre_spark.store.slice_counts import (
+    BUCKET,
+    LABELS,
+    PART_SCHEMA,
+    TOTAL_NAMES,
+    SliceCounts,
+    decoded,
 )
-MERGED_AT_ONCE = 8
+from lnre_spark.store.units import Unit, among
+
+STORED = "lnre_stored"  # in a task: the first column, a struct of all that is no label
+IS_CHOSEN = "is_chosen"
 
 
-def count_cells(documents: DataFrame, tokenizer: Tokenizer) -> DataFrame:
-    """The rows of a part, from documents that have a `UNIT`."""
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Some slices of some parts. `frame` has a row for each, with its `LABELS` and `IS_CHOSEN`."""
 
-    def count(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        from lnre_spark.text.counting import count_words
+    frame: DataFrame
 
-        return count_words(_one_unit_each(batches), tokenizer, ["unit", *CELL])
+    @classmethod
+    def named(cls, spark: SparkSession, folder: StoreFolder, *names: str) -> Parts:
+        """All slices of these parts."""
+        return cls(cls._read(spark, folder, names).withColumn(IS_CHOSEN, F.lit(True)))
 
-    texts = with_buckets(documents).select(
-        "text", "document_hash", F.col(UNIT).alias("unit"), *CELL
-    )
-    return texts.mapInArrow(count, SCHEMA)
+    @classmethod
+    def of_units(
+        cls, spark: SparkSession, folder: StoreFolder, chosen: Sequence[Unit], units: Sequence[Unit]
+    ) -> Parts | None:
+        """The slices of the `chosen` among all `units`; None if they have none."""
+        wanted, held = _ids_by_part(chosen), _ids_by_part(units)
+        whole = [part for part in wanted if wanted[part] == held[part]]
+        frames = [cls.named(spark, folder, *whole).frame] if whole else []
+        for part in sorted(wanted.keys() - whole):
+            frame, others = cls._read(spark, folder, [part]), held[part] - wanted[part]
+            if len(others) < len(wanted[part]):
+                marked, is_other = among(frame, "unit", others)
+                is_chosen = ~is_other
+            else:
+                marked, is_chosen = among(frame, "unit", wanted[part])
+            frames.append(marked.select(*frame.columns, is_chosen.alias(IS_CHOSEN)))
+        return cls(functools.reduce(lambda a, b: a.union(b), frames)) if frames else None
+
+    @staticmethod
+    def sizes(spark: SparkSession, folder: StoreFolder, name: str) -> DataFrame:
+        """A row per slice of a part, with its `unit`, `rows` and `TOTAL_NAMES`."""
+        return folder.read(spark, PART_SCHEMA, name).selectExpr("inline(slices)")
+
+    def where(self, condition: Column) -> Parts:
+        is_chosen = F.coalesce(F.col(IS_CHOSEN) & condition, F.lit(False))
+        return type(self)(self.frame.withColumn(IS_CHOSEN, is_chosen))
+
+    def slices(self) -> DataFrame:
+        """The chosen rows of `frame`."""
+        return self.frame.where(IS_CHOSEN)
+
+    def map(
+        self,
+        work: Callable[[SliceCounts], Iterable[pa.RecordBatch]],
+        labels: Mapping[str, Column],
+        schema: T.StructType | str,
+    ) -> DataFrame:
+        """The rows that `work` makes of the counts. It finds `BUCKET` among their labels."""
+        decode = self._decode
+        return self._for_tasks(labels).mapInArrow(
+            lambda batches: (rows for counts in decode(batches) for rows in work(counts)), schema
+        )
+
+    def map_to_blocks(
+        self,
+        step: Callable[[SliceCounts], Iterable[Message]],
+        labels: Mapping[str, Column],
+        names: Sequence[str],
+    ) -> DataFrame:
+        decode = self._decode
+
+        def work(batches: Batches) -> Batches:
+            return as_batches((each for counts in decode(batches) for each in step(counts)), names)
+
+        return self._for_tasks(labels).mapInArrow(work, block_schema(names))
+
+    def rewritten(self) -> DataFrame:
+        """The rows of one part that holds the chosen slices."""
+        labels = {name: F.col(name) for name in LABELS.names}
+        return self.map(lambda counts: [counts.as_row()], labels, PART_SCHEMA)
+
+    def _for_tasks(self, labels: Mapping[str, Column]) -> DataFrame:
+        labels = {**labels, BUCKET: labels.get(BUCKET, F.col(BUCKET))}
+        frame, stored = self._stored()
+        named = (value.alias(name) for name, value in labels.items())
+        return frame.select(F.struct(*stored).alias(STORED), *named)
+
+    def _stored(self) -> tuple[DataFrame, Sequence[str]]:
+        """The rows and columns that `_decode` needs."""
+        return self.frame, ["counts", IS_CHOSEN, "rows", *TOTAL_NAMES]
+
+    @staticmethod
+    def _read(spark: SparkSession, folder: StoreFolder, names: Sequence[str]) -> DataFrame:
+        """A row per slice, so that Spark can label it. The first brings the counts of all."""
+        rows = folder.read(spark, PART_SCHEMA, *names)
+        each = rows.selectExpr("inline(arrays_zip(slices, array(counts))) as (slice, counts)")
+        return each.select("slice.*", "counts")
+
+    @staticmethod
+    def _decode(batches: Batches) -> Iterator[SliceCounts]:
+        for rows in _by_stored_row(batches):
+            stored = rows[0].column(STORED).field("counts")[0].as_buffer()
+            labels = pa.Table.from_batches(rows).drop([STORED]).combine_chunks().to_batches()[0]
+            is_chosen, sizes, *totals = (
+                _field(rows, name) for name in (IS_CHOSEN, "rows", *TOTAL_NAMES)
+            )
+            if not is_chosen.any():
+                continue
+            words = decoded(stored)
+            if sizes.sum() != len(words):
+                raise RuntimeError("the slices of a part did not arrive with their counts")
+            by_name = dict(zip(TOTAL_NAMES, totals, strict=True))
+            yield SliceCounts(labels, by_name, sizes, words).only(is_chosen)
 
 
-def _one_unit_each(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Dropped tokens are tallied by batch, and must leave the store with their own unit."""
+def _by_stored_row(batches: Batches) -> Iterator[list[pa.RecordBatch]]:
+    """Each slice that brings counts, with those that follow it."""
+    held: list[pa.RecordBatch] = []
     for batch in batches:
-        units = batch.column("unit").to_numpy()
-        _, firsts, lengths = np.unique(units, return_index=True, return_counts=True)
-        if np.count_nonzero(np.diff(units)) >= len(firsts) > 0:
-            batch = batch.take(np.argsort(units, kind="stable"))
-            firsts = np.cumsum(lengths) - lengths
-        yield from map(batch.slice, firsts, lengths)
+        has_counts = batch.column(STORED).field("counts").is_valid()
+        start = 0
+        for first in np.flatnonzero(has_counts.to_numpy(zero_copy_only=False)).tolist():
+            if held or first > start:
+                yield [*held, batch[start:first]]
+            held, start = [], first
+        if start < len(batch):
+            held.append(batch[start:])
+    if held:
+        yield held
 
 
-def live_cells(spark: SparkSession, folder: StoreFolder, units: Sequence[Unit]) -> DataFrame:
-    """The rows of the live ones among `units`, which must list the dead ones of their parts."""
-    dead = _by_part(unit for unit in units if not unit.live)
-    live = _by_part(unit for unit in units if unit.live)
-    whole = [part for part in live if part not in dead]
-    frames = [folder.read(spark, SCHEMA, *whole)] if whole else []
-    for part in live.keys() & dead.keys():
-        frames.append(folder.read(spark, SCHEMA, part).where(~among("unit", dead[part])))
-    return _cells(frames)
+def _field(batches: Iterable[pa.RecordBatch], name: str) -> np.ndarray:
+    fields = (batch.column(STORED).field(name) for batch in batches)
+    return np.concatenate([each.to_numpy(zero_copy_only=False) for each in fields])
 
 
-def cells_of(spark: SparkSession, folder: StoreFolder, units: Iterable[Unit]) -> DataFrame | None:
-    """The rows of just these units; None if they have none."""
-    frames = [
-        folder.read(spark, SCHEMA, part).where(among("unit", ids))
-        for part, ids in _by_part(units).items()
-    ]
-    return _cells(frames) if frames else None
-
-
-def _cells(frames: Iterable[DataFrame]) -> DataFrame:
-    """A store may hold sources with outer spaces, which a corpus drops."""
-    return union(frames).withColumn("source", trimmed(F.col("source")))
-
-
-def parts_to_merge(units: Iterable[Unit]) -> set[str]:
-    """Parts that are mostly dead, and those of any size class that has too many.
-
-    So n runs leave O(log n) parts, and each row is rewritten O(log n) times.
-    """
-    live: Counter[str] = Counter()
-    dead: Counter[str] = Counter()
+def _ids_by_part(units: Iterable[Unit]) -> dict[str, set[int]]:
+    ids = defaultdict(set)
     for unit in units:
         if unit.part:
-            (live if unit.live else dead)[unit.part] += unit.rows
-    chosen = {part for part in live if dead[part] > live[part]}
-    classes = defaultdict(list)
-    for part, rows in live.items():
-        classes[int(math.log(rows, MERGED_AT_ONCE))].append(part)
-    return chosen.union(*(parts for parts in classes.values() if len(parts) >= MERGED_AT_ONCE))
-
-
-def _by_part(units: Iterable[Unit]) -> dict[str, list[int]]:
-    ids = defaultdict(list)
-    for unit in units:
-        if unit.part:
-            ids[unit.part].append(unit.unit)
+            ids[unit.part].add(unit.unit)
     return dict(ids)
-
-
-def union(frames: Iterable[DataFrame]) -> DataFrame:
-    """Columns that a frame lacks are null."""
-    return functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)

@@ -3,33 +3,38 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql import types as T
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counts import Counts
+from lnre_spark.corpus.options import corpus_keywords
 from lnre_spark.corpus.partial import Counter
 from lnre_spark.corpus.request import Request
-from lnre_spark.engine.frames import column
+from lnre_spark.engine.blocks import only
+from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.frames import from_driver
 from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats.sources import Source
 from lnre_spark.stats.frequency.spectra import Spectra
-from lnre_spark.store import totals
-from lnre_spark.store.dealing import dealt_rows
+from lnre_spark.store import format_1, sums
+from lnre_spark.store.dealing import dealt_counts
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import live_cells
+from lnre_spark.store.parts import Parts
 from lnre_spark.store.units import read_units
+from lnre_spark.text.tokenizer import Tokenizer
 
-_TOKENIZER_OPTIONS = ("tokenizer", "keep_case", "keep_numbers")
 
-
+@corpus_keywords.after_two
+@plain_errors()
 def open_store(
     spark: SparkSession,
     location: Location,
@@ -69,15 +74,21 @@ class StoredCorpus(Corpus):
         manifest: Manifest,
         scratch: Location | Scratch | None = None,
     ) -> None:
-        assert manifest.totals is not None
-        self.folder, self.manifest = folder, manifest
-        self.totals = folder.read(spark, totals.SCHEMA, manifest.totals)
-        rules = {name: manifest.settings[name] for name in _TOKENIZER_OPTIONS}
-        # The other options name columns of the text, which the totals do not have.
-        super().__init__(
-            Source(self.totals, folder.location), scratch=scratch, text="word", **rules
-        )
-        self.options = manifest.options
+        self.folder, self.manifest, self._spark = folder, manifest, spark
+        self.options = given = manifest.options
+        self.origin = Source(spark.range(0), without_secrets(folder.location))
+        self.scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
+        self.tokenizer = Tokenizer(given.tokenizer, given.keep_case, given.keep_numbers)
+
+    @property
+    def has_ready_tokens(self) -> bool:
+        if self.manifest.format == 1:
+            return format_1.has_ready_tokens(self.spark, self.manifest)
+        return self.manifest.has_ready_tokens
+
+    @property
+    def spark(self) -> SparkSession:
+        return self._spark
 
     @property
     def has_dates(self) -> bool:
@@ -106,36 +117,55 @@ class StoredCorpus(Corpus):
         where: Column | None = None,
         others: Sequence[str] = (),
     ) -> DataFrame:
-        if lacking := [name for name in others if name.lower() not in ("date", "source")]:
-            raise InputError(
-                f"the store {self.name} keeps counts by date and source, not by {lacking[0]!r}; "
-                f"give the corpus itself, {self.manifest.corpus}"
-            )
-        if not slices and where is None:
-            return totals.whole_counts(self.totals)
-        cells = live_cells(self.spark, self.folder, read_units(self.folder, self.manifest))
-        if where is not None:
-            cells = cells.where(where)
-        named = (value.alias(name) for name, value in (slices or {}).items())
-        return cells.select("word", "tally", "tf", "df", "witness", *named)
+        counts, by = self.count(slices, where=where, others=others), list(slices or {})
+        totals = from_driver(self.spark, counts.totals())
+        rows = totals.selectExpr("'' word", "1Y tally", "documents tf", "0L df", *by)
+        return counts.words().selectExpr("word", "0Y tally", "tf", "df", *by).union(rows)
 
     def slice_rows(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> DataFrame:
-        return self.partial_counts(by, others=others).select(*map(column, by))
+        self._refuse_other_columns(others)
+        return self._parts.slices().select(*(value.alias(name) for name, value in by.items()))
 
     def counted(self, request: Request) -> Counts:
         if request.rules.order != 1 or request.rules.vocabulary is not None:
             self.documents()
-        rows = self.totals
-        if not request.with_samples:
-            rows = self.partial_counts(request.by, where=request.where, others=request.others)
-        stored_rows = sum(self.manifest.parts.values()) if request.by else 0
-        partitions = Partitions.holding(
-            stored_rows or self.manifest.sizes.get(self.manifest.totals or "", 0) // 4
-        )
+        self._refuse_other_columns(request.others)
+        manifest = self.manifest
+        partitions = request.partitions or Partitions.holding(sum(manifest.parts.values()))
         counter = Counter.of(dataclasses.replace(request, with_fingerprints=False), partitions)
-        sliced = T.StructType([rows.schema[name] for name in request.by])
-        slices = request.relabel.slices if request.relabel else sliced
-        return Counts(dealt_rows(rows, counter), partitions, slices=slices)
+        is_whole = not request.by and request.where is None and request.relabel is None
+        if is_whole and manifest.sums and sums.are_usable(manifest):
+            theirs = Partitions(manifest.sums_partitions)
+            if request.partitions in (None, theirs):
+                blocks = only(sums.read(self.spark, self.folder, manifest.sums), *counter.tables)
+                return Counts(blocks, theirs, is_added_up=True)
+
+        if is_whole and manifest.format == 1:
+            parts = format_1.whole_counts(self.spark, self.folder, manifest)
+        else:
+            parts = self._parts if request.where is None else self._parts.where(request.where)
+        deal = functools.partial(dealt_counts, counter=counter)
+        slices = parts.frame.select(*(value.alias(name) for name, value in request.by.items()))
+        return Counts(
+            parts.map_to_blocks(deal, request.by, counter.tables),
+            partitions,
+            slices=request.relabel.slices if request.relabel else slices.schema,
+        )
+
+    @functools.cached_property
+    def _parts(self) -> Parts:
+        units = read_units(self.folder, self.manifest)
+        kind = format_1.RowParts if self.manifest.format == 1 else Parts
+        parts = kind.of_units(self.spark, self.folder, [u for u in units if u.live], units)
+        assert parts is not None
+        return parts
+
+    def _refuse_other_columns(self, names: Sequence[str]) -> None:
+        if lacking := [name for name in names if name.lower() not in ("date", "source")]:
+            raise InputError(
+                f"the store {self.name} keeps counts by date and source, not by {lacking[0]!r}; "
+                f"give the corpus itself, {self.manifest.corpus}"
+            )
 
     def with_passages(self, spectra: Spectra, *_: Any, **__: Any) -> Spectra:
         return spectra

@@ -23,7 +23,6 @@ def transact(
     while True:
         base = folder.latest() or Manifest.empty(options)
         base.refuse_other(options, folder.location)
-        base.refuse_other_unicode(folder.location)
         run = folder.new_run(base)
         try:
             folder.check(base)

@@ -1,17 +1,20 @@
 """Units: the files, or else the dates, whose counts are added and taken away whole."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import pyarrow as pa
-from pyspark.sql import Column
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from lnre_spark.engine.frames import from_driver, quoted
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 
 UNIT = "lnre_unit"  # among a corpus's own columns
+MOST_IN_SQL = 10_000
 _HEX_DIGITS = 15
 _SCHEMA = pa.schema(
     [
@@ -22,6 +25,7 @@ _SCHEMA = pa.schema(
         ("part", pa.string()),
         ("rows", pa.int64()),
         ("live", pa.bool_()),
+        ("tokens", pa.int64()),
     ]
 )
 
@@ -38,9 +42,10 @@ class Unit(NamedTuple):
     name: str
     version: str
     links: str
-    part: str | None  # None if it has no rows of counts
+    part: str | None  # None if it has no documents
     rows: int
     live: bool  # False once its rows are only waiting for their part to be rewritten
+    tokens: int = 0  # format 1 does not tell
 
     @property
     def stamp(self) -> Stamp:
@@ -56,14 +61,30 @@ def unit_column(name: Column) -> Column:
     return F.conv(F.substring(F.sha2(name, 256), 1, _HEX_DIGITS), 16, 10).cast("long")
 
 
-def among(column: str, units: Iterable[int]) -> Column:
-    """As SQL, because `isin` makes a call to the JVM for each value."""
-    listed = ", ".join(f"{unit}L" for unit in units)
-    return F.expr(f"{column} in ({listed})" if listed else "false")
+def only_units(frame: DataFrame, column: str, units: Iterable[int]) -> DataFrame:
+    """The rows whose `column` is one of `units`."""
+    marked, is_among = among(frame, column, set(units))
+    return marked.where(is_among).select(*map(quoted, frame.columns))
+
+
+def among(frame: DataFrame, column: str, units: Collection[int]) -> tuple[DataFrame, Column]:
+    """`frame`, perhaps with one more column, and the condition that `column` is one of `units`.
+
+    A list in SQL lets Spark skip whole files, but a long one takes it long to plan.
+    """
+    if len(units) <= MOST_IN_SQL:
+        listed = ", ".join(f"{unit}L" for unit in units)  # `isin` calls the JVM for each value
+        return frame, F.expr(f"{column} in ({listed})" if listed else "false")
+    table = pa.table({"lnre_listed": pa.array(sorted(units), pa.int64())})
+    wanted = F.broadcast(from_driver(frame.sparkSession, table))
+    joined = frame.join(wanted, F.col(column) == F.col("lnre_listed"), "left")
+    return joined, F.col("lnre_listed").isNotNull()
 
 
 def read_units(folder: StoreFolder, manifest: Manifest) -> list[Unit]:
     rows = folder.read_table(manifest.units).to_pylist() if manifest.units else []
+    if manifest.format == 1:  # the first release kept a URI's secrets
+        rows = [row | {"name": without_secrets(row["name"])} for row in rows]
     return [Unit(**row) for row in rows]
 
 

@@ -2,17 +2,30 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
+from lnre_spark.engine.blocks import only
 from lnre_spark.engine.frames import to_driver
+from lnre_spark.engine.partitions import Partitions
+from lnre_spark.engine.session import runs_on_this_machine
 from lnre_spark.errors import InputError
-from lnre_spark.store import parts, totals
+from lnre_spark.files.paths import is_uri
+from lnre_spark.store import format_1, sums
+from lnre_spark.store.changes import Comparison
+from lnre_spark.store.counting import count_part
 from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.history import Change, read_history
 from lnre_spark.store.inputs import Input
-from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.plan import Plan, make_plan, unsteady_option
+from lnre_spark.store.manifest import FORMAT, Manifest, current_rules
+from lnre_spark.store.merging import merge
+from lnre_spark.store.new_text import new_text
+from lnre_spark.store.parts import Parts
+from lnre_spark.store.stale import StaleText, find_stale, unsteady_option
 from lnre_spark.store.units import Unit, read_units, unit_id, write_units
 
 
@@ -30,83 +43,220 @@ class Work:
         return bool(self.added or self.recounted or self.removed)
 
 
+class Update(NamedTuple):
+    """
+    Attributes
+    ----------
+    manifest
+        The base itself if there is nothing to record. With a `change` it still lacks its `totals`.
+    change
+        None if the sums were not written again.
+    """
+
+    manifest: Manifest
+    work: Work
+    change: Change | None = None
+
+
 def update(
     spark: SparkSession, given: Input, folder: StoreFolder, base: Manifest, run: str
-) -> tuple[Manifest, Work]:
-    """The manifest to commit, or `base` itself if there is nothing to record."""
+) -> Update:
+    rules = current_rules(given.options)
     digest = None if unsteady_option(given.options) else given.digest()
-    if digest and digest == base.corpus_digest and given.columns([], base.columns) == base.columns:
-        return base, Work()
+    is_sound = base.rules == rules and sums.are_usable(base)
+    has_same_files = digest is not None and digest == base.corpus_digest
+    if is_sound and has_same_files and given.columns([], base.columns) == base.columns:
+        return Update(base, Work())
+
     units = read_units(folder, base)
     known = {unit.name: unit.stamp for unit in units if unit.live}
-    plan = make_plan(spark, given, known, folder, base, run)
-    gone, again = known.keys() - plan.stamps.keys(), known.keys() & plan.stale
-    work = Work(plan.kind, len(plan.stale) - len(again), len(again), len(gone), tuple(plan.notes))
-    if base.totals and not work and digest == base.corpus_digest:
-        return base, work
+    stale = find_stale(spark, given, known, folder, base, run)
+    gone, again = known.keys() - stale.stamps.keys(), known.keys() & stale.names
+    added = len(stale.names) - len(again)
+    work = Work(stale.kind, added, len(again), len(gone), tuple(stale.notes))
+    if is_sound and not work and digest == base.corpus_digest:
+        return Update(base, work)
 
-    changes = {"corpus_digest": digest, "columns": plan.columns, "keys": plan.keys}
-    manifest = dataclasses.replace(base, name=run, corpus=given.name, **changes)  # type: ignore[arg-type]
-    if plan.corpus is not None:
-        has_dates, has_sources = plan.corpus.has_dates, plan.corpus.has_sources
-        manifest = dataclasses.replace(manifest, has_dates=has_dates, has_sources=has_sources)
-    if base.totals and not work:
-        return manifest, work
+    fields: dict[str, Any] = {"format": FORMAT, "name": run, "rules": rules, "keys": stale.keys}
+    fields |= {"corpus": given.name, "corpus_digest": digest, "columns": stale.columns}
+    manifest = dataclasses.replace(base, **fields, **stale.facts())
+    if is_sound and not work:
+        return Update(manifest, work)
 
-    dying = [unit for unit in units if unit.live and (unit.name in gone or unit.name in again)]
-    born = _count(spark, plan, folder, f"{run}-counts")
-    dead = set(dying)
-    units = [unit._replace(live=False) if unit in dead else unit for unit in units] + born
-    if not any(unit.live and unit.rows for unit in units):
-        raise empty_corpus(given)
-    before = folder.read(spark, totals.SCHEMA, base.totals) if base.totals else None
-    added = parts.live_cells(spark, folder, born) if any(unit.rows for unit in born) else None
-    removed = parts.cells_of(spark, folder, dying)
-    folder.write(totals.next_totals(before, added, removed), f"{run}-totals")
-
-    units = _merged(spark, folder, units, f"{run}-merged")
-    write_units(folder, units, f"{run}-units.parquet")
-    rows: Counter[str] = Counter()
-    for unit in units:
-        if unit.part:
-            rows[unit.part] += unit.rows
-    names = {"totals": f"{run}-totals", "units": f"{run}-units.parquet"}
-    return dataclasses.replace(manifest, parts=dict(rows), **names), work  # type: ignore[arg-type]
+    leaving = [unit for unit in units if unit.live and (unit.name in gone or unit.name in again)]
+    coming = _count(spark, stale, folder, f"{run}-counts")
+    step = _Step(spark, folder, base, units, leaving, coming, stale.is_recount)
+    if not sum(unit.tokens for unit in step.staying() + coming):
+        hint = "check the path, --text and --where" if given.options.where else "check the path"
+        raise InputError(f"{given.name} holds no words, so the store stays as it was; {hint}")
+    manifest, change = step.add_up(manifest)
+    return Update(step.with_units(manifest), work, change)
 
 
-def empty_corpus(given: Input) -> InputError:
-    step = "check the path, --text and --where" if given.options.where else "check the path"
-    return InputError(f"{given.name} holds no words, so the store stays as it was; {step}")
-
-
-def _count(spark: SparkSession, plan: Plan, folder: StoreFolder, part: str) -> list[Unit]:
-    rows: dict[int, int] = {}
-    if plan.corpus is not None and plan.documents is not None:
-        folder.write(parts.count_cells(plan.documents, plan.corpus.tokenizer), part)
-        rows = _rows_by_unit(folder.read(spark, parts.SCHEMA, part))
-    ids = {unit_id(name): name for name in plan.stale}
-    if rows.keys() - ids.keys():  # such rows could never be taken out again
+def _count(spark: SparkSession, stale: StaleText, folder: StoreFolder, part: str) -> list[Unit]:
+    """The stale units, by what the part that is written for them turns out to hold."""
+    found: dict[int, dict[str, int]] = {}
+    if stale.corpus is not None and stale.documents is not None:
+        folder.write_blocks(count_part(stale.documents, stale.corpus.tokenizer), part)
+        found = _sizes_by_unit(spark, folder, part)
+        written = sum(sizes["documents"] for sizes in found.values())
+        stale.corpus.check_rows(written if stale.has_all_rows else None)
+        if _may_lose_files(spark, folder) and stale.is_steady and not stale.footers_tell_documents:
+            folder.check_written(stale.documents.count(), written, "documents")
+    names = {unit_id(name): name for name in stale.names}
+    if found.keys() - names.keys():  # such rows could never be taken out again
         raise InputError(
             "Spark knows the corpus's files by other paths than the driver does; "
             "give the corpus as a table, or by its full URI"
         )
-    return [
-        Unit(
-            unit, name, *plan.stamps[name], part if unit in rows else None, rows.get(unit, 0), True
-        )
-        for unit, name in ids.items()
-    ]
+    units = []
+    for number, name in names.items():
+        unit = Unit(number, name, *stale.stamps[name], part=None, rows=0, live=True)
+        if sizes := found.get(number):
+            unit = unit._replace(part=part, rows=sizes["rows"], tokens=sizes["tokens"])
+        units.append(unit)
+    return units
 
 
-def _rows_by_unit(cells: DataFrame) -> dict[int, int]:
-    counted = to_driver(cells.groupBy("unit").count())
-    return dict(zip(counted["unit"].to_pylist(), counted["count"].to_pylist(), strict=True))
+def _may_lose_files(spark: SparkSession, folder: StoreFolder) -> bool:
+    """An executor that joined after the folder was tried may have written to its own disk."""
+    return not runs_on_this_machine(spark) and not is_uri(folder.location)
 
 
-def _merged(spark: SparkSession, folder: StoreFolder, units: list[Unit], part: str) -> list[Unit]:
-    """`units` once small and mostly dead parts are rewritten as one, and dead parts forgotten."""
-    if chosen := parts.parts_to_merge(units):
-        folder.write(parts.live_cells(spark, folder, [u for u in units if u.part in chosen]), part)
-        units = [u._replace(part=part) if u.live and u.part in chosen else u for u in units]
-    in_use = {unit.part for unit in units if unit.live and unit.part}
-    return [unit for unit in units if unit.live or unit.part in in_use]
+def _sizes_by_unit(spark: SparkSession, folder: StoreFolder, part: str) -> dict[int, Any]:
+    wanted = "sum(rows) rows", "sum(tokens) tokens", "sum(documents + empty_documents) documents"
+    sizes = Parts.sizes(spark, folder, part).groupBy("unit").agg(*map(F.expr, wanted))
+    return {row["unit"]: row for row in to_driver(sizes).to_pylist()}
+
+
+@dataclass(frozen=True)
+class _Step:
+    """From the `units` of `base` to the next generation's.
+
+    In a recount all units leave, as they were read under other rules or with other columns.
+    """
+
+    spark: SparkSession
+    folder: StoreFolder
+    base: Manifest
+    units: list[Unit]
+    leaving: list[Unit]
+    coming: list[Unit]
+    is_recount: bool
+
+    def staying(self) -> list[Unit]:
+        leaving = set(self.leaving)
+        return [unit for unit in self.units if unit.live and unit not in leaving]
+
+    def add_up(self, manifest: Manifest) -> tuple[Manifest, Change]:
+        """Write the sums and, if there is new text, that and the changes that it brought."""
+        run, live = manifest.name, self.staying() + self.coming
+        tokens = sum(unit.tokens for unit in live)
+        partitions = sums.partitions_for(sum(unit.rows for unit in live), self.base)
+        new_part, new_tokens = self._new_text(f"{run}-new")
+        tokens_before = sum(unit.tokens for unit in self.units if unit.live)
+        if self.is_recount:
+            tokens_before = tokens - new_tokens
+
+        terms = self._terms(partitions, new_part)
+        comparison = Comparison(tokens_before, new_tokens)
+        sizes, changes = sums.write(self.folder, f"{run}-sums", terms, partitions, comparison)
+        self.folder.check_written(tokens, sizes.tokens, "tokens")
+        if not sizes.changed_types:  # text can also move between slices that then merge
+            new_tokens = 0
+
+        fields: dict[str, Any] = {"sums": f"{run}-sums", "sums_partitions": partitions.count}
+        fields |= {"sums_layout": sums.layout(), "totals": None}
+        if new_tokens:
+            self.folder.write_table(changes, f"{run}-changes.parquet")
+            fields |= {"changes": f"{run}-changes.parquet", "new_text": new_part}
+            fields |= {"new_text_rules": manifest.rules, "oov": None, "own_lists": []}
+        elif self.base.format == 1:
+            fields |= self._last_change_of_format_1(run)
+        grew = tokens > tokens_before and not self.is_recount
+        change = Change(tokens, sizes.types, new_tokens, sizes.new_types, sizes.lost_types, grew)
+        return dataclasses.replace(manifest, **fields), change
+
+    def with_units(self, manifest: Manifest) -> Manifest:
+        """Merge parts where that is due, and write the units."""
+        run, leaving = manifest.name, set(self.leaving)
+        units = [unit._replace(live=False) if unit in leaving else unit for unit in self.units]
+        units = merge(self.spark, self.folder, units + self.coming, f"{run}-merged")
+        if moved := [unit for unit in units if unit.part == f"{run}-merged"]:
+            found = _sizes_by_unit(self.spark, self.folder, f"{run}-merged")
+            counted = sum(unit.tokens for unit in moved)
+            written = sum(sizes["tokens"] for sizes in found.values())
+            self.folder.check_written(counted, written, "tokens")
+        write_units(self.folder, units, f"{run}-units.parquet")
+        rows: Counter[str] = Counter()
+        for unit in units:
+            if unit.part:
+                rows[unit.part] += unit.rows
+        return dataclasses.replace(manifest, parts=dict(rows), units=f"{run}-units.parquet")
+
+    def _new_text(self, name: str) -> tuple[str | None, int]:
+        """The part that holds it, which is `name` if one has to be written, and its tokens."""
+        coming, leaving = self.coming, self.leaving
+        if self.is_recount:
+            same = {(u.name, u.stamp) for u in coming} & {(u.name, u.stamp) for u in leaving}
+            coming = [unit for unit in coming if (unit.name, unit.stamp) not in same]
+            leaving = [unit for unit in leaving if (unit.name, unit.stamp) not in same]
+        tokens = sum(unit.tokens for unit in coming)
+        if not tokens:
+            return None, 0
+        went = self._stored(leaving)
+        if went is None and coming == self.coming:
+            return next(unit.part for unit in coming if unit.part), tokens
+
+        came = Parts.of_units(self.spark, self.folder, coming, self.coming)
+        assert came is not None
+        if went is None:
+            self.folder.write_blocks(came.rewritten(), name)
+            return name, tokens
+        partitions = Partitions.holding(2 * sum(unit.rows for unit in coming + leaving))
+        self.folder.write_blocks(new_text(came, went, partitions, self.is_recount), name)
+        found = _sizes_by_unit(self.spark, self.folder, name)
+        tokens = sum(sizes["tokens"] for sizes in found.values())
+        return name if tokens else None, tokens
+
+    def _terms(self, partitions: Partitions, new_part: str | None) -> list[DataFrame]:
+        spark, folder, base = self.spark, self.folder, self.base
+        # Of a recount, the gain is the new text alone: the rest is as if it had been there before.
+        gained = [] if self.is_recount else [sums.GAINED]
+        as_new = [sums.NEW_TEXT, sums.GAINED] if self.is_recount else [sums.NEW_TEXT]
+        frames = []
+        is_all_new = any(unit.part == new_part for unit in self.coming if unit.part)
+        if came := Parts.of_units(spark, folder, self.coming, self.coming):
+            frames.append(
+                sums.terms(came, partitions, 1, gained + as_new if is_all_new else gained)
+            )
+        if new_part and not is_all_new:
+            new = sums.terms(Parts.named(spark, folder, new_part), partitions, 1, as_new)
+            frames.append(only(new, *as_new))
+        if self.is_recount:
+            return frames
+
+        if went := self._stored(self.leaving):
+            frames.append(sums.terms(went, partitions, -1, gained))
+        if base.sums and sums.are_usable(base) and base.sums_partitions == partitions.count:
+            frames.append(sums.read(spark, folder, base.sums))
+        elif before := self._stored([unit for unit in self.units if unit.live]):
+            frames.append(sums.terms(before, partitions))
+        return frames
+
+    def _stored(self, chosen: Sequence[Unit]) -> Parts | None:
+        kind = format_1.RowParts if self.base.format == 1 else Parts
+        return kind.of_units(self.spark, self.folder, chosen, self.units)
+
+    def _last_change_of_format_1(self, run: str) -> dict[str, Any]:
+        """The manifest's fields for the new text that the old totals tell of, if they do."""
+        words = format_1.last_change(self.spark, self.folder, self.base)
+        comparison = Comparison(*words.agg(F.sum("tf_before"), F.sum("tf_new")).collect()[0])
+        if not comparison.new_tokens:
+            return {}
+        self.folder.write_blocks(format_1.new_text(words).rewritten(), f"{run}-earlier")
+        self.folder.write_table(comparison.of_rows(words), f"{run}-changes.parquet")
+        fields = {"new_text": f"{run}-earlier", "changes": f"{run}-changes.parquet"}
+        rate = read_history(self.folder, self.base)["oov_rate"][-1].as_py()
+        oov = None if rate is None else {"list": None, "rate": rate}
+        return fields | {"new_text_rules": self.base.rules, "oov": oov}

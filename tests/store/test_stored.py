@@ -1,16 +1,19 @@
-"""format-1/ was written once, from the synthetic text below. Never write it again."""
+"""format-1/ and format-2/ were written once, from the synthetic text below. Never do it again."""
 
+import json
 import shutil
 from pathlib import Path
 
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 from lnre_spark.errors import InputError
-from lnre_spark.formats import columns
+from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.stored import is_store, open_store
-from tests.store.helpers import advance, assert_holds, row, write
+from tests.store.helpers import assert_holds, manifest_of, part_rows, row, write
 
-FORMAT_1 = Path(__file__).with_name("format-1")
+FORMAT_1, FORMAT_2 = FORMATS = [Path(__file__).with_name(f"format-{n}") for n in (1, 2)]
 OPTIONS = {"tokenizer": "whitespace", "dedup": True}  # whatever Python's Unicode version
 FIRST_RUN = {
     "a": [row("ba ba do ki", 1, "synthetic-wire"), row("do lu mé", 2), row("ba zo"), row("")],
@@ -19,23 +22,52 @@ FIRST_RUN = {
 SECOND_RUN = {"a": FIRST_RUN["a"], "c": [row("ki ki nu", 3, "synthetic-daily")]}
 
 
-def test_a_store_of_format_1_opens(spark):
-    assert is_store(FORMAT_1)
-    assert_holds(spark, FORMAT_1, [*SECOND_RUN["a"], *SECOND_RUN["c"]])
-    stored = open_store(spark, FORMAT_1)
-    assert stored.spectra().token.N == 12
+@pytest.mark.parametrize("store", FORMATS, ids=lambda path: path.name)
+def test_a_store_of_each_format_opens(spark, store):
+    assert is_store(store)
+    assert_holds(spark, store, [*SECOND_RUN["a"], *SECOND_RUN["c"]])
+    spectra = open_store(spark, store).spectra()
+    assert (spectra.token.N, spectra.documents, spectra.empty_documents) == (12, 4, 1)
+
+
+def test_a_part_can_be_read_with_pyarrow_alone():
+    newest = max(manifest_of(FORMAT_2)["parts"])
+    found = {(r["word"], r["tf"], r["df"], r["source"]) for r in part_rows(FORMAT_2, newest)}
+    assert found == {("ki", 2, 1, "synthetic-daily"), ("nu", 1, 1, "synthetic-daily")}
 
 
 @pytest.mark.slow
-def test_a_store_of_format_1_can_be_refreshed(spark, tmp_path):
+@pytest.mark.parametrize("original", FORMATS, ids=lambda path: path.name)
+def test_a_store_of_each_format_can_be_refreshed(spark, tmp_path, original, monkeypatch):
+    from lnre_spark.analyses.refresh.run import refresh
+
+    store = shutil.copytree(original, tmp_path / "store")
+    rows = [*SECOND_RUN["c"], row("ba pe", 4)]
+    write(tmp_path / "corpus/d.parquet", *rows)
+    with monkeypatch.context() as killed, pytest.raises(ZeroDivisionError):
+        killed.setattr(StoreFolder, "commit", lambda *_: 1 / 0)  # all else is written by then
+        refresh(tmp_path / "corpus", store=store, spark=spark, **OPTIONS)
+    assert_holds(spark, store, [*SECOND_RUN["a"], *SECOND_RUN["c"]])
+
+    result = refresh(tmp_path / "corpus", store=store, spark=spark, **OPTIONS)
+    assert result.history["tokens"].tolist() == [11, 12, 5]
+    assert result.history["new_tokens"].tolist() == [11, 3, 2]
+    assert_holds(spark, store, rows)
+
+
+def test_the_alarm_and_changes_of_format_1_outlast_its_upgrade(spark, tmp_path):
     from lnre_spark.analyses.refresh.run import refresh
 
     store = shutil.copytree(FORMAT_1, tmp_path / "store")
-    rows = [*SECOND_RUN["c"], row("ba pe", 4)]
-    write(tmp_path / "corpus/d.parquet", *rows)
-    result = refresh(tmp_path / "corpus", store=store, spark=spark, **OPTIONS)
-    assert result.history["tokens"].tolist() == [11, 12, 5]
-    assert_holds(spark, store, rows)
+    for name, rows in SECOND_RUN.items():
+        write(tmp_path / f"corpus/{name}.parquet", *rows)
+    result = refresh(
+        tmp_path / "corpus", store=store, spark=spark, vocab=["ki"], max_oov=0.3, **OPTIONS
+    )
+    assert manifest_of(store)["format"] == 2 and "counted again" in result.notes[0]
+    assert result.history["new_tokens"].tolist() == [11, 3, 0]
+    assert result.oov_rate == 1 / 3 and result.alarm()
+    assert result.changes[["change", "word"]].to_numpy().tolist() == [["new", "nu"]]
 
 
 def test_what_needs_the_text_is_refused(spark, tmp_path):
@@ -50,14 +82,12 @@ def test_what_needs_the_text_is_refused(spark, tmp_path):
         open_store(spark, tmp_path)
 
 
-def test_stored_sources_lose_their_outer_spaces(spark, tmp_path, monkeypatch):
-    write(
-        tmp_path / "corpus/a.parquet",
-        row("ba", 1, " wire"),
-        row("ba", 1, "wire"),
-        row("do", 1, " "),
-    )
-    with monkeypatch.context() as patch:
-        patch.setattr(columns, "trimmed", lambda source: source)
-        advance(spark, tmp_path / "corpus", tmp_path / "store")
-    assert_holds(spark, tmp_path / "store", [*[row("ba", 1, "wire")] * 2, row("do", 1)])
+def test_sources_of_format_1_lose_their_outer_spaces(spark, tmp_path):
+    store = shutil.copytree(FORMAT_1, tmp_path / "store")
+    for path in store.glob("data/*-counts/*.parquet"):
+        table = pq.read_table(path)
+        padded = pc.utf8_lpad(table["source"], 20)
+        pq.write_table(table.drop(["source"]).append_column("source", padded), path)
+    newest = max(store.glob("manifests/*"))
+    newest.write_text(json.dumps(manifest_of(store) | {"sizes": {}}))
+    assert_holds(spark, store, [*SECOND_RUN["a"], *SECOND_RUN["c"]])

@@ -161,8 +161,7 @@ def test_a_uri_is_no_local_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "has format 2.*upgrade"),
-        ({"unicode": "9.0.0+0"}, r"counted with Unicode 9\.0\.0"),
+        ({"format": 3}, "has format 3.*upgrade"),
         ({"settings": {"keep_case": True}}, "with keep_case=True, and this run is without"),
         ({"settings": {"where": "a = 1"}}, "with where='a = 1', and this run is without"),
         ({"sizes": {"0000000001-gone": 5}}, "damaged.*gone is missing"),

@@ -7,10 +7,19 @@ from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.options import Options
 from lnre_spark.errors import InputError
 from lnre_spark.formats.sources import Source
-from lnre_spark.store import parts
-from lnre_spark.store.plan import unsteady_option
+from lnre_spark.store import merging, sums, units
+from lnre_spark.store import update as updating
+from lnre_spark.store.stale import unsteady_option
 from lnre_spark.store.stored import open_store
-from tests.store.helpers import advance, assert_holds, column, make_unreadable, row, write
+from tests.store.helpers import (
+    advance,
+    assert_holds,
+    make_unreadable,
+    manifest_of,
+    new_text,
+    row,
+    write,
+)
 
 
 @pytest.fixture
@@ -41,7 +50,7 @@ def test_files_are_added_rewritten_compacted_and_removed(spark, corpus, store):
     write(corpus / "compacted.parquet", *a)
     assert counted(advance(spark, corpus, store)) == (1, 1, 1)
     assert_holds(spark, store, a + b + c + late)
-    assert column(spark, store, "tf_new") == {"late": 1, "two": 2}
+    assert new_text(store) == {"late": 1, "two": 2}
 
     (corpus / "compacted.parquet").unlink()
     assert counted(advance(spark, corpus, store)) == (0, 0, 1)
@@ -64,6 +73,58 @@ def test_an_empty_or_unreadable_corpus_leaves_the_store_as_it_was(spark, corpus,
     with pytest.raises(InputError, match="damaged"):
         advance(spark, corpus, store)
     assert sorted(store.rglob("*")) == files
+
+
+def test_text_that_was_moved_or_thinned_is_not_new(spark, corpus, store):
+    old = [row(f"old word{number % 7} {'x' * (number + 1)}", 1, "x") for number in range(300)]
+    moved = [row("moved away", 2, "x")]
+    write(corpus / "a.parquet", *old, *moved)
+    advance(spark, corpus, store)
+    (corpus / "a.parquet").unlink()
+    write(corpus / "b.parquet", *old[::2], row("moved away", 3, "y"))
+    write(corpus / "c.parquet", row("old new new", 4, "x"))
+    advance(spark, corpus, store)
+    assert new_text(store) == {"old": 1, "new": 2}
+
+
+def test_sums_of_another_layout_give_way_to_the_parts(spark, corpus, store, monkeypatch):
+    rows = [row("one two", 1), row("two", 2)]
+    write(corpus / "a.parquet", rows[0])
+    advance(spark, corpus, store)
+    make_unreadable(corpus / "a.parquet")
+    for path in (store / "data" / manifest_of(store)["sums"]).glob("*.parquet"):
+        make_unreadable(path)
+    monkeypatch.setattr(sums, "layout", lambda: "another")
+    assert open_store(spark, store).spectra().token.N == 2
+    write(corpus / "b.parquet", rows[1])
+    assert counted(advance(spark, corpus, store)) == (1, 0, 0)
+    assert_holds(spark, store, rows)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        ("counts", {}, "hold 2 rows, but 1 were counted"),
+        ("counts", {"where": "true"}, "2 documents were counted, but 1 reached"),
+        ("sums", {}, "1 tokens were counted, but 0 reached"),
+    ],
+)
+def test_files_that_never_reach_the_store_stop_the_commit(
+    spark, corpus, store, monkeypatch, table, options, message
+):
+    write(corpus / "a.parquet", row("one"), row(""))
+    write_blocks = updating.StoreFolder.write_blocks
+
+    def lose_some(folder, frame, name):
+        if name.endswith(table):
+            frame = frame.where("slices[0].tokens = 0" if table == "counts" else "false")
+        write_blocks(folder, frame, name)
+
+    monkeypatch.setattr(updating.StoreFolder, "write_blocks", lose_some)
+    monkeypatch.setattr(updating, "runs_on_this_machine", lambda _: False)
+    with pytest.raises(InputError, match=message):
+        advance(spark, corpus, store, **options)
+    assert not store.exists() or not list(store.iterdir())
 
 
 def write_lines(path, *records):
@@ -196,7 +257,8 @@ def test_conditions_that_change_with_the_day_are_recognised(where, unsteady):
     "options", [{}, {"id": "id"}, {"dedup": True}, {"id": "id", "dedup": True}], ids=str
 )
 def test_random_changes_give_what_a_full_run_gives(spark, corpus, store, options, monkeypatch):
-    monkeypatch.setattr(parts, "MERGED_AT_ONCE", 2)
+    monkeypatch.setattr(merging, "MERGED_AT_ONCE", 2)
+    monkeypatch.setattr(units, "MOST_IN_SQL", 1)
     chance = random.Random(len(str(options)))
 
     def rewrite(name):

@@ -2,81 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from lnre_spark.analyses.profile.run import Profile, profile
+from lnre_spark.analyses.refresh.settings import Settings
 from lnre_spark.analyses.result import progress
-from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.options import Options
 from lnre_spark.engine.scratch import Scratch
-from lnre_spark.errors import InputError
+from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.paths import Location
 from lnre_spark.formats.sources import Source
-from lnre_spark.settings.numbers import Size
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.store import history
-from lnre_spark.store.changes import Sizes, sizes_of_change
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.inputs import open_input
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.stored import StoredCorpus, is_store
+from lnre_spark.store.oov import ListInUse, oov_rate
+from lnre_spark.store.stored import StoredCorpus
 from lnre_spark.store.transaction import transact
-from lnre_spark.store.update import Work, empty_corpus, update
+from lnre_spark.store.update import Work, update
+from lnre_spark.store.word_counts import write_word_counts
+from lnre_spark.vocabulary.selection import default_list
 
 
-class Reading(NamedTuple):
-    """What a `Corpus` is made from. Making one would open every file."""
-
-    spark: SparkSession
-    corpus: Source | Location
-    options: Options
-    scratch: Location | Scratch | None
-
-    @classmethod
-    def of(
-        cls,
-        corpus: Corpus | Location,
-        spark: SparkSession | None,
-        scratch: Location | Scratch | None,
-        options: Options,
-    ) -> Reading:
-        if not corpus.has_text if isinstance(corpus, Corpus) else is_store(corpus):
-            raise InputError(
-                "the corpus is itself a store; give the text, and the store as --store"
-            )
-        if isinstance(corpus, Corpus):
-            return cls(corpus.spark, corpus.origin, options, scratch or corpus.scratch)
-        spark = spark or SparkSession.getActiveSession()
-        if spark is None:
-            raise InputError("no Spark session is active; pass one as spark=")
-        return cls(spark, corpus, options, scratch)
+class Findings(NamedTuple):
+    work: Work
+    profile: Profile
+    oov_rate: float | None
+    fresh_list: tuple[str, ...] | None
 
 
 def commit(
-    reading: Reading, folder: StoreFolder, listed: pa.Array | None, at: Size | Sequence[Size]
-) -> tuple[StoredCorpus, Work, Sizes, Profile]:
-    """The profile comes before the commit, which records its forecast."""
-    spark = reading.spark
+    spark: SparkSession,
+    corpus: Source | Location,
+    folder: StoreFolder,
+    scratch: Scratch,
+    in_use: ListInUse | None,
+    settings: Settings,
+) -> tuple[Manifest, Findings]:
+    """All findings come before the commit, which records what the next run is held to."""
+    options = settings.corpus_options
 
-    def prepare(base: Manifest, run: str) -> tuple[Manifest, tuple[Scratch, Work, Sizes, Profile]]:
+    def prepare(base: Manifest, run: str) -> tuple[Manifest, Findings]:
+        check_shared(spark, folder.location, "--store")
         progress.info("Counting what is new")
-        given = open_input(spark, reading.corpus, reading.options)
-        manifest, work = update(spark, given, folder, base, run)
-        stored = StoredCorpus(spark, folder, manifest, reading.scratch)
-        sizes = sizes_of_change(stored.totals, listed)
-        if not sizes.tokens:
-            raise empty_corpus(given)
-        result = profile(stored, at=at)
+        manifest, work, change = update(
+            spark, open_input(spark, corpus, options), folder, base, run
+        )
+        stored = StoredCorpus(spark, folder, manifest, scratch)
+        with ThreadPoolExecutor() as pool:  # Spark writes while the driver fits
+            if change:
+                written = pool.submit(write_word_counts, stored, change.types)
+            result = profile(stored, at=settings.at)
+        fresh = None
+        if settings.size:
+            progress.info("Choosing a fresh list")
+            fresh = tuple(default_list(stored, settings.size))
+        listed = None if fresh is None else pa.array(fresh, pa.large_string())
+        rate, with_lists = oov_rate(stored, in_use, listed)
+        findings = Findings(work, result, rate, fresh)
+        if manifest is base:
+            return base, findings
+        if not change:
+            return with_lists, findings
+        manifest = dataclasses.replace(with_lists, totals=written.result())
         if work:
-            grid = [sizes.tokens * multiple for multiple in history.FORECAST_MULTIPLES]
+            grid = [change.tokens * multiple for multiple in history.FORECAST_MULTIPLES]
             ahead = None if result.forecast is None else forecast(result.spectra, grid)
-            manifest = history.recorded(folder, manifest, sizes, result.spectra.documents, ahead)
-        return manifest, (stored.scratch, work, sizes, result)
+            documents = result.spectra.documents
+            manifest = history.recorded(folder, manifest, change, documents, rate, ahead)
+        return manifest, findings
 
     folder.claim()
-    manifest, (scratch, work, sizes, result) = transact(folder, reading.options, prepare)
-    return StoredCorpus(spark, folder, manifest, scratch), work, sizes, result
+    return transact(folder, options, prepare)

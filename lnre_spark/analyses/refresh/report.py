@@ -25,8 +25,8 @@ def lines(refresh: RefreshData) -> list[str]:
 
 
 def blocks(refresh: RefreshData) -> list[page.Html]:
-    last = _last(refresh)
-    facts = {"New tokens": last.new_tokens, "New words": last.new_types}
+    last, newest = _last(refresh.history), _last(refresh.runs_with_new_text())
+    facts = {"New tokens": newest.new_tokens, "New words": newest.new_types}
     if refresh.oov_rate is not None:
         facts["OOV rate of the new text"] = percent(refresh.oov_rate)
     return [
@@ -40,12 +40,12 @@ def blocks(refresh: RefreshData) -> list[page.Html]:
     ]
 
 
-def _last(refresh: RefreshData) -> Any:
-    return next(refresh.history.iloc[-1:].itertuples())
+def _last(runs: pd.DataFrame) -> Any:
+    return next(runs.iloc[-1:].itertuples())
 
 
 def _findings(refresh: RefreshData) -> list[str]:
-    last, limit = _last(refresh), refresh.settings["max_oov"]
+    last, limit = _last(refresh.history), refresh.settings["max_oov"]
     found = [] if refresh.work else [f"Nothing is new since {last.time:%Y-%m-%d %H:%M} UTC."]
     run = "This run" if refresh.work else "That run"
     if len(refresh.history) == 1:
@@ -54,7 +54,10 @@ def _findings(refresh: RefreshData) -> list[str]:
         tokens, words = _new(last.new_tokens, "token"), _new(last.new_types, "word")
         found.append(f"{run} found {tokens} and {words}.")
     else:
-        found.append(f"{run} found no new text.")
+        newest = _last(refresh.runs_with_new_text())
+        found.append(
+            f"{run} found no new text; the latest came on {newest.time:%Y-%m-%d at %H:%M} UTC."
+        )
     if last.lost_types:
         found.append(f"Words that left with removed text: {last.lost_types:,}.")
     if pd.notna(last.forecast_types):
@@ -63,9 +66,9 @@ def _findings(refresh: RefreshData) -> list[str]:
         found.append(
             f"The vocabulary is {last.types:,} words, where {last.forecast_types:,.0f} were "
             f"forecast: {side} the 95% interval of {low:,.0f} to {high:,.0f}."
-            + " The new text may be of another kind than the old."
-            * (side != "inside")
         )
+        if side != "inside":
+            found.append("The new text may be of another kind than the old.")
     if (rate := refresh.oov_rate) is not None:
         side = "above" if refresh.alarm() else "within"
         verdict = "" if limit is None else f", {side} the limit of {percent(limit)}"
@@ -160,4 +163,4 @@ def _oov_figure(runs: pd.DataFrame, limit: float | None) -> page.Html:
 
 
 def _new(count: int, noun: str) -> str:
-    return f"{count:,} new {noun}{'s' * (count != 1)}"
+    return f"1 new {noun}" if count == 1 else f"{count:,} new {noun}s"

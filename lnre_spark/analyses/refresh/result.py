@@ -16,12 +16,13 @@ from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.stats.frequency.word_lists import write_vocabulary
 from lnre_spark.store.stored import StoredCorpus
 from lnre_spark.store.update import Work
+from lnre_spark.store.word_counts import export_word_counts
 from lnre_spark.vocabulary.units import percent
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RefreshData(JobResult):
-    """After a run with nothing new, `changes`, `oov_rate` and the alarm are of the last change.
+    """`changes`, `oov_rate` and the alarm are of the latest new text, whichever run found it.
 
     Attributes
     ----------
@@ -66,6 +67,9 @@ class RefreshData(JobResult):
             f"{percent(limit)}; the store is up to date, so renew the list (--size writes one)"
         )
 
+    def runs_with_new_text(self) -> pd.DataFrame:
+        return self.history[self.history["new_tokens"] > 0]
+
     def summary(self) -> dict[str, Any]:
         last = self.history.iloc[-1:].to_dict("records")[0]
         return self.profile.summary() | {
@@ -73,12 +77,15 @@ class RefreshData(JobResult):
             "changed": bool(self.work),
             "work": dataclasses.asdict(self.work) | {"notes": self.notes},
             "last_change": last | {"oov_rate": self.oov_rate},
+            "last_new_text": self.runs_with_new_text().iloc[-1:].to_dict("records")[0],
             "alarm": self.alarm(),
             "settings": self.settings,
         }
 
     def write_files(self, folder: str) -> None:
-        self.profile.write_files(folder)
+        export_word_counts(self.stored, join(folder, "words.parquet"))
+        self.profile.spectra.token.write(join(folder, "token.spc"))
+        self.profile.spectra.document.write(join(folder, "document.spc"))
         write_csv(self.changes, join(folder, "changes.csv"))
         write_csv(self.history, join(folder, "history.csv"))
         if self.vocabulary is not None:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-import pandas as pd
+from pyspark.sql import SparkSession
 
 from lnre_spark.analyses.entry import job
 from lnre_spark.analyses.refresh import report
-from lnre_spark.analyses.refresh.commit import Reading, commit
+from lnre_spark.analyses.refresh.commit import commit
 from lnre_spark.analyses.refresh.result import RefreshData
 from lnre_spark.analyses.refresh.settings import Settings
-from lnre_spark.analyses.result import progress
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.word_lists import listed_words
-from lnre_spark.errors import worded
+from lnre_spark.engine.scratch import Scratch
+from lnre_spark.errors import InputError, worded
 from lnre_spark.files.paths import Location
+from lnre_spark.formats.sources import Source
 from lnre_spark.report import page
-from lnre_spark.store.changes import changed_words
+from lnre_spark.store.changes import read_changes
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.history import read_history
-from lnre_spark.store.publishing import check_table, publish
-from lnre_spark.vocabulary.selection import default_list
+from lnre_spark.store.oov import ListInUse
+from lnre_spark.store.publishing import check_replaceable, check_table, publish
+from lnre_spark.store.stored import StoredCorpus, is_store
 
 
 class Refresh(RefreshData):
@@ -43,46 +45,46 @@ def refresh(corpus: Corpus | Location, settings: Settings) -> Refresh:
     scratch
         As for `Corpus`.
     """
-    reading = Reading.of(corpus, settings.spark, settings.scratch, settings.corpus_options)
-    size, out_table = settings.size, settings.out_table
-    listed = None if settings.vocab is None else listed_words(settings.vocab, "--vocab", None)
+    spark, text, scratch = _unopened(corpus, settings)
+    folder, size, out_table = StoreFolder(settings.store), settings.size, settings.out_table
+    in_use = None
+    if settings.vocab is not None:
+        in_use = ListInUse(listed_words(settings.vocab, "--vocab", None), is_replaced=bool(size))
     if out_table:
-        check_table(reading.spark, out_table)
-    folder = StoreFolder(settings.store)
-    stored, work, sizes, result = commit(reading, folder, listed, settings.at)
+        check_table(spark, out_table)
+        check_replaceable(spark, out_table, folder)
+    manifest, found = commit(spark, text, folder, scratch, in_use, settings)
 
-    progress.info("Comparing with the earlier text")
-    changes = changed_words(stored.totals, sizes)
-    past = read_history(folder, stored.manifest).to_pandas()
-    notes = list(work.notes)
+    notes = list(found.work.notes)
     if out_table:
-        notes += publish(result.words, out_table, folder)
-    fresh = None
-    if size:
-        progress.info("Choosing a fresh list")
-        fresh = tuple(default_list(stored, size))
-        if len(fresh) < size:
-            notes.append(
-                f"vocab.txt has all {len(fresh):,} words so far, fewer than --size {size:,}."
-            )
-    oov_rate, recorded = sizes.oov_rate, past["oov_rate"].iloc[-1]
-    renewed = fresh and listed is not None and set(listed.to_pylist()) == set(fresh)
-    if renewed and not work and pd.notna(recorded):
-        oov_rate = float(recorded)  # a retry, after the first try's list replaced the one in use
-
-    given = {
-        "corpus": stored.manifest.corpus,
-        "store": folder.location,
-        "max_oov": settings.oov_limit,
-    }
+        notes += publish(found.profile.words, out_table, folder)
+    if size and found.fresh_list is not None and (length := len(found.fresh_list)) < size:
+        notes.append(f"vocab.txt has all {length:,} words so far, fewer than --size {size:,}.")
+    given = {"corpus": manifest.corpus, "store": folder.location, "max_oov": settings.oov_limit}
     return Refresh(
-        profile=result,
-        stored=stored,
-        work=work,
-        changes=changes,
-        history=past,
-        oov_rate=oov_rate,
-        vocabulary=fresh,
+        profile=found.profile,
+        stored=StoredCorpus(spark, folder, manifest, scratch),
+        work=found.work,
+        changes=read_changes(folder, manifest).to_pandas(),
+        history=read_history(folder, manifest).to_pandas(),
+        oov_rate=found.oov_rate,
+        vocabulary=found.fresh_list,
         notes=[worded(note) for note in notes],
-        settings=result.settings | settings.recorded() | given,
+        settings=found.profile.settings | settings.recorded() | given,
     )
+
+
+def _unopened(
+    corpus: Corpus | Location, settings: Settings
+) -> tuple[SparkSession, Source | Location, Scratch]:
+    """What a `Corpus` is made from. Making one would open every file."""
+    if isinstance(corpus, StoredCorpus) or (not isinstance(corpus, Corpus) and is_store(corpus)):
+        raise InputError("the corpus is itself a store; give the text, and the store as --store")
+    given = settings.scratch
+    scratch = given if isinstance(given, Scratch) else Scratch(given)
+    if isinstance(corpus, Corpus):
+        return corpus.spark, corpus.origin, scratch if given else corpus.scratch
+    spark = settings.spark or SparkSession.getActiveSession()
+    if spark is None:
+        raise InputError("no Spark session is active; pass one as spark=")
+    return spark, corpus, scratch

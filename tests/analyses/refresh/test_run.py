@@ -9,8 +9,14 @@ from lnre_spark.analyses.vocab.run import vocab
 from lnre_spark.cli.main import task
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.errors import InputError
+from lnre_spark.store import update
+from lnre_spark.store.counting import count_part
+from lnre_spark.text.tokenizer import Tokenizer
+from lnre_spark.text.tokenizers.words import Words
 from tests import plain
-from tests.store.helpers import make_unreadable, row, write
+from tests.store.helpers import make_unreadable, row, word_counts, write
+
+KEEPS_CASE = Tokenizer(keep_case=True)
 
 
 def counts_of(table):
@@ -106,6 +112,69 @@ def test_the_alarm_outlasts_a_retry_that_sees_the_fresh_list(spark, tmp_path):
     published = set(map(tuple, spark.table("refresh_test_words").collect()))
     spark.sql("drop table refresh_test_words")
     assert published == {("a", 3, 2), ("b", 1, 1), ("c", 3, 1)}
+
+
+@pytest.mark.slow
+def test_the_alarm_stays_until_new_text_passes_or_the_list_changes(spark, tmp_path, monkeypatch):
+    corpus = tmp_path / "corpus"
+    old, odd = [row("a b a", 1, "x"), row("b", 2, "x")], [row("a c c c", 3, "x")]
+
+    def run(words=("A", "b")):
+        return refresh(corpus, store=tmp_path / "store", spark=spark, vocab=words, max_oov=0.5)
+
+    def compact():
+        for path in list(corpus.iterdir()):
+            path.unlink()
+        write(corpus / "all.parquet", *old, *odd)
+
+    write(corpus / "a.parquet", *old)
+    assert not run().alarm()
+    write(corpus / "b.parquet", *odd)
+    first = run()
+    assert first.oov_rate == 0.75 and first.changes["word"].tolist() == ["c"]
+    for disturb in (
+        (corpus / "a.parquet").touch,
+        lambda: (corpus / "a.parquet").rename(corpus / "z.parquet"),
+        compact,
+        lambda: monkeypatch.setattr(Words, "fingerprint", lambda _: "other rules"),
+        lambda: write(corpus / "all.parquet", row("a b a", 1, "renamed"), *odd),
+        lambda: write(corpus / "all.parquet", row("a b a", 1, "renamed")),
+    ):
+        disturb()
+        result = run()
+        assert result.work and result.history["new_tokens"].iloc[-1] == 0
+        assert result.alarm() == first.alarm() and result.changes.equals(first.changes)
+    assert "the latest came on" in result.lines()[0]
+    assert run(["a", "c"]).oov_rate == 0 and run().alarm()
+    write(corpus / "c.parquet", row("a a b d", 4, "x"))
+    assert run().oov_rate == 0.25
+
+
+def test_new_rules_recount_all_text_and_find_only_what_is_new(spark, tmp_path, monkeypatch):
+    corpus, store = tmp_path / "corpus", tmp_path / "store"
+    write(corpus / "a.parquet", row("Old text", 1))
+    write(corpus / "b.parquet", row("Touched text", 2))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Words, "fingerprint", lambda _: "rules that kept the case")
+        earlier.setattr(update, "count_part", lambda rows, _: count_part(rows, KEEPS_CASE))
+        refresh(corpus, store=store, spark=spark)
+    (corpus / "b.parquet").touch()
+    write(corpus / "c.parquet", row("fresh text", 3))
+    result = refresh(corpus, store=store, spark=spark, vocab=["Text"])
+    assert "All text was counted again" in result.notes[0]
+    assert set(word_counts(store)) == {"old", "touched", "fresh", "text"}
+    columns = ["tokens", "new_tokens", "new_types", "lost_types"]
+    assert result.history[columns].to_numpy().tolist() == [[4, 4, 3, 0], [6, 2, 1, 0]]
+    assert result.oov_rate == 0.5 and result.changes["word"].tolist() == ["fresh"]
+
+
+@pytest.mark.slow
+def test_a_list_for_ready_tokens_is_taken_as_it_is_although_no_file_is_opened(spark, tmp_path):
+    write(tmp_path / "corpus/a.parquet", row("New York,New York,york,1984"))
+    options = {"text": "split(text, ',')", "store": tmp_path / "store", "spark": spark}
+    refresh(tmp_path / "corpus", **options)
+    make_unreadable(tmp_path / "corpus/a.parquet")
+    assert refresh(tmp_path / "corpus", vocab=["New York", "1984"], **options).oov_rate == 0.25
 
 
 @pytest.mark.slow

@@ -1,0 +1,63 @@
+"""From documents to the rows of a part."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.documents import with_buckets
+from lnre_spark.engine.blocks import Batches
+from lnre_spark.store.slice_counts import LABELS, PART_SCHEMA, SLICE, SliceCounts
+from lnre_spark.store.units import UNIT
+from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.slice_names import slice_values
+from lnre_spark.text.tokenizer import Tokenizer
+
+
+def count_part(documents: DataFrame, tokenizer: Tokenizer) -> DataFrame:
+    """`documents` have a `UNIT`."""
+    rules = Rules(tokenizer, 1)
+
+    def count(batches: Batches) -> Batches:
+        from lnre_spark.text.ngrams.counting import encoded_texts
+
+        for text in encoded_texts(one_unit_each(batches), rules, LABELS.names):
+            for counts in _slice_counts(text.totals(), text.word_tables()):
+                yield counts.as_row()
+
+    unit = F.col(UNIT).alias("unit")
+    texts = with_buckets(documents).select("text", "document_hash", unit, *SLICE)
+    return texts.mapInArrow(count, PART_SCHEMA)
+
+
+def one_unit_each(batches: Iterable[pa.RecordBatch]) -> Batches:
+    """Dropped tokens are counted by batch, and must leave the store with their own unit."""
+    for batch in batches:
+        units = batch.column("unit").to_numpy()
+        _, firsts, lengths = np.unique(units, return_index=True, return_counts=True)
+        stretches = np.count_nonzero(np.diff(units)) + 1
+        if stretches > len(firsts):
+            batch = batch.take(np.argsort(units, kind="stable"))
+            firsts = np.cumsum(lengths) - lengths
+        yield from map(batch.slice, firsts, lengths)
+
+
+def _slice_counts(totals: Grams, tables: Iterable[Grams]) -> Iterator[SliceCounts]:
+    """Each of `tables` holds whole slices, in order. Those without a word come last."""
+    labels = pa.record_batch(slice_values(totals.names(escaped=False), LABELS), schema=LABELS)
+
+    def of_slices(chosen: np.ndarray, rows: np.ndarray, words: Grams) -> SliceCounts:
+        numbers = {name: values[chosen] for name, values in totals.values.items()}
+        return SliceCounts(labels.filter(pa.array(chosen)), numbers, rows[chosen], words)
+
+    for table in tables:
+        slices = np.ascontiguousarray(table.ids[:, 1])
+        rows = np.diff(np.searchsorted(slices, np.arange(len(totals) + 1, dtype=np.int32)))
+        words = table.columns(0, 1)
+        if len(words):
+            yield of_slices(rows > 0, rows, words)
+    if (is_wordless := totals["tokens"] == 0).any():
+        yield of_slices(is_wordless, np.zeros_like(rows), words.take(np.arange(0)))

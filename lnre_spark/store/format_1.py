@@ -1,0 +1,127 @@
+"""Reading the first release's stores, whose parts and totals have a row per word."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from lnre_spark.engine.blocks import Batches
+from lnre_spark.errors import InputError
+from lnre_spark.formats.columns import text_column, trimmed
+from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.manifest import Manifest
+from lnre_spark.store.parts import IS_CHOSEN, STORED, Parts
+from lnre_spark.store.slice_counts import BUCKET, SliceCounts
+from lnre_spark.text.ngrams.grams import BITS, Grams, sum_by
+from lnre_spark.text.slice_names import name_slices
+
+# The column `witness` holds bits of a document's hash. Its lowest eight are today's `BITS`.
+_PART = (
+    "word string, tally byte, tf long, df long, witness int, "
+    f"unit long, date date, source string, {BUCKET} int"
+)
+_TOTALS = (
+    "word string, tally byte, tf long, df long, witness int, tf_10 long, df_10 long, "
+    "witness_10 int, tf_1 long, df_1 long, witness_1 int, tf_before long, tf_new long"
+)
+_NO_SLICE = "0L unit", "cast(null as date) date", "cast(null as string) source", f"true {IS_CHOSEN}"
+_ROWS_AT_ONCE = 1 << 20
+
+
+class Tally(IntEnum):
+    """What a row's `tf` counts. Only the first kind has a word."""
+
+    tokens = 0
+    documents = 1
+    empty_documents = 2
+    dropped_tokens = 3
+    unsplit_excess = 4
+
+
+class RowParts(Parts):
+    """`frame` has a row per word and slice."""
+
+    def _stored(self) -> tuple[DataFrame, Sequence[str]]:
+        return self.slices(), ["word", "tally", "tf", "df", "witness"]
+
+    @staticmethod
+    def _read(spark: SparkSession, folder: StoreFolder, names: Sequence[str]) -> DataFrame:
+        # Sources may have outer spaces, which a corpus drops.
+        return folder.read(spark, _PART, *names).withColumn("source", trimmed(F.col("source")))
+
+    @staticmethod
+    def _decode(batches: Batches) -> Iterator[SliceCounts]:
+        held: list[pa.RecordBatch] = []
+        rows = 0
+        for batch in batches:
+            held.append(batch)
+            rows += len(batch)
+            if rows >= _ROWS_AT_ONCE:
+                yield _slice_counts(pa.Table.from_batches(held))
+                held, rows = [], 0
+        if rows:
+            yield _slice_counts(pa.Table.from_batches(held))
+
+
+def has_ready_tokens(spark: SparkSession, manifest: Manifest) -> bool:
+    """By the columns' types, which end the manifest's `columns`."""
+    try:
+        rows = spark.createDataFrame([], manifest.columns.rpartition(": ")[2])
+        return text_column(rows, manifest.options.text)[1] > 0
+    except (InputError, PySparkException):  # names that were not quoted, or a user's function
+        return False
+
+
+def whole_counts(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> Parts:
+    """The totals, in three buckets: 0, 1 for the rest of the first ten, and 10 for all others."""
+    thirds = (
+        "struct(tf_1 tf, df_1 df, witness_1 witness, 0 bucket)",
+        "struct(tf_10 - tf_1 tf, df_10 - df_1 df, witness_10 ^ witness_1 witness, 1 bucket)",
+        "struct(tf - tf_10 tf, df - df_10 df, witness ^ witness_10 witness, 10 bucket)",
+    )
+    rows = _totals(spark, folder, manifest).selectExpr(
+        "word", "tally", f"inline(array({', '.join(thirds)}))", *_NO_SLICE
+    )
+    return RowParts(rows.where("tf != 0").withColumnRenamed("bucket", BUCKET))
+
+
+def last_change(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> DataFrame:
+    """`word`, `tf_before` and `tf_new`."""
+    words = _totals(spark, folder, manifest).where(F.col("tally") == Tally.tokens.value)
+    return words.select("word", "tf_before", "tf_new")
+
+
+def new_text(change: DataFrame) -> Parts:
+    """The new text of a `last_change`, of which only `tf` is known."""
+    unknown = "0Y tally", "0L df", "0 witness", f"0 {BUCKET}", *_NO_SLICE
+    return RowParts(change.where("tf_new > 0").selectExpr("word", "tf_new tf", *unknown))
+
+
+def _totals(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> DataFrame:
+    assert manifest.totals is not None
+    return folder.read(spark, _TOTALS, manifest.totals)
+
+
+def _slice_counts(table: pa.Table) -> SliceCounts:
+    from lnre_spark.text.ngrams.spellings import joined_words
+
+    word, *numbers = table[STORED].combine_chunks().flatten()
+    tally, tf, df, bits = (each.to_numpy() for each in numbers)
+    labels = table.drop([STORED])
+    names, slices = name_slices(labels, len(table))
+    examples = np.empty(len(names), np.int64)
+    examples[slices] = np.arange(len(table))
+    totals = {
+        kind.name: sum_by(slices, np.where(tally == kind, tf, 0), len(names)) for kind in Tally
+    }
+
+    spelt, is_word = word.fill_null("").dictionary_encode(), tally == Tally.tokens
+    values = {"tf": tf, "df": df, BITS: bits.astype(np.uint8)}
+    words = Grams(joined_words(spelt.dictionary), spelt.indices.to_numpy()[:, None], values)
+    words, starts = words.take(np.flatnonzero(is_word)).sorted_by(slices[is_word], len(names))
+    (distinct,) = labels.take(examples).combine_chunks().to_batches()
+    return SliceCounts(distinct, totals, np.diff(starts), words)

@@ -1,0 +1,111 @@
+"""Telling new text from text that was only moved, as when files are compacted or appended to.
+
+Counts that came and counts that went are compared slice by slice, in two exchanges:
+
+1. A slice that only gained has its gain as a candidate, and one that only lost has its loss. If it
+   did both, text was replaced: all that came is a candidate, and all that went is a loss.
+2. A candidate is new unless it equals another slice's loss, as when a folder `source=a` is renamed.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from lnre_spark.corpus.counts import Counts
+from lnre_spark.corpus.counts import Parts as CountedTables
+from lnre_spark.corpus.partial import COUNTS, TOTALS
+from lnre_spark.engine.blocks import Batches, Tables
+from lnre_spark.engine.exchange import for_each_partition
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.store.parts import Parts
+from lnre_spark.store.slice_counts import LABELS, PART_SCHEMA, SLICE, TOTAL_NAMES, SliceCounts
+from lnre_spark.text.ngrams.grams import BITS, Grams, Key, sum_by
+from lnre_spark.text.strings import spelling
+
+_CAME, _WENT = "came", "went"
+_BY_SLICE = Key(1, 2)
+
+
+def new_text(came: Parts, went: Parts, partitions: Partitions, is_recount: bool) -> DataFrame:
+    """The rows of a part that has only `tf`.
+
+    In a recount the two sides were read under different rules, so a slice with as many documents
+    as before is taken to be the same, whatever its words.
+    """
+    sides = [_by_slice(came, _CAME, partitions), _by_slice(went, _WENT, partitions)]
+
+    def compare(_: int, tables: Tables) -> Iterator[Message]:
+        if COUNTS not in tables:
+            return
+        words = tables[COUNTS]
+        if is_recount:
+            words = words.where(_has_other_documents(tables[TOTALS], words))
+        for table in _candidates_and_losses(words):
+            yield from partitions.deal(COUNTS, table)
+
+    signed = for_each_partition(sides, partitions, compare, [COUNTS], summed=[COUNTS, TOTALS])
+    return Counts(signed, partitions).map(_gains_as_part, PART_SCHEMA, COUNTS)
+
+
+def _by_slice(parts: Parts, side: str, partitions: Partitions) -> DataFrame:
+    """Tokens and documents, as the value `side`, to the partition of their slice."""
+
+    def on_side(table: Grams, values: np.ndarray) -> Grams:
+        nothing = dict.fromkeys((_CAME, _WENT), np.zeros_like(values))
+        return table.with_values(**nothing | {side: values})
+
+    def deal(counts: SliceCounts) -> Iterator[Message]:
+        labels = pa.Table.from_batches([counts.labels])
+        words, totals = counts.words_by(labels), counts.totals_by(labels)
+        yield from partitions.deal(COUNTS, on_side(words, words["tf"]), _BY_SLICE)
+        documents = totals["documents"] + totals["empty_documents"]
+        yield from partitions.deal(TOTALS, on_side(totals, documents))
+
+    return parts.map_to_blocks(deal, {name: F.col(name) for name in SLICE}, [COUNTS, TOTALS])
+
+
+def _has_other_documents(totals: Grams, words: Grams) -> np.ndarray:
+    gained = sum_by(totals.ids[:, 0], totals[_CAME] - totals[_WENT], len(totals.words))
+    return gained[words.ids[:, 1]] != 0
+
+
+def _candidates_and_losses(words: Grams) -> Iterator[Grams]:
+    """The `tf` of a loss is negative."""
+    distinct, slices = words.with_values().summed(first=1)
+    came, went = words[_CAME], words[_WENT]
+    rose, fell = (
+        np.bincount(slices[rows], minlength=len(distinct)) > 0
+        for rows in (came > went, came < went)
+    )
+    unchanged = np.where((rose & fell)[slices], 0, np.minimum(came, went))
+    for tf, sign in ((came - unchanged, 1), (went - unchanged, -1)):
+        if (rows := tf > 0).any():
+            table = _named_by_checksum(words.with_values(tf=tf).where(rows))
+            yield table.with_values(tf=sign * table["tf"])
+
+
+def _named_by_checksum(words: Grams) -> Grams:
+    """Slices with the same counts get the same name, and so a loss cancels its equal."""
+    from lnre_spark.text.ngrams.spellings import hash_words, joined_words
+
+    hashes = hash_words(*spelling(words.words)).astype(np.int64)
+    terms = words.with_values(checksum=hashes[words.ids[:, 0]] * words["tf"])
+    checksums, slices = terms.summed(first=1)
+    names = pa.array(checksums["checksum"]).cast(pa.string())
+    ids = np.column_stack([words.ids[:, 0] + len(names), slices]).astype(np.int32)
+    return Grams(joined_words(names, words.words), ids, words.values)
+
+
+def _gains_as_part(tables: CountedTables) -> Batches:
+    no_slice = pa.RecordBatch.from_pylist([{"unit": 0, "document_bucket": 0}], LABELS)
+    for *_, table in tables:
+        words, _ = table.where(table["tf"] > 0).summed(last=1)
+        if len(words):
+            unknown = np.zeros(len(words), np.uint8)
+            words.values.update({"df": unknown, BITS: unknown})
+            totals = dict.fromkeys(TOTAL_NAMES, np.zeros(1, np.int64))
+            totals["tokens"] = words["tf"].sum(keepdims=True)
+            yield SliceCounts(no_slice, totals, np.array([len(words)]), words).as_row()

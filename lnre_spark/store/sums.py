@@ -1,0 +1,151 @@
+"""Running sums over all parts, a row per word, so that no run has to read the parts again.
+
+They are blocks as the exchange makes them, and only a cache: if they are of another `layout`, the
+parts are added up in their place.
+"""
+
+import functools
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+
+from lnre_spark.corpus.partial import COUNTS, SAMPLES, TOTALS, Counter, of_sample
+from lnre_spark.engine.blocks import Tables, block_schema
+from lnre_spark.engine.exchange import for_each_partition
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.summaries import added_up, collect_summaries
+from lnre_spark.store import changes
+from lnre_spark.store.changes import Comparison
+from lnre_spark.store.dealing import dealt_counts
+from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.manifest import Manifest
+from lnre_spark.store.parts import Parts
+from lnre_spark.store.slice_counts import SliceCounts
+from lnre_spark.text.ngrams.blocks import to_block
+from lnre_spark.text.ngrams.grams import BITS, Grams, sum_by
+from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.tokenizer import Tokenizer
+from lnre_spark.version import __version__
+
+_WORDS = [COUNTS, *(of_sample(COUNTS, percent) for percent in SAMPLES)]
+TABLES = [*_WORDS, TOTALS, *(of_sample(TOTALS, percent) for percent in SAMPLES)]
+# Only on the way to the next sums: what each word's tf has gained, and its tf in the new text.
+GAINED, NEW_TEXT = "gained", "new_text"
+
+_SIZES = "sizes"
+_MERGES = {_SIZES: added_up(), **changes.MERGES}
+
+
+class Sizes(NamedTuple):
+    tokens: int = 0
+    types: int = 0
+    new_types: int = 0
+    lost_types: int = 0
+    changed_types: int = 0
+
+
+@functools.cache
+def layout() -> str:
+    """Changes with the wire format, and with the hash that gives a word its partition."""
+    words = pa.array(["é" * length for length in range(1, 40)])
+    table = Grams.of_words(words, tf=np.arange(len(words)) ** 7)
+    digest = hashlib.sha256(repr([__version__, TABLES, BITS]).encode())
+    for _, partition, rows, _ in Partitions(7).deal(COUNTS, table):
+        assert isinstance(rows, Grams)
+        digest.update(bytes([partition]) + to_block(rows))
+    return digest.hexdigest()[:16]
+
+
+def are_usable(manifest: Manifest) -> bool:
+    return manifest.sums is not None and manifest.sums_layout == layout()
+
+
+def partitions_for(rows: int, base: Manifest) -> Partitions:
+    """Those of `base` until it has far outgrown them, as new ones mean reading all parts."""
+    needed = Partitions.holding(rows)
+    if are_usable(base) and needed.count <= 2 * base.sums_partitions:
+        return Partitions(base.sums_partitions)
+    return needed
+
+
+def read(spark: SparkSession, folder: StoreFolder, name: str) -> DataFrame:
+    return folder.read(spark, block_schema(TABLES), name)
+
+
+def terms(
+    parts: Parts, partitions: Partitions, sign: int = 1, also_as: Sequence[str] = ()
+) -> DataFrame:
+    """The counts of `parts`, to be added or taken away. Their tf is sent `also_as` these tables."""
+    counter = Counter(Rules(Tokenizer("whitespace"), 1), partitions, with_samples=True)
+
+    def deal(counts: SliceCounts) -> Iterator[Message]:
+        for message in dealt_counts(counts, counter):
+            rows = message.rows
+            assert isinstance(rows, Grams)
+            # Bits are combined by exclusive or, which undoes itself.
+            rows = rows.with_values(
+                **{
+                    name: each if name == BITS else sign * each
+                    for name, each in rows.values.items()
+                }
+            )
+            yield message._replace(rows=rows)
+            for name in also_as if message.name == COUNTS else ():
+                yield message._replace(name=name, rows=rows.with_values(tf=rows["tf"]))
+
+    return parts.map_to_blocks(deal, {}, [*TABLES, *also_as])
+
+
+def write(
+    folder: StoreFolder,
+    name: str,
+    all_terms: Sequence[DataFrame],
+    partitions: Partitions,
+    comparison: Comparison,
+) -> tuple[Sizes, pa.Table]:
+    """Add up `terms` and earlier sums. Returns what was written, and the `changes.SCHEMA`."""
+
+    def step(partition: int, tables: Tables) -> Iterator[Message]:
+        for title in filter(tables.__contains__, TABLES):
+            table = tables[title]
+            if title in _WORDS:
+                table = table.where(table["tf"] != 0)
+            if len(table):
+                yield Message(title, partition, table)
+        if COUNTS in tables:
+            yield from _summaries(tables, comparison)
+
+    names = [*TABLES, *_MERGES]
+    folder.write_blocks(for_each_partition(all_terms, partitions, step, names, TABLES), name)
+    written = folder.read(all_terms[0].sparkSession, block_schema(list(_MERGES)), name)
+    found = collect_summaries(written, _MERGES, partitions)
+    sizes = found[_SIZES].values if _SIZES in found else {}
+    return Sizes(**{title: int(each[0]) for title, each in sizes.items()}), comparison.table(found)
+
+
+def _summaries(tables: Tables, comparison: Comparison) -> Iterator[Message]:
+    words = tables[COUNTS]
+
+    def tf_in(name: str) -> np.ndarray:
+        if name not in tables:
+            return np.zeros(len(words), np.int64)
+        by_id = sum_by(tables[name].ids[:, 0], tables[name]["tf"], len(words.words))
+        return by_id[words.ids[:, 0]]
+
+    tf, gained = words["tf"], tf_in(GAINED)
+    sizes = Sizes(
+        tokens=tf.sum(),
+        types=np.count_nonzero(tf),
+        new_types=np.count_nonzero((tf == gained) & (tf > 0)),
+        lost_types=np.count_nonzero(tf == 0),
+        changed_types=np.count_nonzero(gained),
+    )
+    numbers = {name: np.array([value], np.int64) for name, value in sizes._asdict().items()}
+    yield Message(_SIZES, 0, Grams.of_numbers(**numbers))
+    yield from comparison.candidates(
+        words.with_values(tf_before=tf - gained, tf_new=tf_in(NEW_TEXT))
+    )
