@@ -55,11 +55,11 @@ def mark_copies_within(corpus: Corpus, is_test: Column) -> tuple[Corpus, int]:
     return _marked(corpus, _sides(documents, _of_text, is_test), _of_text)
 
 
-def mark_copies_of(test: Corpus, corpus: Corpus) -> tuple[Corpus, int]:
+def mark_copies_of(test: Corpus, corpus: Corpus, is_test: Column) -> tuple[Corpus, int]:
     """The same, for the documents of another corpus."""
     fingerprint = _fingerprint_for(corpus, test)
     ours = _sides(corpus.documents(), fingerprint, F.lit(False))
-    theirs = _sides(test.documents(), fingerprint, F.lit(True))
+    theirs = _sides(with_buckets(test.documents()).where(is_test), fingerprint, F.lit(True))
     return _marked(corpus, ours.union(theirs), fingerprint)
 
 

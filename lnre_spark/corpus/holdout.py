@@ -12,12 +12,16 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus import copies
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.documents import BUCKETS, with_buckets
-from lnre_spark.corpus.sizes import NO_DAY, day_column, day_number, sizes_of, to_date
+from lnre_spark.corpus.documents import BUCKETS, is_blank, with_buckets
+from lnre_spark.corpus.sizes import NO_DAY, Sizes, day_column, day_number, measure, to_date
 from lnre_spark.corpus.timeline import Clock
 from lnre_spark.errors import InputError, no_words, worded
 from lnre_spark.files.paths import Location
 from lnre_spark.settings.kinds import parse_date
+
+
+class NothingToHoldOut(InputError):
+    """A test text would leave no text for training."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,8 @@ class Holdout:
     is_default: bool = False
     copies: int | None = 0
     _is_marked: bool = False  # the documents have `IS_COPY`
-    _sizes: pd.DataFrame | None = None  # of the corpus, if they are known
+    _part: Column | None = None  # of another corpus, if not all of it is test text
+    _sizes: Sizes | None = None  # of the corpus without its copies, if they are known
 
     @classmethod
     def choose(
@@ -54,37 +59,42 @@ class Holdout:
         test: Corpus | DataFrame | Location | None = None,
         test_from: datetime.date | str | int | None = None,
         *,
-        sizes: pd.DataFrame | None = None,
+        sizes: Sizes | None = None,
         trains: bool = True,
     ) -> Holdout:
         """`test`, the documents from `test_from` on, the newest 5%, or else 5% of the documents.
 
-        Without `test` this needs the `sizes_of` the corpus. A job that `trains` nothing is spared
-        the search for copies.
+        Without `test` this needs the `sizes` that `measure_in_order` gives. A job that `trains`
+        nothing is spared the search for copies.
         """
         if test is not None:
             holdout = cls(corpus, corpus.companion(test))
         else:
-            sizes = sizes_of(corpus) if sizes is None else sizes
+            sizes = measure_in_order(corpus) if sizes is None else sizes
             holdout = cls._within(corpus, test_from, sizes)
         return holdout._without_copies() if trains else holdout
 
     @classmethod
+    def of_part(cls, corpus: Corpus, other: Corpus, part: Column) -> Holdout:
+        """Some documents of a text that the user gave for another purpose, such as a target."""
+        return cls(corpus, other, is_default=True, _part=part)._without_copies()
+
+    @classmethod
     def _within(
-        cls, corpus: Corpus, test_from: datetime.date | str | int | None, sizes: pd.DataFrame
+        cls, corpus: Corpus, test_from: datetime.date | str | int | None, sizes: Sizes
     ) -> Holdout:
-        if sizes["tokens"].sum() == 0:
+        if sizes.table.empty:
             raise no_words(corpus.name)
         if test_from is not None:
             start = parse_date(test_from, "--test-from")
-            _check_period(start, sizes)
+            _check_period(start, sizes.table)
             return cls(corpus, corpus, start, _sizes=sizes)
-        clock = Clock.of(sizes)
+        clock = Clock.of(sizes.table)
         if clock.dated and (day := clock.start_of_held_out()) is not None:
             return cls(corpus, corpus, to_date(day), is_default=True, _sizes=sizes)
-        if (time := Clock.of(sizes, by_date=False).start_of_held_out()) is not None:
+        if (time := Clock.of(sizes.table, by_date=False).start_of_held_out()) is not None:
             return cls(corpus, corpus, percentiles=BUCKETS - time, is_default=True, _sizes=sizes)
-        raise InputError(
+        raise NothingToHoldOut(
             f"{corpus.name} has too few documents to hold some out; give --test a text"
         )
 
@@ -99,16 +109,17 @@ class Holdout:
         if not self.is_separate:
             corpus, whole = copies.mark_copies_within(corpus, self.is_test)
         else:
-            if given.id:
+            if given.id and not self.is_default:
                 corpus, in_part = copies.without_rows_of(self.test_corpus, corpus)
-            corpus, whole = copies.mark_copies_of(self.test_corpus, corpus)
+            corpus, whole = copies.mark_copies_of(self.test_corpus, corpus, self.is_test)
         if not in_part + whole:
             return self
         found = replace(
             self, corpus=corpus, copies=in_part + whole, _is_marked=whole > 0, _sizes=None
         )
-        if not found.training_sizes["tokens"].sum():
-            raise InputError(
+        training = found.training_documents()
+        if training.where(~is_blank(training)).isEmpty():
+            raise NothingToHoldOut(
                 f"every document of {corpus.name} is also in the test text, so none is left for "
                 "training; give --test a text that is not part of it"
             )
@@ -124,7 +135,7 @@ class Holdout:
             return day_column() >= day_number(self.start)
         if self.percentiles:
             return F.col("document_bucket") < self.percentiles
-        return F.lit(True)
+        return F.lit(True) if self._part is None else self._part
 
     @property
     def is_copy(self) -> Column:
@@ -153,16 +164,24 @@ class Holdout:
         return with_buckets(self.test_corpus.documents()).where(self.is_test)
 
     @cached_property
+    def measured(self) -> Sizes:
+        """Of the corpus without its copies."""
+        where = ~self.is_copy if self._is_marked else None
+        sizes = self._sizes or measure(self.corpus, where, all_buckets=self.percentiles > 0)
+        if _lacks_order(sizes.table[~self._is_test_row(sizes.table)]):
+            return measure(self.corpus, where, all_buckets=True)
+        return sizes
+
+    @property
     def sizes(self) -> pd.DataFrame:
-        """The `sizes_of` the corpus, with the columns `is_test` and `is_training`."""
-        if self._sizes is None:
-            sizes = sizes_of(self.corpus, tested=self._is_own_test, is_training=self.is_training)
-            return sizes.rename(columns={"tested": "is_test"})  # a name that counting reserves
+        """The table of those, with the columns `is_test` and `is_training`."""
+        is_test = self._is_test_row(self.measured.table)
+        return self.measured.table.assign(is_test=is_test, is_training=~is_test)
+
+    def _is_test_row(self, sizes: pd.DataFrame) -> pd.Series:
         if self.start is not None:
-            is_test = self._sizes["day"] >= day_number(self.start)
-        else:
-            is_test = self._sizes["bucket"] < self.percentiles
-        return self._sizes.assign(is_test=is_test, is_training=~is_test)
+            return sizes["day"] >= day_number(self.start)
+        return sizes["bucket"].between(0, self.percentiles - 1)
 
     @property
     def training_sizes(self) -> pd.DataFrame:
@@ -188,8 +207,21 @@ class Holdout:
         return "documents drawn at random" if self.percentiles else self.test_corpus.name
 
 
+def measure_in_order(corpus: Corpus) -> Sizes:
+    """Sizes from which the newest text can be told: by date if possible, or else at random."""
+    sizes = measure(corpus)
+    return measure(corpus, all_buckets=True) if _lacks_order(sizes.table) else sizes
+
+
+def _lacks_order(sizes: pd.DataFrame) -> bool:
+    if not (sizes["bucket"] < 0).any():
+        return False
+    clock = Clock.of(sizes)
+    return not clock.dated or clock.start_of_held_out() is None
+
+
 def _check_period(start: datetime.date, sizes: pd.DataFrame) -> None:
-    days = sizes.loc[(sizes["day"] != NO_DAY) & (sizes["tokens"] > 0), "day"]
+    days = sizes.loc[(sizes["day"] != NO_DAY), "day"]
     if days.empty:
         raise InputError(f"--test-from {start} needs dates, and there are none; see --date")
     if not days.min() < day_number(start) <= days.max():

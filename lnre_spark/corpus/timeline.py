@@ -11,9 +11,12 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.documents import BUCKETS
-from lnre_spark.corpus.sizes import NO_DAY, day_column
+from lnre_spark.corpus.sizes import NO_DAY, day_column, to_date
 
 HELD_OUT_PERCENT = 5
+
+_STRAY_SHARE, _FEWEST_DATES = 0.02, 10
+_STRAY_GAPS, _SHORTEST_STRAY_GAP = 10, 31
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,8 @@ class Clock:
     """The tokens and documents at each time, which is a day.
 
     Text with fewer than two dates is put in the order of its buckets instead, so that "the
-    newest text" is a random draw of documents.
+    newest text" is a random draw of documents. The `strays` are the documents outside the
+    `usual_range` of dates, which are taken to be from its first or last day.
     """
 
     dated: bool
@@ -29,21 +33,41 @@ class Clock:
     tokens: np.ndarray
     documents: np.ndarray
     timeless_tokens: int
+    strays: int = 0
 
     @classmethod
     def of(cls, sizes: pd.DataFrame, by_date: bool = True) -> Clock:
-        """From some rows of `sizes_of`."""
-        sizes = sizes[sizes["tokens"] > 0]
-        dated = by_date and sizes.loc[sizes["day"] != NO_DAY, "day"].nunique() > 1
-        times = sizes["day"] if dated else BUCKETS - 1 - sizes["bucket"]
+        """From some rows of a table of `Sizes`."""
+        is_dated = sizes["day"] != NO_DAY
+        dated = by_date and sizes.loc[is_dated, "day"].nunique() > 1
+        timeless = strays = 0
+        if dated:
+            timeless, sizes = int(sizes.loc[~is_dated, "tokens"].sum()), sizes[is_dated]
+            documents = sizes.groupby("day")["documents"].sum()
+            times = sizes["day"].clip(
+                *usual_range(documents.index.to_numpy(), documents.to_numpy())
+            )
+            strays = int(sizes.loc[times != sizes["day"], "documents"].sum())
+        else:
+            times = BUCKETS - 1 - sizes["bucket"]
         sums = sizes[["tokens", "documents"]].groupby(times).sum()
-        timeless = int(sums["tokens"].get(NO_DAY, 0))
-        sums = sums[sums.index != NO_DAY]
         amounts = sums["tokens"].to_numpy(), sums["documents"].to_numpy()
-        return cls(dated, sums.index.to_numpy(np.int64), *amounts, timeless)
+        return cls(dated, sums.index.to_numpy(np.int64), *amounts, timeless, strays)
 
     def column(self) -> Column:
-        return day_column() if self.dated else BUCKETS - 1 - F.col("document_bucket")
+        if not self.dated:
+            return BUCKETS - 1 - F.col("document_bucket")
+        first, last = F.lit(int(self.times[0])), F.lit(int(self.times[-1]))
+        day = F.least(F.greatest(day_column(), first), last)
+        return F.when(F.col("date").isNull(), NO_DAY).otherwise(day)
+
+    def notes(self) -> list[str]:
+        if not self.strays:
+            return []
+        return [
+            f"Documents dated far from all others: {self.strays:,}. They are taken to be from the "
+            f"nearer end of {to_date(self.times[0])} to {to_date(self.times[-1])}."
+        ]
 
     def start_of_newest(self, share: float, before: float = np.inf) -> int:
         """The latest time from which on, up to `before`, there is that share of the tokens."""
@@ -97,3 +121,25 @@ class Timeline:
         """For each period before `origin`, the share of their tokens that follows its middle."""
         tokens = self.tokens[:origin]
         return 1 - (tokens.cumsum() - tokens / 2) / tokens.sum()
+
+
+def usual_range(days: np.ndarray, documents: np.ndarray) -> tuple[int, int]:
+    """The first and last of the ascending `days`, but for a few documents beyond a long gap.
+
+    Ages are measured from the last day, and half-lives are tried as shares of the range, so one
+    mistyped year would upset both. A gap at the end is long at ten times any in the bulk of the
+    documents. Old text is often sparse, so a gap at the start must outlast all that follows.
+    """
+    first, last = 0, len(days) - 1
+    if len(days) >= _FEWEST_DATES:
+        few, so_far = max(1, _STRAY_SHARE * documents.sum()), documents.cumsum()
+        bulk_first = int(np.searchsorted(so_far, few, "right"))
+        bulk_last = int(np.searchsorted(so_far, so_far[-1] - few))
+        gaps = np.diff(days)
+        long = max(_STRAY_GAPS * gaps[bulk_first:bulk_last].max(initial=0), _SHORTEST_STRAY_GAP)
+        if bulk_first < bulk_last:
+            last = next((at for at in range(bulk_last, last) if gaps[at] > long), last)
+            for at in range(1, bulk_first + 1):
+                if gaps[at - 1] > max(long, days[last] - days[at]):
+                    first = at
+    return int(days[first]), int(days[last])

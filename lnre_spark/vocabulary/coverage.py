@@ -1,7 +1,7 @@
 """The exact OOV curves of many lists, in one Spark job.
 
-Each shard scores its words for every list and passes on the few that can be among the best.
-The lists are then put in order, a parcel of them per task, and only curves reach the driver.
+Each partition scores its words for every list, and nominates the few that can be among the best.
+Each list's nominees then meet in one task, which puts them in order. Only curves reach the driver.
 """
 
 from __future__ import annotations
@@ -10,26 +10,31 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from lnre_spark.vocabulary.blocks import Arrays, joined
+from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.exchange import for_each_partition
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.summaries import collect_summaries, unchanged
+from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 from lnre_spark.vocabulary.lists import Lists
-from lnre_spark.vocabulary.shards import Shard, places, summed
-from lnre_spark.vocabulary.table import WordTable, collect, for_each_key
+from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.word_counts import WordCounts, in_parts, places
 
-_WORDS_PER_PARCEL = 4_000_000
+_NOMINEES, _TESTED, _COVERED, _ENDS = "nominees", "tested", "covered", "ends"
+_NOMINEES_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
     """How many test tokens do these lists miss, cut at each of `sizes` (ascending)?
 
-    `groups` has, for each cell, the group of test text that it belongs to, or -1.
+    `groups` has, for each slice, the group of test text that it belongs to, or -1.
     """
 
     lists: Lists
@@ -37,7 +42,7 @@ class Question:
     groups: np.ndarray
 
     @property
-    def width(self) -> int:
+    def group_count(self) -> int:
         return int(self.groups.max()) + 1
 
 
@@ -48,10 +53,8 @@ class Coverage:
     ----------
     missed, tokens
         Test tokens: those missed, by list, size and group; and all, by group.
-    lengths
-        The words that each list has.
-    last_scores, last_words
-        Where each list ends at each size, list after list.
+    lengths, last_scores, last_words
+        By list and size: the words that the list has, and the last of them.
     """
 
     sizes: np.ndarray
@@ -59,16 +62,19 @@ class Coverage:
     tokens: np.ndarray
     lengths: np.ndarray
     last_scores: np.ndarray
-    last_words: pa.Array
+    last_words: np.ndarray
+
+    def place(self, size: int) -> int:
+        return self.sizes.tolist().index(size)
 
     def at(self, size: int) -> np.ndarray:
         """Missed tokens by list and group, at one of the `sizes`."""
-        return self.missed[:, self.sizes.tolist().index(size)]
+        return self.missed[:, self.place(size)]
 
     def end(self, number: int, size: int) -> tuple[float, str]:
         """The score and the spelling of a list's last word."""
-        at = number * len(self.sizes) + self.sizes.tolist().index(size)
-        return self.last_scores[at], self.last_words[at].as_py()
+        at = number, self.place(size)
+        return self.last_scores[at], self.last_words[at]
 
     def rates(self) -> np.ndarray:
         """OOV rates by list and size."""
@@ -78,117 +84,125 @@ class Coverage:
         return ratio(self.at(size)[number], self.tokens)
 
 
+class _Batch(NamedTuple):
+    """Some lists of one question, which are put in order in the same partition."""
+
+    question: int
+    lists: range
+
+
 def numbered(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """The labels of the chosen cells, renumbered from 0 in their order; -1 for other cells."""
+    """The labels of the chosen slices, renumbered from 0 in their order; -1 for other slices."""
     numbers = np.full(len(labels), -1)
     numbers[chosen] = np.unique(labels[chosen], return_inverse=True)[1]
     return numbers
 
 
 def groups_of(table: WordTable, held_out: np.ndarray) -> np.ndarray:
-    return numbered(table.cells["group"].to_numpy(), held_out)
+    return numbered(table.column("group"), held_out)
 
 
-def measure(table: WordTable, questions: Sequence[Question]) -> list[Coverage]:
-    plans = [(each, max(1, _WORDS_PER_PARCEL // int(each.sizes[-1]))) for each in questions]
-    owners = [n for n, (each, step) in enumerate(plans) for _ in range(0, len(each.lists), step)]
-    shapes = [(question.sizes, question.width) for question in questions]
-    shard_count = table.shard_count
-
-    def nominate(shard: Shard) -> Iterator[tuple[int, Arrays]]:
-        return enumerate(each for plan in plans for each in _parcels(*plan, shard, shard_count))
-
-    def cover(key: int, parcels: list[Arrays]) -> Iterator[tuple[int, Arrays]]:
-        yield key, _covered(parcels, *shapes[owners[key]])
-
-    answers = collect(for_each_key(table.ask(nominate), min(len(owners), shard_count), cover))
-    results = []
-    for number, question in enumerate(questions):
-        own = [answers[key][0] for key, owner in enumerate(owners) if owner == number]
-        held = question.groups >= 0
-        tokens = np.bincount(question.groups[held], table.cells["tokens"].to_numpy()[held])
-        covered = joined(own, "covered").reshape(len(question.lists), len(question.sizes), -1)
-        ends = joined(own, "last_scores"), joined(own, "last_words")
-        lengths = joined(own, "lengths")
-        results.append(Coverage(question.sizes, tokens - covered, tokens, lengths, *ends))
-    return results
-
-
-def depth_in_shard(size: int, shard_count: int) -> int:
-    """The most that one shard holds of any `size` words, but for a chance below 1e-15."""
-    mean = size / shard_count
+def most_in_partition(size: int, partitions: int) -> int:
+    """The most that one partition holds of any `size` words, but for a chance below 1e-15."""
+    mean = size / partitions
     return min(size, math.ceil(mean + 9 * math.sqrt(mean) + 32))
 
 
-def best_rows(scores: np.ndarray, depth: int) -> np.ndarray:
-    """The rows of the `depth` best scores above zero, unordered. Of equal ones, the first."""
-    rows = np.flatnonzero(scores > 0)
-    if len(rows) <= depth:
-        return rows
-    positive = scores[rows]
-    edge = np.partition(positive, -depth)[-depth]
-    return np.r_[rows[positive > edge], rows[positive == edge]][:depth]
+def answer(table: WordTable, questions: Sequence[Question]) -> list[Coverage]:
+    senders = table.partitions.count
+    depths = [most_in_partition(int(each.sizes[-1]), senders) for each in questions]
+    batches = []
+    for number, (question, depth) in enumerate(zip(questions, depths, strict=True)):
+        lists = range(len(question.lists))
+        at_once = max(1, _NOMINEES_AT_ONCE // min(depth * senders, table.types))
+        batches += [_Batch(number, lists[first : first + at_once]) for first in lists[::at_once]]
+    shapes = [(question.sizes, question.group_count) for question in questions]
+
+    def nominate(counts: WordCounts) -> Iterator[Message]:
+        for number, question in enumerate(questions):
+            own = {at: each.lists for at, each in enumerate(batches) if each.question == number}
+            yield from _nominees(counts, question, own, depths[number])
+
+    def cover(partition: int, tables: Tables) -> Iterator[Message]:
+        question = batches[partition].question
+        for name, rows in _covered(tables, *shapes[question]):
+            rows.values["question"] = np.full(len(rows), question, np.int32)
+            yield Message(name, partition, rows)
+
+    receivers, merges = Partitions(len(batches)), {_COVERED: unchanged, _ENDS: unchanged}
+    sent = table.map(nominate, [_NOMINEES, _TESTED])
+    covered = for_each_partition([sent], receivers, cover, list(merges))
+    found = collect_summaries(covered, merges, receivers)
+    return [_coverage(table, each, number, found) for number, each in enumerate(questions)]
 
 
-def _parcels(question: Question, step: int, shard: Shard, shard_count: int) -> Iterator[Arrays]:
-    """This shard's best words for `step` lists at a time, with their test tokens."""
-    depth = depth_in_shard(int(question.sizes[-1]), shard_count)
-    held_out = summed(shard.tf, question.groups, question.width)
-    all_scores = question.lists.scores(shard)
-    for _ in range(0, len(question.lists), step):
-        rows, values, lengths = [], [], []
-        used = np.zeros(len(shard), bool)
-        for scores in itertools.islice(all_scores, step):
-            listed = np.flatnonzero((scores > 0) & shard.listable)
-            rows.append(best := listed[best_rows(scores[listed], depth)])
-            values.append(scores[best])
-            lengths.append(len(listed))
-            used[best] = True
-        tested = held_out[used]
-        yield {
-            "words": shard.words.take(np.flatnonzero(used)),
-            "test_starts": tested.indptr,
-            "test_groups": tested.indices,
-            "test_tokens": tested.data,
-            "lengths": np.array(lengths),
-            "starts": np.cumsum([0, *map(len, rows)]),
-            "rows": (used.cumsum(dtype=np.int32) - 1)[np.concatenate(rows)],
-            "scores": np.concatenate(values),
-        }
+def _nominees(
+    counts: WordCounts, question: Question, batches: dict[int, range], depth: int
+) -> Iterator[Message]:
+    """For each batch of lists, each list's best words, and those words' test tokens by group."""
+    tested = in_parts(counts.tf, question.groups, question.group_count).tocoo()
+    all_scores = question.lists.scores(counts)
+    for receiver, lists in batches.items():
+        scored = itertools.islice(all_scores, len(lists))
+        best = [counts.listed(scores).best(depth) for scores in scored]
+        words, scores = map(np.concatenate, zip(*best, strict=True))
+        if not len(words):
+            continue
+        owners = np.repeat(np.array(lists, np.int32), [len(each.words) for each in best])
+        yield Message(_NOMINEES, receiver, counts.table(words, list=owners, score=scores))
+
+        is_nominated = np.zeros(len(counts), bool)
+        is_nominated[words] = True
+        test_counts = counts.table(tested.col, group=tested.row, tokens=tested.data)
+        if len(test_counts := test_counts.where(is_nominated[tested.col])):
+            yield Message(_TESTED, receiver, test_counts)
 
 
-def _covered(parcels: list[Arrays], sizes: np.ndarray, groups: int) -> Arrays:
-    """Covered test tokens by list, size and group, from each shard's parcel of the same lists."""
-    words = joined(parcels, "words")
-    alphabet = places(pc.sort_indices(words).to_numpy())
-    firsts = np.cumsum([0, *(len(parcel["words"]) for parcel in parcels[:-1])], dtype=np.int32)
-    held_out = sparse.vstack(
-        [
-            sparse.csr_matrix(
-                (each["test_tokens"], each["test_groups"], each["test_starts"]),
-                (len(each["words"]), groups),
-            )
-            for each in parcels
-        ],
-        "csr",
+def _covered(tables: Tables, sizes: np.ndarray, groups: int) -> Iterator[tuple[str, Grams]]:
+    """From all nominees of some lists: the test tokens that each size adds, and where it ends."""
+    nominees = tables[_NOMINEES]
+    types = len(nominees.words)
+    tested = sparse.csr_matrix((types, groups))
+    if rows := tables.get(_TESTED):
+        tested = sparse.csr_matrix((rows["tokens"], (rows.ids[:, 0], rows["group"])), tested.shape)
+    alphabet = places(pc.sort_indices(nominees.words).to_numpy())
+    nominees, _ = nominees.sorted_by(alphabet[nominees.ids[:, 0]], types)
+
+    covered, ends = [], []
+    for number, own in nominees.split(nominees["list"]):
+        order = np.argsort(-own["score"], kind="stable")[: sizes[-1]]
+        cuts = np.minimum(np.r_[0, sizes], len(order))
+        bands = sparse.csr_matrix(
+            (np.ones(len(order)), own.ids[order, 0], cuts), (len(sizes), types)
+        )
+        added = (bands @ tested).tocoo()
+        covered.append((np.full(added.nnz, number), added.row, added.col, added.data))
+        last = order[cuts[1:] - 1]
+        at = np.full(len(sizes), number), np.arange(len(sizes))
+        ends.append((own.ids[last], *at, cuts[1:], own["score"][last]))
+
+    lists, at, group, tokens = map(np.concatenate, zip(*covered, strict=True))
+    yield _COVERED, Grams.of_numbers(list=lists, size=at, group=group, tokens=tokens)
+    ids, lists, at, length, score = map(np.concatenate, zip(*ends, strict=True))
+    values = {"list": lists, "size": at, "length": length, "score": score}
+    yield _ENDS, Grams(nominees.words, ids, values)
+
+
+def _coverage(table: WordTable, question: Question, number: int, found: Tables) -> Coverage:
+    is_tested = question.groups >= 0
+    tokens = np.bincount(question.groups[is_tested], table.column("tokens")[is_tested])
+    shape = len(question.lists), len(question.sizes)
+    added = np.zeros((*shape, len(tokens)))
+    # A list without words ends before all of them.
+    lengths, scores, words = (
+        np.zeros(shape, int),
+        np.full(shape, np.inf),
+        np.full(shape, "", object),
     )
-    lengths = np.sum([parcel["lengths"] for parcel in parcels], axis=0)
-    covered, last_scores, last_rows = [], [], []
-    for number in range(len(lengths)):
-        spans = [(each, slice(*each["starts"][number : number + 2])) for each in parcels]
-        scores = np.concatenate([each["scores"][span] for each, span in spans])
-        own_rows = [each["rows"][span] for each, span in spans]
-        rows = np.concatenate(own_rows) + np.repeat(firsts, list(map(len, own_rows)))
-        order = np.lexsort((alphabet[rows], -scores))[: sizes[-1]]
-        ranked = rows[order]
-        cuts = np.minimum(np.r_[0, sizes], len(ranked))
-        bands = sparse.csr_matrix((np.ones(len(ranked)), ranked, cuts), (len(sizes), len(words)))
-        covered.append((bands @ held_out).toarray().cumsum(axis=0))
-        # A list without words ends before all of them.
-        last = order[cuts[1:] - 1] if len(order) else None
-        last_scores.append(np.full(len(sizes), np.inf) if last is None else scores[last])
-        last_rows.append(np.full(len(sizes), -1) if last is None else rows[last])
-    lasts = np.ravel(last_rows)
-    last_words = words.take(pa.array(lasts, mask=lasts < 0))
-    ends = {"last_scores": np.ravel(last_scores), "last_words": last_words}
-    return {"covered": np.ravel(covered), "lengths": lengths, **ends}
+    if found:
+        rows, ends = (found[n].where(found[n]["question"] == number) for n in (_COVERED, _ENDS))
+        added[rows["list"], rows["size"], rows["group"]] = rows["tokens"]
+        at = ends["list"], ends["size"]
+        lengths[at], scores[at] = ends["length"], ends["score"]
+        words[at] = ends.names(escaped=False).to_numpy(zero_copy_only=False)
+    return Coverage(question.sizes, tokens - added.cumsum(axis=1), tokens, lengths, scores, words)

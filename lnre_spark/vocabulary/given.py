@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.counting import is_word
+from lnre_spark.corpus.counts import slices_of
 from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.engine.frames import from_driver, to_driver
-from lnre_spark.errors import InputError, worded
+from lnre_spark.corpus.partial import COUNTS
+from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks, only
+from lnre_spark.engine.exchange import for_each_partition
+from lnre_spark.engine.frames import from_driver
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.summaries import added_up, collect_summaries, unchanged
+from lnre_spark.errors import InputError
+from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.vocabulary.intervals import Estimate, ratio
+
+_LIST, _BY_RANK, _BY_BUCKET = "list", "by_rank", "by_bucket"
+_BUCKET = pa.schema({"bucket": pa.int32()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +36,11 @@ class ListScore:
         `size` and `oov_rate`, for every prefix of the list.
     missed, tokens
         For each bucket of test documents that holds any, in order.
-    capitalised
-        The list's words that lower-cased text can never match.
     """
 
     curve: pd.DataFrame
     missed: np.ndarray
     tokens: np.ndarray
-    capitalised: int
     test: str
 
     @property
@@ -48,35 +55,49 @@ class ListScore:
         return {"size": self.size, "oov_rate": self.rate.as_dict(), "test": self.test}
 
     def __str__(self) -> str:
-        text = f"The given list of {self.size:,} words misses {self.rate} of {self.test}."
-        if self.capitalised:
-            text += worded(
-                f" {self.capitalised:,} of its words have capitals and cannot match the "
-                "lower-cased text; lower-case them, or use --keep-case."
-            )
-        return text
+        return f"The given list of {self.size:,} words misses {self.rate} of {self.test}."
 
 
 def score_list(words: pa.Array, holdout: Holdout) -> ListScore:
     """Read the test text once, and look its words up in a ranked list."""
     text = holdout.test_corpus
-    ranks = pa.table({"word": words.cast(pa.string()), "rank": np.arange(len(words))})
-    counts = text.partial_counts({"bucket": F.col("document_bucket")}, where=holdout.is_test)
-    found = counts.where(is_word()).join(from_driver(text.spark, ranks), "word", "left")
-    # Each count is added up twice: by its rank, and by its bucket and whether it was missed.
-    keys = F.array(F.col("rank"), -1 - 2 * F.col("bucket") - F.col("rank").isNull().cast("long"))
-    keyed = found.select(F.explode(keys).alias("key"), "tf").where(F.col("key").isNotNull())
-    sums = to_driver(keyed.groupBy("key").agg(F.sum("tf").alias("tf")))
-    if len(sums) == 0:
+    counts = text.count({"bucket": F.col("document_bucket")}, where=holdout.is_test)
+    partitions, merges = counts.partitions, {_BY_RANK: unchanged, _BY_BUCKET: added_up("bucket")}
+    frames = [only(counts.blocks, COUNTS), _dealt_list(text.spark, words, partitions)]
+    looked_up = for_each_partition(frames, partitions, _look_up, list(merges), summed=[COUNTS])
+    found = collect_summaries(looked_up, merges, partitions)
+    if not found:
         raise InputError(f"{text.name} holds no words; give a text that does")
 
-    key, tf = sums["key"].to_numpy(), sums["tf"].to_numpy()
-    buckets, is_missed = np.divmod(-1 - key[key < 0], 2)
-    groups = np.unique(buckets, return_inverse=True)[1]
-    tokens, missed = (np.bincount(groups, tf[key < 0] * share) for share in (1, is_missed))
-    covered = np.bincount(key[key >= 0], tf[key >= 0], len(words)).cumsum()
+    by_bucket = pd.DataFrame(found[_BY_BUCKET].values).sort_values("bucket")
+    missed, tokens = by_bucket["missed"].to_numpy(), by_bucket["tokens"].to_numpy()
+    covered = np.bincount(found[_BY_RANK]["rank"], found[_BY_RANK]["tokens"], len(words)).cumsum()
     rates = (tokens.sum() - covered) / tokens.sum()
     curve = pd.DataFrame({"size": np.arange(1, len(words) + 1), "oov_rate": rates})
-    lowers = text.tokenizer.name == "words" and not text.tokenizer.keep_case
-    capitals = pc.sum(pc.not_equal(words, pc.utf8_lower(words))).as_py() if lowers else 0
-    return ListScore(curve, missed, tokens, capitals, str(holdout))
+    return ListScore(curve, missed, tokens, str(holdout))
+
+
+def _dealt_list(spark: SparkSession, words: pa.Array, partitions: Partitions) -> DataFrame:
+    def deal(batches: Batches) -> Iterator[Message]:
+        for batch in batches:
+            ranks = batch["rank"].to_numpy().copy()
+            yield from partitions.deal(_LIST, Grams.of_words(batch["word"], rank=ranks))
+
+    ranked = pa.table({"word": words.cast(pa.string()), "rank": np.arange(len(words))})
+    return map_to_blocks(from_driver(spark, ranked), deal, [_LIST])
+
+
+def _look_up(partition: int, tables: Tables) -> Iterator[Message]:
+    if (counts := tables.get(COUNTS)) is None:
+        return
+    rank_of_word = np.full(len(counts.words), -1)
+    if (listed := tables.get(_LIST)) is not None:
+        rank_of_word[listed.ids[:, 0]] = listed["rank"]
+    ranks, tf = rank_of_word[counts.ids[:, 0]], counts["tf"]
+    by_rank = Grams.of_numbers(rank=ranks, tokens=tf).where(ranks >= 0)
+    yield Message(_BY_RANK, partition, added_up("rank")(by_rank))
+
+    (buckets,), numbers = slices_of(counts, _BUCKET)
+    missed = np.where(ranks < 0, tf, 0)
+    by_bucket = Grams.of_numbers(bucket=buckets.to_numpy()[numbers], tokens=tf, missed=missed)
+    yield Message(_BY_BUCKET, partition, added_up("bucket")(by_bucket))

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from lnre_spark.corpus.timeline import Timeline
-from lnre_spark.vocabulary.lists import Lists, Sums
-from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.lists import FrequencyLists, Lists
+from lnre_spark.vocabulary.table import History
 from lnre_spark.vocabulary.units import duration, percent
 
 _WINDOW_SHARES = (0.7, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.025, 0.0125)
@@ -22,8 +22,8 @@ class Ranking(Protocol):
 
     name: ClassVar[str]
 
-    def lists(self, table: WordTable, origin: int) -> Lists:
-        """The one list that it makes from the periods before `origin`."""
+    def lists(self, history: History) -> Lists:
+        """The one list that it makes from that text."""
 
     def settings(self) -> dict[str, Any]: ...
 
@@ -36,8 +36,8 @@ class Frequency:
         """What a token of each period before `origin` counts for."""
         return np.ones(origin)
 
-    def lists(self, table: WordTable, origin: int) -> Lists:
-        return together([self], table, origin)
+    def lists(self, history: History) -> Lists:
+        return lists_of([self], history)
 
     def settings(self) -> dict[str, Any]:
         return {}
@@ -93,13 +93,14 @@ class Decay(Frequency):
         )
 
 
-def together(recipes: Sequence[Frequency], table: WordTable, origin: int) -> Sums:
-    weights = [recipe.weights(table.grid.timeline, origin) for recipe in recipes]
-    return Sums(np.where(table.periods < origin, table.periods, -1), np.array(weights))
+def lists_of(recipes: Sequence[Frequency], history: History) -> FrequencyLists:
+    weights = [recipe.weights(history.timeline, history.origin) for recipe in recipes]
+    return FrequencyLists(history.periods, np.array(weights))
 
 
-def candidates(timeline: Timeline, origin: int, kinds: Sequence[str]) -> list[Frequency]:
-    """The recipes worth trying at `origin`, plain frequency first and then the mildest."""
+def candidates(history: History, kinds: Sequence[str]) -> list[Frequency]:
+    """The recipes worth trying, plain frequency first and then the mildest."""
+    timeline, origin = history.timeline, history.origin
     recipes = [Frequency()]
     if not timeline.dated or origin < 3:
         return recipes

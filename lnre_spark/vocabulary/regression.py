@@ -8,19 +8,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lnre_spark.vocabulary.blocks import Arrays, joined
-from lnre_spark.vocabulary.features import Past
+from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.summaries import unchanged
+from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.vocabulary.features import Features
 from lnre_spark.vocabulary.folds import Fold
 from lnre_spark.vocabulary.lists import Lists
 from lnre_spark.vocabulary.network import CountModel, fit_counts
-from lnre_spark.vocabulary.shards import Shard
-from lnre_spark.vocabulary.table import WordTable, collect
+from lnre_spark.vocabulary.table import History, WordTable
+from lnre_spark.vocabulary.word_counts import Scores, WordCounts, by_word
 
 _FOLDS_PER_FIT, _OLDER_FOLD_WEIGHT = 4, 0.7
 _SAMPLED_RANKS = 3000  # the word of rank r is an example with the chance 3000 / r
 _FEWEST_EXAMPLES = 1000
-_WORDS_AT_ONCE = 1 << 16
 _HORIZON = 0.05  # a score is the count expected in this much more text
+_EXAMPLES, _FEATURE = "examples", "feature "
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,34 +31,30 @@ class Regression:
     model: CountModel
     dated: bool
 
-    def lists(self, table: WordTable, origin: int) -> Lists:
-        return _Predicted(self.model, Past.before(origin, table))
+    def lists(self, history: History) -> Lists:
+        return _Predicted(self.model, Features.of(history))
 
     def settings(self) -> dict[str, Any]:
         return {}
 
     def __str__(self) -> str:
-        trend = "trend, " * self.dated
+        trend = "trend, " if self.dated else ""
         return f"a regression on each word's frequency, {trend}spread and form"
 
 
 @dataclass(frozen=True, eq=False)
 class _Predicted:
     model: CountModel
-    past: Past
+    features: Features
 
     def __len__(self) -> int:
         return 1
 
-    def scores(self, shard: Shard) -> Iterator[np.ndarray]:
-        seen = np.flatnonzero(self.past.level(shard))
-        scores = np.zeros(len(shard))
-        for start in range(0, len(seen), _WORDS_AT_ONCE):
-            rows = seen[start : start + _WORDS_AT_ONCE]
-            # Rounded, so that words with the same past tie whatever the order of the sums.
-            predicted = self.model.predict(self.past.features(shard.take(rows)))
-            scores[rows] = predicted.astype(np.float32)
-        yield scores
+    def scores(self, counts: WordCounts) -> Iterator[Scores]:
+        seen = np.flatnonzero(self.features.level(counts))
+        predicted = [self.model.predict(rows) for rows in self.features.rows(counts, seen)]
+        # Rounded, so that words with the same past tie whatever the order of the sums.
+        yield Scores(seen, np.concatenate([[], *predicted]).astype(np.float32).astype(float))
 
 
 def fit_regressions(table: WordTable, folds: Sequence[Fold], count: int) -> list[Regression]:
@@ -65,42 +63,52 @@ def fit_regressions(table: WordTable, folds: Sequence[Fold], count: int) -> list
     There are fewer where the text is too little.
     """
     folds = folds[: count - 1 + _FOLDS_PER_FIT]
-    examples = _examples(table, folds) if folds else []
+    if not folds or (examples := _examples(table, folds)) is None:
+        return []
+    tokens = table.slicing.timeline.tokens
+    exposures = np.array(
+        [
+            table.total("tokens", fold.held_out) / (_HORIZON * tokens[: fold.history.origin].sum())
+            for fold in folds
+        ]
+    )
+    features = np.column_stack([v for n, v in examples.values.items() if n.startswith(_FEATURE)])
+    fold_numbers, counts = examples["fold"], examples["count"]
+
     regressions = []
-    for first in range(min(count, len(folds))):
-        used = examples[first : first + _FOLDS_PER_FIT]
-        sizes = [len(each["counts"]) for each in used]
-        if sum(np.count_nonzero(each["counts"]) for each in used) < _FEWEST_EXAMPLES:
+    for newest in range(min(count, len(folds))):
+        used = (newest <= fold_numbers) & (fold_numbers < newest + _FOLDS_PER_FIT)
+        if np.count_nonzero(counts[used]) < _FEWEST_EXAMPLES:
             break
-        weights = np.repeat(_OLDER_FOLD_WEIGHT ** np.arange(len(used)), sizes)
-        columns = (joined(used, name) for name in ("features", "counts", "exposures"))
-        features, counts, exposures = columns
-        model = fit_counts(features.reshape(len(counts), -1), counts, exposures, weights)
-        regressions.append(Regression(model, table.grid.timeline.dated))
+        weights = _OLDER_FOLD_WEIGHT ** (fold_numbers[used] - newest)
+        model = fit_counts(features[used], counts[used], exposures[fold_numbers[used]], weights)
+        regressions.append(Regression(model, table.slicing.timeline.dated))
     return regressions
 
 
-def _examples(table: WordTable, folds: Sequence[Fold]) -> list[Arrays]:
+def _examples(table: WordTable, folds: Sequence[Fold]) -> Grams | None:
     """For each fold, a sample of words in which every doubling of the rank weighs the same."""
-    pasts = [Past.before(fold.origin, table) for fold in folds]
-    tokens = table.grid.timeline.tokens
-    exposures = [
-        table.total("tokens", fold.held_out) / (_HORIZON * tokens[: fold.origin].sum())
-        for fold in folds
-    ]
-    per_shard = _SAMPLED_RANKS / table.shard_count
+    described = [(Features.of(fold.history), fold.held_out) for fold in folds]
+    sampled_ranks = _SAMPLED_RANKS / table.partitions.count
 
-    def sample(shard: Shard) -> Iterator[tuple[int, Arrays]]:
-        for number, (fold, past) in enumerate(zip(folds, pasts, strict=True)):
-            level = past.level(shard)
-            ranked = np.argsort(-level, kind="stable")[: np.count_nonzero(level)]
-            draws = np.random.default_rng(number).random(len(ranked))
-            words = shard.take(ranked[draws * np.arange(len(ranked)) < per_shard])
-            yield number, {
-                "features": past.features(words).ravel(),
-                "counts": words.tf @ fold.held_out.astype(float),
-                "exposures": np.full(len(words), exposures[number]),
-            }  # fmt: skip
+    def sample(counts: WordCounts) -> Iterator[Message]:
+        for number, (features, held_out) in enumerate(described):
+            seen = Scores.of(features.level(counts))
+            ranked = seen.words[np.argsort(-seen.values, kind="stable")]
+            draws = np.random.default_rng([number, counts.partition]).random(len(ranked))
+            words = ranked[draws * (np.arange(len(ranked)) + 0.5) < sampled_ranks]
+            if not len(words):
+                continue
+            columns = np.vstack(list(features.rows(counts, words))).T
+            examples = Grams.of_numbers(
+                fold=np.full(len(words), number),
+                partition=np.full(len(words), counts.partition),
+                count=by_word(counts.tf, held_out)[words],
+                **{f"{_FEATURE}{place}": column for place, column in enumerate(columns)},
+            )
+            yield Message(_EXAMPLES, counts.partition, examples)
 
-    answers = collect(table.ask(sample)).values()
-    return [{name: joined(blocks, name) for name in blocks[0]} for blocks in answers]
+    if (examples := table.summaries(sample, {_EXAMPLES: unchanged}).get(_EXAMPLES)) is None:
+        return None
+    # The order in which tasks finish must not change the fit.
+    return examples.take(np.lexsort((examples["partition"], examples["fold"])))

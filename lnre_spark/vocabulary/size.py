@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +12,6 @@ from lnre_spark.errors import InputError
 
 FLAT_POINTS = 0.05  # sizes within this many WER points of the minimum are as good
 ASSUMPTIONS = ("linear", "logarithmic", "midway")
-
-Numbers = str | Sequence[float | str]
 
 
 @dataclass(frozen=True)
@@ -51,20 +48,6 @@ class Slopes:
             (extra_wer + size_wer) / extra_oov,
         )
 
-    @classmethod
-    def given(cls, slopes: Slopes | Numbers | None, experiments: Numbers | None) -> Slopes:
-        if experiments is not None:
-            if slopes is not None:
-                raise InputError("--slopes and --experiments each set the slopes; give one of them")
-            return cls.from_experiments(
-                *_numbers(experiments, "--experiments", "20k,58k,0.6,1.79,1.55")
-            )
-        if slopes is None or isinstance(slopes, Slopes):
-            return slopes or cls()
-        if min(numbers := _numbers(slopes, "--slopes", "0.16,0.39,1.2")) <= 0:
-            raise InputError(f"--slopes holds {min(numbers):g}; give three numbers above zero")
-        return cls(*numbers)
-
     def project(self, sizes: np.ndarray, oov_rates: np.ndarray) -> pd.DataFrame:
         r"""For each size :math:`K`, the WER points above the minimum under each assumption.
 
@@ -87,19 +70,3 @@ def optimal_sizes(projection: pd.DataFrame) -> pd.DataFrame:
     flat = {name: projection.index[projection[name] <= FLAT_POINTS] for name in ASSUMPTIONS}
     rows = [(name, projection[name].idxmin(), at[0], at[-1]) for name, at in flat.items()]
     return pd.DataFrame(rows, columns=["confusability", "size", "flat_from", "flat_to"])
-
-
-def _numbers(values: Numbers, option: str, example: str) -> list[float]:
-    texts = values.split(",") if isinstance(values, str) else [str(value) for value in values]
-    try:
-        numbers = [
-            float(text.strip().lower().removesuffix("%").replace("k", "e3")) for text in texts
-        ]
-    except ValueError:
-        numbers = []
-    if len(numbers) != example.count(",") + 1 or not np.isfinite(numbers).all():
-        raise InputError(
-            f"{option} {','.join(texts)} is not {example.count(',') + 1} numbers; "
-            f"write them as in {example}"
-        )
-    return numbers

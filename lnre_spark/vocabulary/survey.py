@@ -1,8 +1,10 @@
-"""The first pass over a corpus: how much text there is, when, and from which sources."""
+"""Before words are counted: what each document is for, and how much text there is, and when."""
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,16 +12,15 @@ import pandas as pd
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.corpus.sizes import NO_DAY, sizes_of
+from lnre_spark.corpus.holdout import Holdout, NothingToHoldOut, measure_in_order
+from lnre_spark.corpus.sizes import MAX_SOURCES, NO_DAY, Sizes, measure
 from lnre_spark.corpus.timeline import Clock
+from lnre_spark.engine.partitions import Partitions
 from lnre_spark.errors import InputError, no_words
-from lnre_spark.vocabulary.cells import Grid
-from lnre_spark.vocabulary.table import WordTable
+from lnre_spark.vocabulary.slicing import LEFT_OUT, TARGET, TEST, TRAINING, TRIAL_COPY, Slicing
+from lnre_spark.vocabulary.table import Text, WordTable
 
 MAX_DATES = 150_000  # every day of four centuries
-MAX_SOURCES = 500  # the others are counted as one
-TOKENS_PER_SHARD = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,45 +28,97 @@ class Survey:
     """
     Attributes
     ----------
-    corpus
-        Without its `copies`: the documents that repeat one of a separate test text.
-    sizes
-        The `sizes_of` that corpus, with any test text in it.
-    sources
-        The `MAX_SOURCES` largest, largest first.
-    clock
-        Of the training text.
+    holdout
+        Where figures come from. None if no text can be held out.
+    trains_on_all
+        The test text and its copies are held out of a trial only, not out of the saved list.
+    sizes, training
+        Of the corpus, and the rows of their table that are training text.
+    trial_buckets
+        Those of the `target` that the trial is on, if it is.
     """
 
     corpus: Corpus
-    split: Holdout | None
-    sizes: pd.DataFrame
-    sources: list[str]
-    has_more_sources: bool
-    clock: Clock
+    holdout: Holdout | None
+    trains_on_all: bool
+    sizes: Sizes
+    training: pd.DataFrame
+    target: Corpus | None = None
+    trial_buckets: tuple[int, ...] = ()
+
+    @classmethod
+    def without(cls, holdout: Holdout, target: Corpus | None = None) -> Survey:
+        """For lists that hold nothing of the test text."""
+        sizes = _checked(holdout.measured, holdout.corpus)
+        return cls(holdout.corpus, holdout, False, sizes, holdout.training_sizes, target)
+
+    @classmethod
+    def of_all(cls, corpus: Corpus, target: Corpus | None = None) -> Survey:
+        """For a list from all text. It is tried on the newest text, or on half of the target."""
+        sizes = _checked(measure_in_order(corpus), corpus)
+        holdout, half = None, ()
+        with contextlib.suppress(NothingToHoldOut):
+            if target is not None:
+                buckets = np.unique(measure(target, all_buckets=True).table["bucket"])
+                if half := tuple(buckets[1::2].tolist()):
+                    holdout = Holdout.of_part(corpus, target, F.col("document_bucket").isin(*half))
+            else:
+                holdout = Holdout.choose(corpus, sizes=sizes)
+        marked = holdout.corpus if holdout else corpus
+        return cls(marked, holdout, True, sizes, sizes.table, target, half)
+
+    @cached_property
+    def clock(self) -> Clock:
+        """Of the training text."""
+        return Clock.of(self.training)
+
+    @property
+    def sources(self) -> list[str]:
+        return self.sizes.sources.index.tolist()
 
     @property
     def undated_documents(self) -> int:
-        return int(self.sizes.loc[self.sizes["day"] == NO_DAY, "documents"].sum())
+        table = self.sizes.table
+        return int(table.loc[table["day"] == NO_DAY, "documents"].sum())
 
-    def count(self, grid: Grid, target: Corpus | None = None) -> WordTable:
-        """In shards that depend on sizes alone, so that no result depends on the cores."""
-        training = grid.timeline.tokens.sum()
-        others = [self.split.test_corpus] if self.split and self.split.is_separate else []
-        held_out = self.sizes["tokens"].sum() - training
-        held_out += sum(sizes_of(text)["tokens"].sum() for text in [*others, target] if text)
-        shard_count = int(max(training, held_out)) // TOKENS_PER_SHARD + 1
-        return WordTable.count(self.corpus, grid, shard_count, self.split, target)
+    def count(self, slicing: Slicing) -> WordTable:
+        """In partitions that depend on sizes alone, so that no result depends on the cores."""
+        texts = self._texts()
+        others = sum(text.corpus.estimated_tokens() for text in texts[1:])
+        tokens = max(int(self.sizes.table["tokens"].sum()), others)
+        return WordTable.count(texts, slicing, Partitions.holding(tokens))
 
-    def totals(self, table: WordTable) -> dict[str, int]:
+    def _texts(self) -> list[Text]:
+        holdout = self.holdout
+        if holdout is None:
+            texts = [Text(self.corpus, F.lit(TRAINING), [TRAINING])]
+        elif self.trains_on_all:
+            role = F.when(holdout.is_copy, TRIAL_COPY).otherwise(TRAINING)
+            texts = [Text(self.corpus, role, [TRAINING, TRIAL_COPY])]
+        elif holdout.is_separate:
+            role = F.when(holdout.is_copy, LEFT_OUT).otherwise(TRAINING)
+            texts = [Text(self.corpus, role, [TRAINING, LEFT_OUT])]
+            texts.append(Text(holdout.test_corpus, F.lit(TEST), [TEST]))
+        else:
+            role = F.when(holdout.is_test, TEST).when(holdout.is_copy, LEFT_OUT).otherwise(TRAINING)
+            texts = [Text(self.corpus, role, [TRAINING, TEST, LEFT_OUT])]
+        if self.target is not None:
+            texts.append(Text(self.target, F.lit(TARGET), [TARGET]))
+        return texts
+
+    def totals(self, table: WordTable) -> dict[str, Any]:
+        in_corpus = table.is_training
+        if self.holdout and not self.holdout.is_separate:
+            in_corpus = ~table.is_target
         return {
-            "documents": int(self.sizes["documents"].sum()),
-            "tokens": int(self.sizes["tokens"].sum()),
+            "documents": table.total("documents", in_corpus),
+            "tokens": table.total("tokens", in_corpus),
             "types": table.corpus_types,
             "undated_documents": self.undated_documents,
             "training_tokens": table.total("tokens", table.is_training),
             "test_documents": table.total("documents", table.is_test),
             "test_tokens": table.total("tokens", table.is_test),
+            "copies": self.holdout.copies if self.holdout else 0,
         }
 
     def notes(self) -> list[str]:
@@ -76,28 +129,18 @@ class Survey:
                 f"Undated documents: {self.undated_documents:,}. They are training text, "
                 "taken to be older than all the rest."
             )
-        if self.has_more_sources:
+        notes += self.clock.notes()
+        if self.sizes.has_more_sources:
             notes.append(f"Only the {MAX_SOURCES} largest sources are told apart.")
-        return notes + (self.split.notes() if self.split else [])
+        return notes + (self.holdout.notes() if self.holdout else [])
 
 
-def survey(corpus: Corpus, test: Any, test_from: Any, *, needs_test: bool) -> Survey:
-    holdout = None if test is None else Holdout.choose(corpus, test)
-    by_source = sizes_of(corpus, source=F.col("source"))
-    if by_source["tokens"].sum() == 0:
+def _checked(sizes: Sizes, corpus: Corpus) -> Sizes:
+    if sizes.table.empty:
         raise no_words(corpus.name)
-    if len(np.setdiff1d(by_source["day"].unique(), NO_DAY)) > MAX_DATES:
+    if len(np.setdiff1d(sizes.table["day"], NO_DAY)) > MAX_DATES:
         raise InputError(
             f"{corpus.name} has over {MAX_DATES:,} different dates; check --date, or give coarser "
             "ones, as in --date \"trunc(date, 'month')\""
         )
-    tokens = by_source.groupby("source")["tokens"].sum().sort_values(ascending=False, kind="stable")
-    sources = [name for name in tokens[tokens > 0].index if name]
-    sizes = training = by_source
-    if holdout is None and (needs_test or test_from is not None):
-        holdout = Holdout.choose(corpus, None, test_from, sizes=sizes)
-    if holdout:
-        corpus, training = holdout.corpus, holdout.training_sizes
-        sizes = holdout.sizes[holdout.sizes["is_test"] | holdout.sizes["is_training"]]
-    largest, has_more = sources[:MAX_SOURCES], len(sources) > MAX_SOURCES
-    return Survey(corpus, holdout, sizes, largest, has_more, Clock.of(training))
+    return sizes

@@ -1,31 +1,68 @@
-"""The word-by-cell table. It stays on Spark, in shards; questions are sent to it."""
+"""Each word's counts in each slice. The table stays on Spark, and questions are sent to it."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.documents import with_buckets
-from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.corpus.sizes import day_column
-from lnre_spark.corpus.spectra import refuse_unsplit_scripts
-from lnre_spark.engine.frames import evenly, to_driver
+from lnre_spark.corpus.counts import Counts, refuse_unsplit_scripts
+from lnre_spark.corpus.partial import COUNTS, TOTALS
+from lnre_spark.corpus.request import Request
+from lnre_spark.corpus.timeline import Timeline
+from lnre_spark.engine.blocks import (
+    Batches,
+    Tables,
+    map_to_blocks,
+    only,
+    parked,
+    tables_in,
+    together,
+)
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.summaries import Merge, added_up, collect_summaries
 from lnre_spark.errors import InputError
-from lnre_spark.text.tally import Tally
-from lnre_spark.vocabulary import blocks, shards
-from lnre_spark.vocabulary.blocks import Arrays
-from lnre_spark.vocabulary.cells import TRAINING, Grid
-from lnre_spark.vocabulary.shards import Shard
+from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.vocabulary.slicing import CODE, TARGET, TEST, TRAINING, TRIAL_COPY, Slicing
+from lnre_spark.vocabulary.word_counts import WordCounts, arranged, by_word
 
-Batches = Iterable[pa.RecordBatch]
+_WORDS, _SPECTRUM, _TYPES = "words", "spectrum", "types"
+
+
+class Text(NamedTuple):
+    """A corpus to count, what each of its documents is for, and the roles that this can give."""
+
+    corpus: Corpus
+    role: Column
+    roles: Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The text that a list may be made from: some of the slices before the period `origin`.
+
+    `periods`, `sources` and `tokens` have a value per slice. The first two are -1 for other slices.
+    """
+
+    slicing: Slicing
+    origin: int
+    periods: np.ndarray
+    sources: np.ndarray
+    tokens: np.ndarray
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.slicing.timeline
+
+    @property
+    def is_known(self) -> np.ndarray:
+        return self.periods >= 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,69 +70,59 @@ class WordTable:
     """
     Attributes
     ----------
-    cells
-        A row per column of the table: the `Grid`'s fields, `code`, `tokens` and `documents`.
+    slices
+        A row per slice that holds a word: the `Slicing`'s fields, `code`, `tokens` and `documents`.
     spectrum
         The number of listable words with each frequency in the training text, highest first.
     corpus_types
         The number of words in the corpus, with any test text that is part of it.
     """
 
-    grid: Grid
-    cells: pd.DataFrame
+    slicing: Slicing
+    slices: pd.DataFrame
     spectrum: pd.Series
     corpus_types: int
-    shard_count: int
+    partitions: Partitions
     frame: DataFrame
 
     @classmethod
-    def count(
-        cls, corpus: Corpus, grid: Grid, count: int, holdout: Holdout | None, target: Corpus | None
-    ) -> WordTable:
-        """Read each text once, into `count` shards."""
-        texts = [(corpus, F.lit(TRAINING), holdout.is_copy if holdout else None)]
-        if holdout and holdout.is_separate:
-            texts.append((holdout.test_corpus, F.lit(grid.test_period), None))
-        elif holdout:
-            texts = [
-                (
-                    corpus,
-                    F.when(holdout.is_test, grid.test_period).otherwise(TRAINING),
-                    holdout.is_copy,
-                )
-            ]
-        if target:
-            texts.append((target, F.lit(grid.target_period), None))
-        dealt = functools.reduce(
-            lambda a, b: a.union(b), (_dealt(*text, grid, count) for text in texts)
-        )
-        in_corpus = grid.target_period if holdout and not holdout.is_separate else grid.test_period
-        ends = grid.first_code(grid.test_period), grid.first_code(in_corpus)
+    def count(cls, texts: Sequence[Text], slicing: Slicing, partitions: Partitions) -> WordTable:
+        """Read each text once. The first is the corpus."""
+        partial_counts = [_counted(text, slicing, partitions) for text in texts]
+        counts = Counts(together([each.blocks for each in partial_counts]), partitions, slices=CODE)
+        corpus_roles = [role for role in texts[0].roles if role <= TEST]
 
-        def merge(key: int, parts: list[Arrays]) -> Iterator[tuple[int, Arrays]]:
-            yield key, (block := shards.merged(key, parts))
-            if key != shards.TALLIES:
-                yield shards.SPECTRA, shards.spectrum(block, *ends)
+        def arrange(name: str, partition: int, table: Grams) -> Iterator[Message]:
+            if name == TOTALS:
+                yield Message(TOTALS, partition, table)
+                return
+            arrays = arranged(table)
+            yield Message(_WORDS, partition, arrays)
+            words = WordCounts(partition, arrays, arrays["codes"])
+            roles = slicing.decode(words.codes)["role"].to_numpy()
+            yield Message(_SPECTRUM, partition, _spectrum(words, roles <= TRIAL_COPY))
+            types = np.count_nonzero(by_word(words.tf, np.isin(roles, corpus_roles)))
+            yield Message(_TYPES, partition, Grams.of_numbers(types=np.array([types])))
 
-        frame = corpus.scratch.park(for_each_key(dealt, count, merge))
-        small = collect(frame.where(F.col("key") < 0))
-        (tallies,), spectra = small[shards.TALLIES], small[shards.SPECTRA]
-        spectrum = pd.Series(blocks.joined(spectra, "words"), blocks.joined(spectra, "tf"))
-        sizes = shards.cell_sizes(tallies)
-        refuse_unsplit_scripts(int(sizes[Tally.UNSPLIT_EXCESS].sum()))
-        sizes = sizes[sizes.index.isin(tallies["cell"][tallies["tally"] == Tally.WORD])]
-        cells = grid.decode(sizes.index.to_numpy()).assign(
-            code=sizes.index.to_numpy(),
-            tokens=sizes[Tally.WORD].to_numpy(),
-            documents=sizes[Tally.DOCUMENTS].to_numpy(),
+        merges = {TOTALS: added_up(), _SPECTRUM: added_up("tf"), _TYPES: added_up()}
+        frame = counts.map_to_blocks(arrange, [_WORDS, *merges], COUNTS, TOTALS)
+        frame = parked(frame, texts[0].corpus.scratch)
+        found = collect_summaries(frame, merges, partitions)
+
+        totals = counts.slice_table(found[TOTALS], list(found[TOTALS].values)).to_pandas()
+        totals = totals.sort_values("code", ignore_index=True)
+        slices = slicing.decode(totals["code"].to_numpy()).join(totals)
+        for text, each in zip(texts, partial_counts, strict=True):
+            _check(text, each, totals[slices["role"].isin(text.roles)])
+        spectrum = pd.Series(found[_SPECTRUM]["words"], found[_SPECTRUM]["tf"])
+        return cls(
+            slicing,
+            slices[slices["tokens"] > 0].reset_index(drop=True),
+            spectrum.sort_index(ascending=False),
+            int(found[_TYPES]["types"][0]),
+            partitions,
+            only(frame, _WORDS),
         )
-        test = holdout.test_corpus if holdout else None
-        for text, period in ((test, grid.test_period), (target, grid.target_period)):
-            if text and not (cells["period"] == period).any():
-                raise InputError(f"{text.name} holds no words; give a text that does")
-        types = int(blocks.joined(spectra, "types").sum())
-        spectrum = spectrum.groupby(level=0).sum().iloc[::-1]
-        return cls(grid, cells, spectrum, types, count, frame.where(F.col("key") >= 0))
 
     @property
     def types(self) -> int:
@@ -113,92 +140,73 @@ class WordTable:
         """The frequency in the training text of the word with this rank."""
         return int(self.spectrum.index[np.searchsorted(self.spectrum.cumsum(), rank)])
 
-    @property
-    def periods(self) -> np.ndarray:
-        return self.cells["period"].to_numpy()
+    def column(self, name: str) -> np.ndarray:
+        return self.slices[name].to_numpy()
+
+    def total(self, name: str, chosen: np.ndarray) -> int:
+        return int(self.column(name)[chosen].sum())
 
     @property
     def is_training(self) -> np.ndarray:
-        return self.periods < self.grid.test_period
+        return self.column("role") <= TRIAL_COPY
 
     @property
     def is_test(self) -> np.ndarray:
-        return self.periods == self.grid.test_period
+        return self.column("role") == TEST
 
-    def total(self, name: str, cells: np.ndarray) -> int:
-        return int(self.cells[name].to_numpy()[cells].sum())
+    @property
+    def is_target(self) -> np.ndarray:
+        return self.column("role") == TARGET
 
-    def ask(self, question: Callable[[Shard], Iterable[tuple[int, Arrays]]]) -> DataFrame:
-        """The blocks, each with a key, that every shard gives in answer."""
+    def all_training(self) -> History:
+        """What the saved list is made from."""
+        return self._history(len(self.slicing.timeline), self.is_training)
 
-        def answer(number: int, shard: Shard) -> Iterator[pa.RecordBatch]:
-            return (blocks.to_row(key, arrays, number) for key, arrays in question(shard))
+    def before(self, origin: int) -> History:
+        """What a list on trial is made from, which holds no copy of the trial's documents."""
+        is_earlier = self.column("period") < origin
+        return self._history(origin, is_earlier & (self.column("role") == TRAINING))
 
-        return self._map(answer, blocks.SCHEMA)
+    def _history(self, origin: int, is_known: np.ndarray) -> History:
+        periods, sources = (np.where(is_known, self.column(n), -1) for n in ("period", "source"))
+        return History(self.slicing, origin, periods, sources, self.column("tokens"))
 
-    def words(self, columns: Callable[[Shard], Mapping[str, np.ndarray]], schema: str) -> DataFrame:
-        """A row per word, with the `columns` that `schema` declares."""
+    def map(
+        self, step: Callable[[WordCounts], Iterable[Message]], names: Sequence[str]
+    ) -> DataFrame:
+        """The blocks, of the tables in `names`, that `step` makes of each partition's words."""
+        codes = self.column("code")
 
-        def answer(_: int, shard: Shard) -> Iterator[pa.RecordBatch]:
-            yield pa.RecordBatch.from_pydict(
-                {"word": shard.words.cast(pa.string()), **columns(shard)}
-            )
+        def work(batches: Batches) -> Iterator[Message]:
+            for _, partition, arrays in tables_in(batches):
+                yield from step(WordCounts(partition, arrays, codes))
 
-        return self._map(answer, f"word string, {schema}")
+        return map_to_blocks(self.frame, work, names)
 
-    def _map(self, work: Callable[[int, Shard], Batches], schema: str) -> DataFrame:
-        codes = self.cells["code"].to_numpy()
-
-        def run(batches: Batches) -> Iterator[pa.RecordBatch]:
-            for number, block in blocks.from_rows(batches):
-                yield from work(number, Shard.of(block, codes))
-
-        return self.frame.mapInArrow(run, schema)
-
-
-def _dealt(
-    corpus: Corpus, held_out: Column, is_copy: Column | None, grid: Grid, shard_count: int
-) -> DataFrame:
-    """The corpus's counts by cell, as blocks for each shard."""
-    tokenizer, has_text = corpus.tokenizer, corpus.has_text
-    kept = ["text", "document_hash"] if has_text else ["word", "tally", "tf", "df"]
-
-    def deal(batches: Batches) -> Iterator[pa.RecordBatch]:
-        batches = (
-            pa.record_batch([*batch.columns[: len(kept)], grid.codes(batch)], [*kept, "cell"])
-            for batch in batches
-        )
-        if has_text:  # in the same task: sending every count through the JVM takes twice as long
-            from lnre_spark.text.counting import MEMORY_BOUND, count_words
-
-            # Dealing needs the other half.
-            batches = count_words(batches, tokenizer, ["cell"], memory_bound=MEMORY_BOUND // 2)
-        return (blocks.to_row(*keyed) for keyed in shards.dealt(batches, shard_count))
-
-    keys = {"day": day_column(), "bucket": F.col("document_bucket"), "held_out": held_out}
-    keys |= {"time": grid.timeline.clock.column(), "source": F.col("source")}
-    if has_text:
-        rows = with_buckets(corpus.documents())
-        rows = (rows if is_copy is None else rows.where(~is_copy)).withColumns(keys)
-    else:
-        rows = corpus.partial_counts(keys)
-    return rows.select(*kept, *keys).mapInArrow(deal, blocks.SCHEMA)
+    def summaries(
+        self, step: Callable[[WordCounts], Iterable[Message]], merges: Mapping[str, Merge]
+    ) -> Tables:
+        """The same tables, merged and on the driver."""
+        return collect_summaries(self.map(step, list(merges)), merges, self.partitions)
 
 
-def for_each_key(
-    rows: DataFrame, tasks: int, work: Callable[[int, list[Arrays]], Iterable[tuple[int, Arrays]]]
-) -> DataFrame:
-    """What `work` makes of each key's blocks, which it gets in the order of their shards."""
-
-    def run(batches: Batches) -> Iterator[pa.RecordBatch]:
-        for key, each in blocks.by_key(batches):
-            yield from (blocks.to_row(*keyed) for keyed in work(key, each))
-
-    shuffled = evenly(rows, tasks, "abs(key)").sortWithinPartitions("key", "shard")
-    return shuffled.mapInArrow(run, blocks.SCHEMA)
+def _counted(text: Text, slicing: Slicing, partitions: Partitions) -> Counts:
+    rules, by = Rules(text.corpus.tokenizer, 1), slicing.columns(text.role)
+    counts = text.corpus.counted(Request(rules, by, relabel=slicing.relabel, partitions=partitions))
+    assert counts.partitions == partitions
+    return counts
 
 
-def collect(rows: DataFrame) -> dict[int, list[Arrays]]:
-    """Small blocks by key, in the order of their shards."""
-    table = to_driver(rows).sort_by([("key", "ascending"), ("shard", "ascending")])
-    return dict(blocks.by_key(table.to_batches()))
+def _spectrum(counts: WordCounts, chosen: np.ndarray) -> Grams:
+    tf = by_word(counts.tf, chosen).astype(np.int64)
+    values, words = np.unique(tf[(tf > 0) & counts.listable], return_counts=True)
+    return Grams.of_numbers(tf=values, words=words)
+
+
+def _check(text: Text, counts: Counts, totals: pd.DataFrame) -> None:
+    sums = {name: int(values.sum()) for name, values in totals.items()}
+    refuse_unsplit_scripts(sums["unsplit_excess"])
+    if counts.check:
+        counts.check(sums)
+    if not sums["tokens"]:
+        raise InputError(f"{text.corpus.name} holds no words; give a text that does")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lnre_spark.errors import InputError
-from lnre_spark.vocabulary.coverage import Coverage, Question, groups_of, measure
+from lnre_spark.vocabulary.coverage import Coverage, Question, answer, groups_of
 from lnre_spark.vocabulary.folds import Fold
 from lnre_spark.vocabulary.intervals import Estimate, change
 from lnre_spark.vocabulary.recipes import Frequency, Ranking
@@ -42,8 +42,8 @@ class Trial:
         others = [] if rankings[0] == plain else [each for each in rankings if each != plain]
         rankings = [*others, plain]
         sizes, groups = _sizes(table.types, size), groups_of(table, fold.held_out)
-        questions = [Question(each.lists(table, fold.origin), sizes, groups) for each in rankings]
-        return cls(rankings, measure(table, questions))
+        questions = [Question(each.lists(fold.history), sizes, groups) for each in rankings]
+        return cls(rankings, answer(table, questions))
 
     @property
     def sizes(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lnre_spark import Corpus, InputError
 from lnre_spark.corpus import copies
 from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.corpus.sizes import NO_DAY
+from lnre_spark.corpus.sizes import NO_DAY, measure
 from lnre_spark.corpus.timeline import Clock
 
 
@@ -36,7 +36,8 @@ def test_each_document_is_on_one_side_and_copies_on_none(spark, monkeypatch):
     frame = spark.createDataFrame(rows, "text string, date string").coalesce(1)
     corpus = Corpus(frame.selectExpr("*", "length(text) as length"))
 
-    holdout = Holdout.choose(corpus)
+    sizes = measure(corpus)
+    holdout = Holdout.choose(corpus, sizes=sizes)
     assert (holdout.copies, str(holdout)) == (2, "the text from 2021-01-01 on")
     assert texts(holdout.training_documents()) == ["", "a " * 30, "d"]
     assert texts(holdout.training_documents("length").where("length = 1")) == ["d"]
@@ -45,12 +46,12 @@ def test_each_document_is_on_one_side_and_copies_on_none(spark, monkeypatch):
     assert holdout.corpus.documents().where(holdout.is_given_for_training).count() == len(rows)
 
     monkeypatch.setattr(copies, "_MOST_BROADCAST", 0)
-    chosen = Holdout.choose(corpus, test_from="2022", sizes=holdout.sizes)
+    chosen = Holdout.choose(corpus, test_from="2022", sizes=sizes)
     saved = chosen.corpus.documents().where(chosen.is_given_for_training)
     assert (chosen.copies, texts(saved)) == (2, ["", "a " * 30, "b b", "d"])
     for date, empty in (("2022-01-02", "test"), ("2020", "training")):
         with pytest.raises(InputError, match=f"no {empty} text.*2020-01-01, up to 2022-01-01"):
-            Holdout.choose(corpus, test_from=date, sizes=holdout.sizes)
+            Holdout.choose(corpus, test_from=date, sizes=sizes)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lnre_spark import Corpus
+from lnre_spark.text.ngrams.blocks import from_block, to_block
+from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.vocabulary.word_counts import WordCounts, arranged
+
+
+def word_counts(counts, slices):
+    """From a count for each word and slice, as they come back from a block."""
+    names = pa.array([str(each) for key in counts for each in key]).dictionary_encode()
+    ids, tf = names.indices.to_numpy().reshape(-1, 2).copy(), np.array(list(counts.values()))
+    table = Grams(Grams.of_words(names.dictionary).words, ids, {"tf": tf, "df": tf})
+    return WordCounts(0, from_block(to_block(arranged(table))), np.arange(slices))
 
 
 def read(spark, path, **options):

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from lnre_spark import InputError
+from lnre_spark.analyses.vocab.settings import Settings
 from lnre_spark.vocabulary.size import Slopes, optimal_sizes
 
 
 def test_the_papers_experiments_give_its_slopes():
-    found = Slopes.given(None, "20k,58k,0.6,1.79,1.55")
+    found = Settings(experiments="20k,58k,0.6,1.79,1.55").recognizer
     assert [round(slope, 2) for slope in dataclasses.astuple(found)] == [0.16, 0.39, 1.2]
-    assert Slopes.given(["0.16", "0.39", 1.2], None) == Slopes.given(None, None) == Slopes()
+    assert Settings(slopes=["0.16", "0.39", 1.2]).recognizer == Settings().recognizer == Slopes()
 
 
 def test_the_optimum_is_where_the_slopes_cancel():
@@ -31,4 +32,4 @@ def test_the_optimum_is_where_the_slopes_cancel():
 )
 def test_bad_slopes(slopes, experiments):
     with pytest.raises(InputError, match=r"slopes=|experiments="):
-        Slopes.given(slopes, experiments)
+        Settings(slopes=slopes, experiments=experiments)

@@ -1,8 +1,9 @@
 import pytest
 
 from lnre_spark import Corpus, InputError
+from lnre_spark.corpus import sizes
 from lnre_spark.vocabulary import survey
-from lnre_spark.vocabulary.cells import Grid
+from lnre_spark.vocabulary.slicing import Slicing
 
 ROWS = [
     ("a", "2024-01-01", "small"),
@@ -17,18 +18,15 @@ def corpus(spark):
     return Corpus(spark.createDataFrame(ROWS, "text string, date string, source string"))
 
 
-def test_small_sources_are_counted_as_one_and_a_large_target_gets_shards(corpus, monkeypatch):
-    monkeypatch.setattr(survey, "MAX_SOURCES", 2)
-    monkeypatch.setattr(survey, "TOKENS_PER_SHARD", 12)
-    found = survey.survey(corpus, None, None, needs_test=False)
-    assert found.sources == ["large", "middle"] and "2 largest sources" in found.notes()[-1]
-    target = corpus.changed(text="repeat(concat(text, ' '), 2)")
-    table = found.count(Grid(found.clock.cut([]), found.sources), target)
-    assert table.cells[table.is_training].groupby("source")["tokens"].sum().tolist() == [3, 2, 5]
-    assert table.shard_count == 2
+def test_small_sources_are_counted_as_one(corpus, monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_SOURCES", 2)
+    found = survey.Survey.of_all(corpus)
+    assert found.sources == ["large", "middle"] and "largest sources" in found.notes()[-1]
+    table = found.count(Slicing(found.clock.cut([]), found.sources))
+    assert table.slices.groupby("source")["tokens"].sum().tolist() == [3, 2, 5]
 
 
 def test_too_many_dates_are_refused(corpus, monkeypatch):
     monkeypatch.setattr(survey, "MAX_DATES", 2)
     with pytest.raises(InputError, match="over 2 different dates"):
-        survey.survey(corpus, None, None, needs_test=False)
+        survey.Survey.of_all(corpus)

@@ -3,7 +3,8 @@ import datetime
 import pytest
 
 from lnre_spark import InputError
-from lnre_spark.vocabulary.units import duration, parse_days, parse_rate, percent
+from lnre_spark.settings.numbers import Duration, Rate
+from lnre_spark.vocabulary.units import duration, percent
 
 
 @pytest.mark.parametrize(
@@ -11,20 +12,20 @@ from lnre_spark.vocabulary.units import duration, parse_days, parse_rate, percen
     [("90d", 90), ("2 weeks", 14), ("12m", 365.25), ("0.5Y", 182.625), (datetime.timedelta(3), 3)],
 )
 def test_times(text, days):
-    assert parse_days(text, "--window") == days
+    assert Duration().days(text, "--window") == days
 
 
 @pytest.mark.parametrize("text", ["30", 30, "0d", "-1y", "5 minutes", "y", ""])
 def test_unclear_times_are_refused(text):
     with pytest.raises(InputError, match="length of time"):
-        parse_days(text, "--window")
+        Duration().days(text, "--window")
 
 
 def test_rates():
-    assert parse_rate("2%", "--leak") == parse_rate(0.02, "--leak") == 0.02
+    assert Rate().share("2%", "--leak") == Rate().share(0.02, "--leak") == 0.02
     for text in ("2", "0", "100%", "nan", "low"):
         with pytest.raises(InputError, match="write it as 2%"):
-            parse_rate(text, "--leak")
+            Rate().share(text, "--leak")
 
 
 def test_showing():

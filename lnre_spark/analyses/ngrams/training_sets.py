@@ -12,7 +12,7 @@ from lnre_spark.analyses.ngrams.settings import WHOLE
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.corpus.sizes import sizes_of, to_date
+from lnre_spark.corpus.sizes import measure, to_date
 from lnre_spark.corpus.timeline import Clock
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
@@ -49,13 +49,13 @@ def given_sets(holdout: Holdout, conditions: Mapping[str, str]) -> Iterator[Trai
 
 def standard_sets(holdout: Holdout, kinds: Sequence[str]) -> list[TrainingSet]:
     """The paper's comparisons, from the `tokens` of each `day`, `bucket` and `source`."""
-    sizes = holdout.sizes
-    if "source" in kinds:
-        sizes = sizes_of(holdout.corpus, source=F.col("source"), is_training=holdout.is_training)
-    sizes = sizes[sizes["is_training"] & (sizes["tokens"] > 0)]
+    sizes = holdout.training_sizes
     sets: list[TrainingSet] = []
     for kind in kinds:
-        parts = {"amount": _newest, "date": _periods, "source": _largest_sources}[kind](sizes)
+        if kind == "source":
+            parts = _largest_sources(measure(holdout.corpus, holdout.is_training).sources)
+        else:
+            parts = _newest(sizes) if kind == "amount" else _periods(sizes)
         found = {
             name: TrainingSet(name, kind, _documents(holdout).where(condition), int(tokens))
             for name, condition, tokens in parts
@@ -92,8 +92,7 @@ def _periods(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
         yield name, condition, periods.tokens[period]
 
 
-def _largest_sources(sizes: pd.DataFrame) -> Iterator[tuple[str, Column, int]]:
-    tokens = sizes.groupby("source")["tokens"].sum().sort_values(ascending=False, kind="stable")
+def _largest_sources(tokens: pd.Series) -> Iterator[tuple[str, Column, int]]:
     for source, size in tokens.head(_SOURCES).items():
         yield f"source {source}", F.col("source") == source, size
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lnre_spark.analyses.oov.result import OovStudiesData
 from lnre_spark.analyses.oov.studies.amount import best_point
-from lnre_spark.analyses.oov.studies.design import Study
+from lnre_spark.analyses.oov.studies.comparison import Study
 from lnre_spark.report import page
 from lnre_spark.report.oov_plots import plot_oov_curves, plot_rates, plot_rates_by_size
 from lnre_spark.report.plots import mark_gap, plot_intervals
@@ -116,8 +116,13 @@ def _study(study: Study, size: int) -> list[page.Html]:
     if study.name.startswith("source"):
         table = table.sort_values("oov_rate", kind="stable")
         if len(table) > _SHOWN_SOURCES:
-            worst = _SHOWN_WORST * (study.name != "source")  # else they are the smallest
-            ends = f"{_SHOWN_SOURCES - worst} best" + f" and {worst} worst" * (worst > 0)
+            worst, ends = (
+                0,
+                f"{_SHOWN_SOURCES} best",
+            )  # at their own sizes the worst are the smallest
+            if study.name != "source":
+                worst = _SHOWN_WORST
+                ends = f"{_SHOWN_SOURCES - worst} best and {worst} worst"
             notes.append(f"These are the {ends} of {len(table):,} sources; curves.csv has all.")
             table = pd.concat([table.head(_SHOWN_SOURCES - worst), table.tail(worst)])
     if (table["words"] < size).any():
@@ -131,7 +136,7 @@ def _study(study: Study, size: int) -> list[page.Html]:
 
 
 def _figure(study: Study, shown: pd.DataFrame, size: int) -> page.Html:
-    most = "up to " * bool((shown["words"] < size).any())
+    most = "up to " if (shown["words"] < size).any() else ""
     caption = f"Lists of {most}{size:,} words, with 95% intervals."
     rates, band = shown["oov_rate"], (shown["oov_low"], shown["oov_high"])
     if study.name == "amount":

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.design import Study
+from lnre_spark.analyses.oov.studies.comparison import Study
 from lnre_spark.analyses.oov.studies.edge import Edge
 from lnre_spark.analyses.oov.studies.remaining import Remaining
 from lnre_spark.analyses.result import JobResult, short_name
@@ -47,7 +47,7 @@ class OovStudiesData(JobResult):
     given: ListScore | None
     given_change: Estimate | None
     test_text: str
-    totals: dict[str, int]
+    totals: dict[str, Any]
     notes: list[str]
     settings: dict[str, Any]
 

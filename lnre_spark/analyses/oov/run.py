@@ -15,12 +15,13 @@ from lnre_spark.analyses.oov.studies.edge import Edge, tokens_per_year
 from lnre_spark.analyses.oov.studies.remaining import remaining_words
 from lnre_spark.analyses.result import progress, settings_of
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.report import page
-from lnre_spark.vocabulary.coverage import Question, groups_of, measure
+from lnre_spark.vocabulary.coverage import Question, answer, groups_of
 from lnre_spark.vocabulary.given import score_list
 from lnre_spark.vocabulary.intervals import change
-from lnre_spark.vocabulary.lists import Sums
-from lnre_spark.vocabulary.survey import survey
+from lnre_spark.vocabulary.lists import FrequencyLists
+from lnre_spark.vocabulary.survey import Survey
 
 
 class OovStudies(OovStudiesData):
@@ -36,29 +37,31 @@ def oov(corpus: Corpus, settings: Settings) -> OovStudies:
     """Compare word lists from different parts of a corpus by their OOV rate on a test text."""
     asked, words = settings.size, corpus.word_list(settings.vocab, "--vocab")
     progress.info("Measuring the text")
-    found = survey(corpus, settings.test, settings.test_from, needs_test=True)
-    assert found.split is not None
+    holdout = Holdout.choose(corpus, settings.test, settings.test_from)
+    survey = Survey.without(holdout)
     progress.info("Counting words")
-    table = found.count(setup.grid(found))
+    table = survey.count(setup.slicing(survey))
     table.check_size(asked or 1)
     size = asked or setup.default_size(table)
 
     progress.info("Scoring the lists")
-    designs, left_out = setup.designs(table)
-    sizes, best = setup.curve_sizes(size), Sums.of_cells(table.is_training)
+    comparisons, left_out = setup.comparisons(table)
+    sizes, best = setup.curve_sizes(size), FrequencyLists.of_slices(table.is_training)
     plain_sizes = np.union1d(sizes, [size if words is None else len(words)])
     questions = [Question(best, plain_sizes, groups_of(table, table.is_test))]
-    questions += [Question(each.lists, sizes, each.groups) for each in designs.values()]
-    plain, *others = measure(table, questions)
-    coverages = dict(zip(designs, others, strict=True))
-    studies = {name: design.conclude(coverages[name], size) for name, design in designs.items()}
+    questions += [Question(each.lists, sizes, each.groups) for each in comparisons.values()]
+    plain, *others = answer(table, questions)
+    coverages = dict(zip(comparisons, others, strict=True))
+    studies = {
+        name: comparison.conclude(coverages[name], size) for name, comparison in comparisons.items()
+    }
 
     progress.info("Looking at the missed words")
     end = plain.end(0, size)
     if name := next((name for name in ("backwards", "amount") if name in studies), None):
         number = best_point(studies[name].table["oov_rate"].to_numpy())
-        best, end = designs[name].lists.only(number), coverages[name].end(number, size)
-    given = None if words is None else score_list(words, found.split)
+        best, end = comparisons[name].lists.only(number), coverages[name].end(number, size)
+    given = None if words is None else score_list(words, holdout)
     training_tokens = table.total("tokens", table.is_training)
     drift = studies["recency"].effect if "recency" in studies else None
     return OovStudies(
@@ -68,11 +71,13 @@ def oov(corpus: Corpus, settings: Settings) -> OovStudies:
         studies=studies,
         left_out=left_out,
         remaining=remaining_words(table, best, end),
-        edge=Edge(size, table.count_at(size), training_tokens, tokens_per_year(found.clock), drift),
+        edge=Edge(
+            size, table.count_at(size), training_tokens, tokens_per_year(survey.clock), drift
+        ),
         given=given,
         given_change=change(given.missed, plain.at(given.size)[0]) if given else None,
-        test_text=str(found.split),
-        totals=found.totals(table),
-        notes=found.notes(),
+        test_text=str(holdout),
+        totals=survey.totals(table),
+        notes=survey.notes(),
         settings=settings_of(corpus, settings),
     )

@@ -40,14 +40,15 @@ def blocks(result: VocabData) -> list[page.Html]:
 
 
 def _chosen(result: VocabData) -> str:
-    return f"Chose {result.size:,} words, ranked by {result.method}."
+    text = "all the text" if result.is_from_all_text else "the training text"
+    return f"Chose {result.size:,} words from {text}, ranked by {result.method}."
 
 
 def _tried(result: VocabData) -> str:
     if result.trial is None:
         return "There are too few documents to try the list on held-out text."
     on_trial = result.trial.rankings[0]
-    tried = "such a list"
+    tried = "such a list" if result.is_from_all_text else "this list"
     if on_trial.name != result.method.name:
         tried = f"the choice fell on {on_trial}, and that list"
     text = (
@@ -89,6 +90,9 @@ def _rankings(result: VocabData) -> list[page.Html]:
     ax = plot_oov_curves({name: (each["size"], each["oov_rate"]) for name, each in near})
     ax.axvline(size, color=GREY, linewidth=0.8)
     rows = result.trial.comparison(size)
+    saved = "is the first of them"
+    if result.is_from_all_text:
+        saved = "was made in the same way from all the text"
     table = {
         "Ranking": [  # the legend has only their names
             text if name in text else f"{name}: {text}"
@@ -108,8 +112,7 @@ def _rankings(result: VocabData) -> list[page.Html]:
         page.note(
             "The out-of-vocabulary (OOV) rate is the share of tokens that a list lacks. These "
             "rankings were tuned and counted without the text that they are tried on, and the "
-            "intervals are over its documents. The saved list was made in the same way from all "
-            "training text."
+            f"intervals are over its documents. The saved list {saved}."
         ),
     ]
 

@@ -10,10 +10,11 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from lnre_spark.analyses.result import JobResult, short_name
-from lnre_spark.files.paths import for_spark, join
+from lnre_spark.files.paths import join
 from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.stats.frequency.word_lists import write_vocabulary
 from lnre_spark.vocabulary.intervals import Estimate
+from lnre_spark.vocabulary.ranks import Ranks
 from lnre_spark.vocabulary.recipes import Ranking
 from lnre_spark.vocabulary.size import Slopes, optimal_sizes
 from lnre_spark.vocabulary.trial import Trial
@@ -34,21 +35,25 @@ class VocabData(JobResult):
         The size before `include` added `included` words or put them in the place of others.
     trial
         The same choice, made without `trial_text` and tried on it; None if no text can be held out.
+    is_from_all_text
+        Whether `words` come from the whole corpus. If not, they hold nothing of `trial_text`.
     totals
-        The corpus's `documents`, `undated_documents`, `tokens` and `types`.
+        The corpus's `documents`, `undated_documents`, `tokens` and `types`, and the `copies`.
     """
 
     job = "vocab"
 
     words: tuple[str, ...]
     ranking: DataFrame
+    _ranks: Ranks
     method: Ranking
     ranked_size: int
     included: int
     trial: Trial | None
     trial_text: str
+    is_from_all_text: bool
     slopes: Slopes
-    totals: dict[str, int]
+    totals: dict[str, Any]
     notes: list[str]
     settings: dict[str, Any]
 
@@ -86,6 +91,7 @@ class VocabData(JobResult):
         return {
             **self.totals,
             "size": self.size,
+            "made_from": "all text" if self.is_from_all_text else "training text",
             "included": self.included,
             "ranking": self.method.name,
             "ranking_settings": self.method.settings(),
@@ -99,7 +105,7 @@ class VocabData(JobResult):
         write_vocabulary(self.words, join(folder, "vocab.txt"))
         if self.settings["cmu"]:
             write_vocabulary(self.words, join(folder, "cmu.vocab"))
-        self.ranking.write.parquet(for_spark(join(folder, "ranking.parquet")))
+        self._ranks.write(join(folder, "ranking.parquet"))
         if self.trial and (projection := self.projection) is not None:
             write_csv(self.trial.curves(), join(folder, "ranking_curves.csv"))
             write_csv(projection.rename_axis("size").reset_index(), join(folder, "wer.csv"))

@@ -8,14 +8,17 @@ from lnre_spark.analyses.vocab import report
 from lnre_spark.analyses.vocab.result import VocabData
 from lnre_spark.analyses.vocab.settings import Settings
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.errors import InputError
 from lnre_spark.report import page
-from lnre_spark.vocabulary import selection
-from lnre_spark.vocabulary.choice import Choice, Plan, choose
-from lnre_spark.vocabulary.recipes import Frequency
-from lnre_spark.vocabulary.request import Request
-from lnre_spark.vocabulary.size import Slopes
-from lnre_spark.vocabulary.survey import survey
+from lnre_spark.settings.numbers import Duration, Rate
+from lnre_spark.vocabulary.choice import Choice, choose
+from lnre_spark.vocabulary.folds import Folds
+from lnre_spark.vocabulary.ranks import Ranks
+from lnre_spark.vocabulary.recipes import Decay, Frequency, Window
+from lnre_spark.vocabulary.request import RankingRequest
+from lnre_spark.vocabulary.selection import including
+from lnre_spark.vocabulary.survey import Survey
 from lnre_spark.vocabulary.trial import Trial
 
 
@@ -30,52 +33,73 @@ class Vocab(VocabData):
 @job(Settings)
 def vocab(corpus: Corpus, settings: Settings) -> Vocab:
     """Rank the words for the text that comes next, and choose how many to keep."""
-    size, rate, target = settings.size, settings.wanted_rate, settings.target
-    request = Request.of(
-        settings.ranking, settings.window, settings.half_life, settings.leak, target is not None
-    )
-    chosen_slopes = Slopes.given(settings.slopes, settings.experiments)
+    size, request = settings.size, RankingRequest(settings.kind, _fixed_ranking(settings))
     listed = corpus.word_list(settings.include, "--include")
     required = [] if listed is None else listed.to_pylist()
     if size is not None and len(required) > size:
         raise InputError(f"--include holds {len(required):,} words; raise --size above {size:,}")
-    target_text = None if target is None else corpus.companion(target)
-
-    def size_by(trial: Trial | None) -> int:
-        if trial is None:
-            raise InputError("too few documents to find a size on held-out text; give --size")
-        if rate is not None:
-            return trial.size_for(rate)
-        return int(chosen_slopes.project(trial.sizes, trial.rates)["midway"].idxmin())
 
     progress.info("Measuring the text")
-    found = survey(corpus, settings.test, settings.test_from, needs_test=False)
+    survey = _survey(corpus, settings)
     progress.info("Counting words")
-    table = found.count(request.grid(found), target_text)
+    table = survey.count(request.slicing(survey))
     table.check_size(size or 1)
 
     progress.info("Choosing a ranking")
-    plan = Plan.of(table)
+    folds = Folds.of(table, survey)
     if request.fixed:
-        choice = Choice(request.fixed, request.fixed)
+        choice = Choice(request.fixed, [request.fixed])
     else:
-        about = size or size_by(Trial.run(table, plan.trial, [Frequency()]))
-        choice = choose(table, plan, request.kind, about)
-    trial = Trial.run(table, plan.trial, [choice.on_trial, *choice.rivals], size)
-    ranked_size = size or size_by(trial)
+        rough_size = size or _size_by(Trial.run(table, folds.trial, [Frequency()]), settings)
+        choice = choose(table, folds, request.kind, rough_size)
+    trial = Trial.run(table, folds.trial, choice.on_trial, size)
+    ranked_size = size or _size_by(trial, settings)
 
     progress.info("Ranking the words")
-    best = selection.best_words(table, choice.final, ranked_size)
+    ranks = Ranks.of(table, choice.final, ranked_size, corpus.scratch)
     return Vocab(
-        words=tuple(selection.including(best, required, size)),
-        ranking=selection.ranked_words(table, choice.final),
+        words=tuple(including(ranks.best, required, size)),
+        ranking=ranks.frame(),
+        _ranks=ranks,
         method=choice.final,
         ranked_size=ranked_size,
-        included=len(set(required).difference(best)),
+        included=len(set(required).difference(ranks.best)),
         trial=trial,
-        trial_text=str(found.split or plan.trial_text(table.grid.timeline)),
-        slopes=chosen_slopes,
-        totals=found.totals(table),
-        notes=found.notes(),
+        trial_text=_trial_text(survey),
+        is_from_all_text=survey.trains_on_all,
+        slopes=settings.recognizer,
+        totals=survey.totals(table),
+        notes=survey.notes(),
         settings=settings_of(corpus, settings),
     )
+
+
+def _fixed_ranking(settings: Settings) -> Frequency | None:
+    if settings.window is not None:
+        return Window(Duration().days(settings.window, "--window"))
+    if settings.half_life is not None:
+        return Decay(Duration().days(settings.half_life, "--half-life"))
+    if settings.leak is not None:
+        return Decay.from_leak(Rate().share(settings.leak, "--leak"))
+    return Frequency() if settings.kind == "frequency" else None
+
+
+def _survey(corpus: Corpus, settings: Settings) -> Survey:
+    target = None if settings.target is None else corpus.companion(settings.target)
+    if settings.test is None and settings.test_from is None:
+        return Survey.of_all(corpus, target)
+    return Survey.without(Holdout.choose(corpus, settings.test, settings.test_from), target)
+
+
+def _size_by(trial: Trial | None, settings: Settings) -> int:
+    if trial is None:
+        raise InputError("too few documents to find a size on held-out text; give --size")
+    if settings.wanted_rate is not None:
+        return trial.size_for(settings.wanted_rate)
+    return int(settings.recognizer.project(trial.sizes, trial.rates)["midway"].idxmin())
+
+
+def _trial_text(survey: Survey) -> str:
+    if survey.holdout is None:
+        return "no text"
+    return "half of the target's documents" if survey.trial_buckets else str(survey.holdout)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from lnre_spark.analyses.common_settings import LIST_SIZE, WithTestText
 from lnre_spark.errors import InputError
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from lnre_spark.vocabulary.size import Slopes
 
 RANKINGS = ("auto", "frequency", "window", "decay", "mixture", "regression")
+_FIXED_BY = {"window": "window", "half_life": "decay", "leak": "decay", "target": "mixture"}
 _HOW_MANY, _WHICH = "how many words", "which words"
 
 
@@ -118,6 +119,20 @@ class Settings(WithTestText):
     def wanted_rate(self) -> float | None:
         return None if self.oov_rate is None else Rate().share(self.oov_rate, "--oov-rate")
 
+    @property
+    def kind(self) -> str:
+        """The ranking, which another option may imply."""
+        implied = (kind for name, kind in _FIXED_BY.items() if getattr(self, name) is not None)
+        return next(implied, self.ranking)
+
+    @property
+    def recognizer(self) -> Slopes:
+        from lnre_spark.vocabulary.size import Slopes  # too slow for help
+
+        if self.experiments is not None:
+            return Slopes.from_experiments(*cast("list[float]", self.experiments))
+        return Slopes(*cast("list[float]", self.slopes or []))
+
     def check(self) -> None:
         super().check()
         if self.size is not None and self.oov_rate is not None:
@@ -125,6 +140,10 @@ class Settings(WithTestText):
         if self.slopes is not None and self.experiments is not None:
             raise InputError("--slopes and --experiments each set the slopes; give one of them")
         if self.experiments is not None:
-            from lnre_spark.vocabulary.size import Slopes  # too slow for help
-
-            Slopes.given(None, self.experiments)
+            _ = self.recognizer
+        given = [name for name in _FIXED_BY if getattr(self, name) is not None]
+        flags = ["--" + name.replace("_", "-") for name in given]
+        if self.ranking not in ("auto", *(_FIXED_BY[name] for name in given)):
+            flags.append(f"--ranking {self.ranking}")
+        if len(flags) > 1:
+            raise InputError(f"{' and '.join(flags)} ask for different rankings; give one of them")

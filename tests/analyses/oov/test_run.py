@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from lnre_spark import InputError, oov
+from lnre_spark import Corpus, InputError, oov, vocab
 from tests.vocabulary import plain
 
 SIZE = 400
@@ -115,6 +115,20 @@ def test_a_separate_test_text_never_leaks(spark, tmp_path):
     assert set(result.studies) == {"amount"}
     assert set(result.left_out) == {"season", "recency", "source", "backwards"}
     assert "Left out" in result._repr_html_()
+
+
+def test_a_list_is_spelt_as_the_corpus_is(spark, tmp_path):
+    text = "Don\u2019t stop, Paris"
+    frame = spark.createDataFrame(
+        [(text, "2020"), (text + "!", "2021")], "text string, date string"
+    )
+    path = tmp_path / "list.txt"
+    path.write_text("word\ndon\u2019t\nSTOP\nParis\n", encoding="utf-8")
+    corpus = Corpus(frame.coalesce(1))
+    given = oov(corpus, vocab=path).given
+    assert (given.size, given.rate.value) == (3, 0)
+    result = vocab(corpus, size=3, include=path, ranking="frequency")
+    assert (sorted(result.words), result.included) == (["don't", "paris", "stop"], 0)
 
 
 @pytest.mark.slow

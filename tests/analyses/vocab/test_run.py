@@ -1,3 +1,4 @@
+import datetime
 import json
 
 import pandas as pd
@@ -54,6 +55,43 @@ def test_the_leaky_capacitor(corpus, rows):
     result = vocab(corpus, size=SIZE, leak="1%")
     weights = plain.counted(rows, lambda row: 0.99 ** ((rows[-1]["date"] - row["date"]).days / 7))
     assert list(result.words) == plain.ranked(weights)[:SIZE]
+
+
+@pytest.mark.parametrize("year", [2061, 9999])
+def test_a_few_wrong_dates_do_not_upset_a_decay(spark, rows, tmp_path, year):
+    wrong = [
+        {"text": "w0", "date": datetime.date(each, 12, 31), "source": "a"} for each in (202, year)
+    ]
+    corpus = plain.read(spark, plain.written(rows + wrong, tmp_path))
+    result = vocab(corpus, size=SIZE, half_life="10d")
+    weights = plain.counted(rows, lambda row: 0.5 ** ((rows[-1]["date"] - row["date"]).days / 10))
+    assert set(result.words) == set(plain.ranked(weights)[:SIZE])
+    assert f"far from all others: {2 if year < 9999 else 1}." in repr(result)
+    assert result.totals["undated_documents"] == (1 if year == 9999 else 0)
+
+
+def test_copies_of_the_trials_documents_count_only_in_the_saved_list(spark, rows, tmp_path):
+    start = plain.newest_date(rows)
+    test = [row for row in rows if row["date"] >= start]
+    copies = [row | {"date": None} for row in test[:40]]
+    corpus = plain.read(spark, plain.written(rows + copies, tmp_path))
+    result = vocab(corpus, size=SIZE, ranking="frequency")
+    blind = plain.ranked(plain.counted(rows[: -len(test)]))[:SIZE]
+    assert result.oov_rate.value == plain.rate(blind, test)
+    assert list(result.words) == plain.ranked(plain.counted(rows + copies))[:SIZE]
+    assert result.totals["copies"] == 40 and "from all the text" in repr(result)
+
+    chosen = vocab(corpus, size=SIZE, ranking="frequency", test_from=start)
+    assert list(chosen.words) == blind and chosen.oov_rate.value == result.oov_rate.value
+
+
+def test_a_target_inside_the_corpus_is_not_tried_on_itself(spark):
+    rows = [(f"common own{number}", "ab"[number % 2]) for number in range(40)]
+    frame = spark.createDataFrame(rows, "text string, source string").coalesce(1)
+    corpus = Corpus(frame, tokenizer="whitespace")
+    result = vocab(corpus, size=21, target=frame.where("source = 'b'"))
+    assert set(result.words) == {"common", *(f"own{number}" for number in range(1, 40, 2))}
+    assert result.oov_rate.value == 0.5 and 0 < result.totals["copies"] < 20
 
 
 def test_a_window_a_rate_and_required_words(corpus, rows):

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.design import Design, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
 from lnre_spark.corpus.sizes import to_date
 from lnre_spark.report.style import compact
 from lnre_spark.vocabulary.coverage import Coverage, numbered
 from lnre_spark.vocabulary.intervals import change
-from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.lists import FrequencyLists
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent
 
@@ -16,18 +16,18 @@ STEPS = 20
 _MOST_OF_THE_GAIN = 0.9
 
 
-class Amount(Design):
+class Amount(Comparison):
     """Text is added in equal steps, newest first, or at random if it has no dates."""
 
     name = "amount"
 
     def __init__(self, table: WordTable) -> None:
         super().__init__(table)
-        order = self.in_random_order(self.training, -table.periods)
-        tokens = self.cell_tokens[order]
-        steps = np.zeros(len(self.cells), int)
+        order = self.in_random_order(self.training, -table.column("period"))
+        tokens = self.slice_tokens[order]
+        steps = np.zeros(len(self.slices), int)
         steps[order] = STEPS * (tokens.cumsum() - tokens / 2) / tokens.sum()
-        self.lists = Sums.accumulating(numbered(steps, self.training))
+        self.lists = FrequencyLists.accumulating(numbered(steps, self.training))
         if len(self.lists) < 2:
             raise Unsupported("the training text has too few documents to add in steps")
         self.labels = pd.DataFrame({"list": [f"step {n + 1}" for n in range(len(self.lists))]})
@@ -41,15 +41,18 @@ class Amount(Design):
         effect = change(missed[best or -1], missed[0], len(rates) - 1)
         first = f"the {'newest ' if self.timeline.dated else 'first '}{compact(tokens[0])} tokens"
         if best and effect.is_clear:
-            turns = change(missed[best], missed[-1], len(rates) - 1).is_clear
-            soon = compact(tokens[enough])
-            most = f", and {percent(_MOST_OF_THE_GAIN)} of that gain comes by {soon}"
-            whole = f" With all {compact(tokens[-1])} it is back at {percent(rates[-1])}."
             finding = (
-                f"More text helps{' up to a point' * turns}: the OOV rate falls from "
-                f"{percent(rates[0])} with {first} to {percent(rates[best])} with "
-                f"{compact(tokens[best])}{most * (enough < best)}.{whole * turns}"
+                f"the OOV rate falls from {percent(rates[0])} with {first} to "
+                f"{percent(rates[best])} with {compact(tokens[best])}"
             )
+            if enough < best:
+                most, soon = percent(_MOST_OF_THE_GAIN), compact(tokens[enough])
+                finding += f", and {most} of that gain comes by {soon}"
+            if change(missed[best], missed[-1], len(rates) - 1).is_clear:
+                whole = f"With all {compact(tokens[-1])} it is back at {percent(rates[-1])}."
+                finding = f"More text helps up to a point: {finding}. {whole}"
+            else:
+                finding = f"More text helps: {finding}."
         else:
             finding = (
                 f"More text brings no clear gain: {first} miss {percent(rates[0])}, and going to "
@@ -58,7 +61,7 @@ class Amount(Design):
         return self.study(coverage, size, np.vstack([missed[:1], missed[:-1]]), effect, finding)
 
 
-class Backwards(Design):
+class Backwards(Comparison):
     """Whole periods are added, newest first."""
 
     name = "backwards"
@@ -66,8 +69,8 @@ class Backwards(Design):
     def __init__(self, table: WordTable) -> None:
         super().__init__(table)
         self.need_dates()
-        self.lists = Sums.accumulating(numbered(-table.periods, self.training))
-        periods = np.unique(table.periods[self.training])[::-1]
+        self.lists = FrequencyLists.accumulating(numbered(-table.column("period"), self.training))
+        periods = np.unique(table.column("period")[self.training])[::-1]
         starts = [to_date(self.timeline.first[period]) if period else None for period in periods]
         names = [f"since {start}" if start else "with undated text" for start in starts]
         self.labels = pd.DataFrame({"list": names, "share": self.tokens / self.tokens[-1]})

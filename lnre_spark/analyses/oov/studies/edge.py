@@ -7,8 +7,9 @@ from typing import Any
 
 from lnre_spark.corpus.timeline import Clock
 from lnre_spark.report.style import compact
+from lnre_spark.settings.numbers import YEAR
 from lnre_spark.vocabulary.intervals import Estimate
-from lnre_spark.vocabulary.units import YEAR, duration
+from lnre_spark.vocabulary.units import duration
 
 # The paper's rule. For words of 1 in 7M it asks for 70M tokens to rank most of them rightly, and
 # up to 200M to tell 1 in 7M from 1 in 8M somewhat reliably.
@@ -57,7 +58,7 @@ class Edge:
         }
 
     def __str__(self) -> str:
-        least = "at least " * (self.count < 3)  # counts this small overstate a word's frequency
+        least = "at least " if self.count < 3 else ""  # such counts overstate a frequency
         text = (
             f"The last of {self.size:,} words occurs once in {compact(self.tokens / self.count)} "
             f"tokens, so ranking most such words rightly takes {least}"

@@ -3,18 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.design import Design, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
 from lnre_spark.corpus.sizes import to_date
+from lnre_spark.settings.numbers import YEAR
 from lnre_spark.vocabulary.coverage import Coverage, numbered
 from lnre_spark.vocabulary.intervals import Estimate, change, ratio
-from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.lists import FrequencyLists
 from lnre_spark.vocabulary.table import WordTable
-from lnre_spark.vocabulary.units import YEAR, duration, percent
+from lnre_spark.vocabulary.units import duration, percent
 
 _ERAS = 10
 
 
-class Recency(Design):
+class Recency(Comparison):
     """Equal amounts of text from each tenth of the dated text."""
 
     name = "recency"
@@ -28,12 +29,12 @@ class Recency(Design):
         kept = np.flatnonzero(sizes >= np.median(sizes[sizes > 0]) / 2)
         if len(kept) < 2:
             raise Unsupported("nearly all of the training text has the same date")
-        era = np.r_[-1, eras, -1, -1][table.periods]
+        era = np.where(self.training, np.r_[-1, eras][table.column("period")], -1)
         parts = self.equal_samples(numbered(era, np.isin(era, kept)))
-        self.lists = Sums.each(parts)
+        self.lists = FrequencyLists.each(parts)
 
         used = parts >= 0
-        weighted = self.cell_tokens[used] * timeline.mean[table.periods[used]]
+        weighted = self.slice_tokens[used] * timeline.mean[table.column("period")[used]]
         days = np.bincount(parts[used], weighted) / self.tokens
         spans = [np.flatnonzero(eras == each)[[0, -1]] + 1 for each in kept]
         names = [f"{to_date(timeline.first[a])} to {to_date(timeline.last[b])}" for a, b in spans]

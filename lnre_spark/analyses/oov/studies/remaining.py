@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from lnre_spark.vocabulary.blocks import Arrays, best_of
-from lnre_spark.vocabulary.coverage import best_rows
-from lnre_spark.vocabulary.lists import Lists, first_scores
-from lnre_spark.vocabulary.shards import Shard
-from lnre_spark.vocabulary.table import WordTable, collect
+from lnre_spark.corpus.counts import word_frame
+from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.summaries import added_up, highest
+from lnre_spark.text.ngrams.grams import Grams, sum_by
+from lnre_spark.vocabulary.lists import Lists, first_list
+from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent
+from lnre_spark.vocabulary.word_counts import WordCounts, by_word
 
+_PROFILE, _TOP = "profile", "top"
 TOP_WORDS = 20
 _CLASSES = {1: "1", 2: "2", 3: "3 to 5", 6: "6 to 10", 11: "11 to 100", 101: "over 100"}
 
@@ -68,25 +71,34 @@ class Remaining:
 
 def remaining_words(table: WordTable, lists: Lists, end: tuple[float, str]) -> Remaining:
     """For the list that stops at `end`: the score and the spelling of its last word."""
-    training, test = table.is_training.astype(float), table.is_test.astype(float)
+    is_training, is_test = table.is_training, table.is_test
     last_score, last_word = end
+    top = highest("test_tf", TOP_WORDS)
 
-    def missed(shard: Shard) -> Iterator[tuple[int, Arrays]]:
-        scores, early = first_scores(lists, shard), pc.less_equal(shard.words, last_word)
-        listed = (scores > last_score) | ((scores == last_score) & early.to_numpy(False))
-        shard = shard.take(np.flatnonzero((shard.tf @ test > 0) & ~listed))
-        counts = {"test_tf": shard.tf @ test, "test_df": shard.df @ test, "tf": shard.tf @ training}
-        tokens = counts["test_tf"]
+    def missed(counts: WordCounts) -> Iterator[Message]:
+        words, scores = first_list(lists, counts)
+        is_early = pc.less_equal(counts.words, last_word).to_numpy(False)[words]
+        is_listed = (scores > last_score) | ((scores == last_score) & is_early)
+        test_tf = by_word(counts.tf, is_test)
+        test_tf[words[is_listed]] = 0
+        words = np.flatnonzero(test_tf)
+        tokens, tf = test_tf[words], by_word(counts.tf, is_training)[words]
+        values = {"test_tf": tokens, "test_df": by_word(counts.df, is_test)[words], "tf": tf}
+        whole = {name: each.astype(np.int64) for name, each in values.items()}
+        if len(words):
+            yield Message(_TOP, counts.partition, top(counts.table(words, **whole)))
+
         classes = np.searchsorted(list(_CLASSES), tokens, "right") - 1
-        sums = {"words": None, "tokens": tokens, "unseen_tokens": tokens * (counts["tf"] == 0)}
-        yield 0, {name: np.bincount(classes, each, len(_CLASSES)) for name, each in sums.items()}
-        top = best_rows(tokens, TOP_WORDS)
-        yield 1, {"word": shard.words.take(top)} | {n: each[top] for n, each in counts.items()}
+        profile = Grams.of_numbers(
+            least=np.array(list(_CLASSES)),
+            words=np.bincount(classes, minlength=len(_CLASSES)),
+            tokens=sum_by(classes, whole["test_tf"], len(_CLASSES)),
+            unseen_tokens=sum_by(classes[tf == 0], whole["test_tf"][tf == 0], len(_CLASSES)),
+        )
+        yield Message(_PROFILE, counts.partition, profile)
 
-    profiles, tops = collect(table.ask(missed)).values()
-    profile = pd.DataFrame(sum(map(pd.DataFrame, profiles))).astype(np.int64)
-    profile.insert(0, "occurrences", list(_CLASSES.values()))
-    top_words = best_of(tops, "test_tf", TOP_WORDS)
-    whole = dict.fromkeys(top_words.column_names[1:], np.int64)
-    tokens = table.total("tokens", table.is_test)
-    return Remaining(profile, top_words.to_pandas().astype(whole), tokens)
+    found = table.summaries(missed, {_PROFILE: added_up("least"), _TOP: top})
+    profile = pd.DataFrame(found[_PROFILE].values).sort_values("least", ignore_index=True)
+    profile.insert(0, "occurrences", profile.pop("least").map(_CLASSES))
+    top_words = word_frame(found.get(_TOP), ["test_tf", "test_df", "tf"])
+    return Remaining(profile, top_words, table.total("tokens", is_test))

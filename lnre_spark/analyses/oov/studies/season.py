@@ -6,10 +6,10 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.design import Design, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
 from lnre_spark.vocabulary.coverage import Coverage, numbered
 from lnre_spark.vocabulary.intervals import Estimate, change, jackknifed
-from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.lists import FrequencyLists
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent
 
@@ -17,7 +17,7 @@ _FEWEST_MONTHS, _SHORTEST_SPAN_DAYS = 4, 330
 _FITTING_ROUNDS = 30
 
 
-class Season(Design):
+class Season(Comparison):
     """Each test document is scored by the list of its own month and by those of the others."""
 
     name = "season"
@@ -25,9 +25,9 @@ class Season(Design):
     def __init__(self, table: WordTable) -> None:
         super().__init__(table)
         self.need_dates()
-        month = self.cells["month"].to_numpy()
+        month = self.slices["month"].to_numpy()
         dated = self.training & (month > 0)
-        tokens = np.bincount(month[dated], self.cell_tokens[dated], 13)
+        tokens = np.bincount(month[dated], self.slice_tokens[dated], 13)
         self.months = np.flatnonzero(tokens >= np.median(tokens[tokens > 0]) / 3)
         if np.count_nonzero(tokens) == 1:
             raise Unsupported("the dates are yearly: all fall in the same month")
@@ -36,7 +36,7 @@ class Season(Design):
         if len(self.months) < _FEWEST_MONTHS:
             raise Unsupported(f"only {len(self.months)} months of the year have enough text")
         parts = numbered(month, dated & np.isin(month, self.months))
-        self.lists = Sums.each(self.equal_samples(parts))
+        self.lists = FrequencyLists.each(self.equal_samples(parts))
         names = [calendar.month_abbr[number] for number in self.months.tolist()]
         self.labels = pd.DataFrame({"list": names, "month": self.months})
 
@@ -70,11 +70,11 @@ class Season(Design):
         return self.study(grouped, size, missed.mean(axis=0), effect, finding)
 
     def _own_month(self, missed: np.ndarray) -> Estimate:
-        """The more precise of two estimates, from the missed tokens by list and test cell."""
-        cells = self.own.any(axis=0)
-        in_group = self.in_group[cells][:, self.in_group[cells].any(axis=0)]
+        """The more precise of two estimates, from the missed tokens by list and test slice."""
+        slices = self.own.any(axis=0)
+        in_group = self.in_group[slices][:, self.in_group[slices].any(axis=0)]
         by_month = np.einsum(
-            "lc,mc,cg->glm", missed[:, cells], self.own[:, cells], in_group, optimize=True
+            "lc,mc,cg->glm", missed[:, slices], self.own[:, slices], in_group, optimize=True
         )
         if not by_month.any():
             return Estimate(np.nan, np.nan)

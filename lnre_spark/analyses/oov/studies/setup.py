@@ -1,36 +1,36 @@
-"""The cells, list sizes and studies that suit a corpus."""
+"""The slices, list sizes and studies that suit a corpus."""
 
 import numpy as np
 
 from lnre_spark.analyses.common_settings import MOST_WORDS
 from lnre_spark.analyses.oov.studies.amount import STEPS, Amount, Backwards
-from lnre_spark.analyses.oov.studies.design import Design, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import Comparison, Unsupported
 from lnre_spark.analyses.oov.studies.recency import Recency
 from lnre_spark.analyses.oov.studies.season import Season
 from lnre_spark.analyses.oov.studies.source import EqualSources, Sources
-from lnre_spark.vocabulary.cells import Grid
+from lnre_spark.vocabulary.slicing import Slicing
 from lnre_spark.vocabulary.survey import Survey
 from lnre_spark.vocabulary.table import WordTable
 
-_STUDIES: tuple[type[Design], ...] = (Season, Amount, Recency, Sources, EqualSources, Backwards)
+_STUDIES: tuple[type[Comparison], ...] = (Season, Amount, Recency, Sources, EqualSources, Backwards)
 _NEWEST_SHARES = (0.005, 0.01, 0.02, 0.035, 0.075, 0.125, 0.175)
-_MOST_CELLS, _MOST_GROUPS = 200_000, 20
+_MOST_SLICES, _MOST_GROUPS = 200_000, 20
 _COVERED, _LARGEST_DEFAULT = 0.98, 50_000
 
 
-def grid(found: Survey) -> Grid:
-    clock = found.clock
+def slicing(survey: Survey) -> Slicing:
+    clock = survey.clock
     shares = [*np.arange(1, STEPS) / STEPS, *_NEWEST_SHARES]
     timeline = clock.cut(clock.start_of_newest(share) for share in shares)
     groups = _MOST_GROUPS
-    if found.sizes["documents"].sum() > _MOST_CELLS:
+    if survey.training["documents"].sum() > _MOST_SLICES:
         months = min(12, len(clock.times)) if clock.dated else 1
-        cells = len(timeline) * months * (len(found.sources) + 1)
-        groups = min(_MOST_GROUPS, max(_MOST_CELLS // cells, 2))
-    return Grid(timeline, found.sources, months=clock.dated, groups=groups)
+        slices = len(timeline) * months * (len(survey.sources) + 1)
+        groups = min(_MOST_GROUPS, max(_MOST_SLICES // slices, 2))
+    return Slicing(timeline, survey.sources, months=clock.dated, groups=groups)
 
 
-def designs(table: WordTable) -> tuple[dict[str, Design], dict[str, str]]:
+def comparisons(table: WordTable) -> tuple[dict[str, Comparison], dict[str, str]]:
     """The studies that the data supports, and why it does not support the others."""
     supported, left_out = {}, {}
     for kind in _STUDIES:

@@ -5,30 +5,32 @@ import math
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.design import Design, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
 from lnre_spark.report.style import compact
 from lnre_spark.vocabulary.coverage import Coverage, numbered
 from lnre_spark.vocabulary.intervals import change
-from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.lists import FrequencyLists
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent
 
 
-class Sources(Design):
+class Sources(Comparison):
     """A list per source, from all of its text. Is the largest source the best?"""
 
     name = "source"
 
     def __init__(self, table: WordTable) -> None:
         super().__init__(table)
-        source = self.cells["source"].to_numpy()
-        named = self.training & (source < len(table.grid.sources))
-        tokens = np.bincount(source[named], self.cell_tokens[named])
+        source = self.slices["source"].to_numpy()
+        named = self.training & (source < len(table.slicing.sources))
+        tokens = np.bincount(source[named], self.slice_tokens[named])
         if (count := np.count_nonzero(tokens)) < 2:
-            raise Unsupported(f"the training text has {('no sources', 'only one source')[count]}")
+            raise Unsupported(
+                f"the training text has {'only one source' if count else 'no sources'}"
+            )
         kept = self._compared(tokens)
-        self.lists = Sums.each(numbered(source, named & np.isin(source, kept)))
-        self.labels = pd.DataFrame({"list": [table.grid.sources[number] for number in kept]})
+        self.lists = FrequencyLists.each(numbered(source, named & np.isin(source, kept)))
+        self.labels = pd.DataFrame({"list": [table.slicing.sources[number] for number in kept]})
 
     def _compared(self, tokens: np.ndarray) -> np.ndarray:
         return np.flatnonzero(tokens)
@@ -56,7 +58,7 @@ class EqualSources(Sources):
 
     def __init__(self, table: WordTable) -> None:
         super().__init__(table)
-        self.lists = Sums.each(self.equal_samples(self.lists.parts))
+        self.lists = FrequencyLists.each(self.equal_samples(self.lists.parts))
 
     def _compared(self, tokens: np.ndarray) -> np.ndarray:
         least = min(tokens[tokens > 0].mean() / 4, np.sort(tokens)[-2])

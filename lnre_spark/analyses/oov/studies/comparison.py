@@ -1,4 +1,4 @@
-"""What the studies share: each makes some lists from cells, and concludes from their coverage."""
+"""What the studies share: each makes some lists from slices, and concludes from their coverage."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from lnre_spark.vocabulary.coverage import Coverage, groups_of
 from lnre_spark.vocabulary.intervals import Estimate, change, ratio
-from lnre_spark.vocabulary.lists import Sums
+from lnre_spark.vocabulary.lists import FrequencyLists
 from lnre_spark.vocabulary.table import WordTable
 
 
@@ -48,40 +48,40 @@ class Study:
         return page.fragment(self.name, [page.finding(self.finding), page.table(self.table)])
 
 
-class Design(abc.ABC):
+class Comparison(abc.ABC):
     """A subclass sets `lists` and, for each, a row of `labels` whose first column is `list`."""
 
     name: ClassVar[str]
-    lists: Sums
+    lists: FrequencyLists
     labels: pd.DataFrame
 
     def __init__(self, table: WordTable) -> None:
-        self.cells, self.timeline = table.cells, table.grid.timeline
+        self.slices, self.timeline = table.slices, table.slicing.timeline
         self.training = table.is_training
         self.groups = groups_of(table, table.is_test)
-        self.cell_tokens = table.cells["tokens"].to_numpy()
+        self.slice_tokens = table.slices["tokens"].to_numpy()
 
     @abc.abstractmethod
     def conclude(self, coverage: Coverage, size: int) -> Study: ...
 
     @property
     def tokens(self) -> np.ndarray:
-        return self.lists.tokens(self.cell_tokens)
+        return self.lists.tokens(self.slice_tokens)
 
     def need_dates(self) -> None:
         if not self.timeline.dated:
             raise Unsupported("the training text has fewer than two different dates")
 
-    def in_random_order(self, cells: np.ndarray, key: np.ndarray) -> np.ndarray:
-        """The numbers of the chosen cells, by `key`, then by their random group, then shuffled."""
-        shuffle = pd.util.hash_array(self.cells["code"].to_numpy())
-        order = np.lexsort((shuffle, self.cells["group"], key))
-        return order[cells[order]]
+    def in_random_order(self, slices: np.ndarray, key: np.ndarray) -> np.ndarray:
+        """The numbers of the chosen slices, by `key`, then by their random group, then shuffled."""
+        shuffle = pd.util.hash_array(self.slices["code"].to_numpy())
+        order = np.lexsort((shuffle, self.slices["group"], key))
+        return order[slices[order]]
 
     def equal_samples(self, parts: np.ndarray) -> np.ndarray:
-        """The parts, each cut down by random cells to the size of the smallest."""
+        """The parts, each cut down by random slices to the size of the smallest."""
         order = self.in_random_order(parts >= 0, parts)
-        own, tokens = parts[order], self.cell_tokens[order]
+        own, tokens = parts[order], self.slice_tokens[order]
         totals = np.bincount(own, tokens)
         before = tokens.cumsum() - tokens - (totals.cumsum() - totals)[own]
         kept = (before == 0) | (before + tokens / 2 <= totals.min())
@@ -97,7 +97,7 @@ class Design(abc.ABC):
         pairs = zip(missed, np.broadcast_to(references, missed.shape), strict=True)
         table = self.labels.assign(
             tokens=self.tokens,
-            words=np.minimum(coverage.lengths, size),
+            words=coverage.lengths[:, coverage.place(size)],
             **_rates(missed, coverage.tokens),
             **_columns([change(*pair) for pair in pairs], "change", "change"),
         )
