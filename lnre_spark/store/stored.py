@@ -122,6 +122,10 @@ class StoredCorpus(Corpus):
         rows = totals.selectExpr("'' word", "1Y tally", "documents tf", "0L df", *by)
         return counts.words().selectExpr("word", "0Y tally", "tf", "df", *by).union(rows)
 
+    def estimated_tokens(self) -> int:
+        """The stored rows stand in: no more than these can reach an exchange."""
+        return sum(self.manifest.parts.values())
+
     def slice_rows(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> DataFrame:
         self._refuse_other_columns(others)
         return self._parts.slices().select(*(value.alias(name) for name, value in by.items()))
@@ -131,7 +135,7 @@ class StoredCorpus(Corpus):
             self.documents()
         self._refuse_other_columns(request.others)
         manifest = self.manifest
-        partitions = request.partitions or Partitions.holding(sum(manifest.parts.values()))
+        partitions = request.partitions or Partitions.holding(self.estimated_tokens())
         counter = Counter.of(dataclasses.replace(request, with_fingerprints=False), partitions)
         is_whole = not request.by and request.where is None and request.relabel is None
         if is_whole and manifest.sums and sums.are_usable(manifest):
