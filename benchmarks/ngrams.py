@@ -95,7 +95,7 @@ def compare(corpus: Path, folder: Path) -> None:
         )
     verdict("largest difference in perplexity, %", max(gaps), at_most=0.5)
     verdict("four settings, times faster than KenLM", theirs / ours, at_least=4)
-    verdict("one ARPA file, times faster than lmplz", builds["0-0"] / with_arpa, at_least=1)
+    verdict("one ARPA file, times faster than lmplz", builds["0-0"] / with_arpa, at_least=2)
     verdict("largest worker, GB", max(peaks["worker"], arpa_peaks["worker"]), at_most=1)
 
 

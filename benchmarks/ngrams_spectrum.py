@@ -1,4 +1,4 @@
-"""The trigram spectrum, warm, beside DuckDB and Spark SQL.
+"""The trigram spectrum, warm, in a user's default session, beside DuckDB and Spark SQL.
 
 Raw text is split at white space, a line being a sentence, since all three can do that alike. The
 peers group hashed words and give the token spectrum only; we compare words and give both spectra.
@@ -12,9 +12,8 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from benchmarks import inputs, peers
-from benchmarks.harness import peak_memory, timed, verdict
+from benchmarks.harness import default_session, peak_memory, timed, verdict
 from lnre_spark import Corpus
-from lnre_spark.engine.session import embedded_session
 
 
 def by_lnre(spark: SparkSession, path: Path) -> peers.Spectrum:
@@ -59,7 +58,7 @@ def main() -> None:
     parser.add_argument("--no-spark-sql", action="store_true", help="leave out the slowest peer")
     with_sql = not parser.parse_args().no_spark_sql
     cases = {"raw text": inputs.eight_files(), "ready tokens": inputs.ready_tokens()}
-    with embedded_session() as spark:
+    with default_session() as spark:
         for name, path in cases.items():
             ready = name == "ready tokens"
             with peak_memory() as peaks:
@@ -68,7 +67,8 @@ def main() -> None:
             tokens = sum(tf * types for tf, types in spectrum.items())
             print(f"{name}: {tokens:,} trigrams, {sum(spectrum.values()):,} types, {ours:.2f} s")
             rivals = [("DuckDB", partial(by_duckdb, path, ready), 3, 2)]
-            rivals += [("Spark SQL", partial(by_spark_sql, spark, path, ready), 1, 10)] * with_sql
+            if with_sql:
+                rivals.append(("Spark SQL", partial(by_spark_sql, spark, path, ready), 1, 10))
             for peer, work, runs, target in rivals:
                 seconds, theirs = timed(work, runs, warm_ups=0)
                 if theirs != spectrum:

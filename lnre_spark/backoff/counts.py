@@ -98,13 +98,16 @@ class ModelCounts:
         spaced = self._summaries.get("spaced")
         return None if spaced is None else spaced.names(escaped=False)[0].as_py()
 
-    def local(self) -> list[DataFrame]:
-        return [only(self._local, *each("local", self.order, 2))] if self.order > 1 else []
+    def tables(self, *names: str) -> DataFrame:
+        """The blocks of some of the `local`, `shared` and `borrowed` tables."""
+        found = [[name for name in names if name in frame.columns] for frame in self._frames]
+        pairs = zip(self._frames, found, strict=True)
+        return together([only(frame, *present) for frame, present in pairs if present])
 
-    def shared(self, first: int = 1, *, with_borrowed: bool = False) -> DataFrame:
-        """From the order `first` on."""
-        borrowed = each("borrowed", self.order - 1) if with_borrowed else []
-        return only(self._shared, *each("shared", self.order, first), *borrowed)
+    @property
+    def own_tables(self) -> list[str]:
+        """The names of those that hold each n-gram once."""
+        return [*each("local", self.order, 2), *each("shared", self.order)]
 
     def _partial_counts(self, texts: Sequence[DataFrame]) -> list[DataFrame]:
         steps = self._steps
@@ -121,28 +124,24 @@ class ModelCounts:
     def _add_up(self, counts: Sequence[DataFrame]) -> Tables:
         steps, order, layout = self._steps, self.order, self.layout
         waiting = [*each("unfinished", order), *each("asked", order - 1)]
-        first = steps.summaries | steps.text_summaries
-        names = [*each("local", order, 2), *waiting, *first]
+        names = [*each("local", order, 2), f"shared{order}", *waiting, *steps.summaries]
         summed = ["documents", *each("counts", order)]
         added = for_each_partition(counts, layout, steps.add_up, names, summed)
-        self._local = parked(added, self._scratch)
-
-        second = steps.summaries | steps.word_summaries
-        names = [*each("shared", order), *each("borrowed", order - 1), *second]
-        shared = for_each_partition([only(self._local, *waiting)], layout, steps.share, names)
-        self._shared = parked(shared, self._scratch)
-
-        both = together([only(self._local, *first), only(self._shared, *second)])
-        self._summaries = collect_summaries(both, first | second, layout)
+        self._frames = [parked(added, self._scratch)]
+        if order > 1:
+            names = [*each("shared", order - 1), *each("borrowed", order - 1), *steps.summaries]
+            shared = for_each_partition([self.tables(*waiting)], layout, steps.share, names)
+            self._frames.append(parked(shared, self._scratch))
+        self._summaries = collect_summaries(self.tables(*steps.summaries), steps.summaries, layout)
         return self._summaries
 
     def _with_unseen_words_unknown(self) -> DataFrame:
-        layout, ngrams = self.layout, [*self.local(), self.shared()]
+        layout, ngrams = self.layout, [self.tables(*self.own_tables)]
         ask, answer, rename = (
             partial(step, layout=layout) for step in (unseen.ask, unseen.answer, unseen.rename)
         )
         doubtful = for_each_partition(ngrams, layout, ask, ["doubtful"])
-        words = only(self._shared, "shared1")
+        words = self.tables("shared1")
         answers = for_each_partition([doubtful, words], layout, answer, ["unseen"])
         return for_each_partition([*ngrams, answers], layout, rename, each("counts", self.order))
 

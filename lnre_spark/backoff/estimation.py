@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.smoothing import Smoother, Sums
 from lnre_spark.backoff.tables import Side
-from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.blocks import Batches, Tables, tables_in
 from lnre_spark.engine.partitions import Message
 from lnre_spark.text.ngrams.grams import Grams, sum_by
 from lnre_spark.text.ngrams.markers import START_ID, UNKNOWN_ID
@@ -50,27 +50,23 @@ class Estimator:
     def order(self) -> int:
         return len(self.settings[0]) + 1
 
-    def sum_frequent(self, partition: int, tables: Tables) -> Iterator[Message]:
-        """From `shared`: the partition's part of the `sums` over each frequent context.
+    def sum_frequent(self, batches: Batches) -> Iterator[Message]:
+        """From `shared` tables, wherever they are: their parts of the `sums` over each context.
 
-        `Sums.covered` needs what is `borrowed`, and the other sums from an earlier round.
+        `Sums.covered` is still 0.
         """
+        for _, partition, table in tables_in(batches):
+            yield self._sums(partition, table, [np.zeros(len(table))] * len(self.settings))
+
+    def cover_frequent(self, partition: int, tables: Tables) -> Iterator[Message]:
+        """The same with `Sums.covered`, which takes what is `borrowed`, and the other sums."""
         shorter: list[Estimate] = []
         for k in range(2, self.order + 1):
-            if self.frequent_sums and (borrowed := tables.get(f"borrowed{k - 1}")) is not None:
-                shorter = [self._estimate(borrowed, shorter, is_local=False)]
-            if (table := tables.get(f"shared{k}")) is None:
-                continue
-            contexts, rows = table.with_values().summed(last=k - 1)
-            lower = [np.zeros(len(table))] * len(self.settings)
-            if self.frequent_sums:
-                lower = _suffix_probabilities(table, shorter)
-            tf, counts, values = self.side.tf(table), self._counts(table), {}
-            for setting, each in zip(self.settings, lower, strict=True):
-                cutoff = setting[k - 2]
-                sums = self.smoother.sums(k, counts, tf > cutoff, each, rows, len(contexts))
-                values |= {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
-            yield Message(f"sums{k}", partition, contexts.with_values(**values))
+            if (borrowed := tables.get(f"borrowed{k - 1}")) is None:
+                return
+            shorter = [self._estimate(borrowed, shorter, is_local=False)]
+            if (table := tables.get(f"shared{k}")) is not None:
+                yield self._sums(partition, table, _suffix_probabilities(table, shorter))
 
     def score(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The `scores`: for each setting, the test text's log probability, and its known words'."""
@@ -137,6 +133,15 @@ class Estimator:
             estimate.probabilities.append(smoother.probability(*given, weights.take(rows)))
             estimate.backoffs.append(weights.backoff)
         return estimate
+
+    def _sums(self, partition: int, table: Grams, shorter: list[np.ndarray]) -> Message:
+        k, tf, counts, values = table.order, self.side.tf(table), self._counts(table), {}
+        contexts, rows = table.with_values().summed(last=k - 1)
+        for setting, lower in zip(self.settings, shorter, strict=True):
+            cutoff = setting[k - 2]
+            sums = self.smoother.sums(k, counts, tf > cutoff, lower, rows, len(contexts))
+            values |= {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
+        return Message(f"sums{k}", partition, contexts.with_values(**values))
 
     def _counts(self, table: Grams) -> np.ndarray:
         return self.side.counts(table, self.smoother.interpolates)

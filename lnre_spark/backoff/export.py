@@ -1,29 +1,15 @@
-"""ARPA models and SRILM counts: tasks write the lines, and the driver streams them to one file."""
+"""The steps that make the lines of ARPA models and SRILM counts."""
 
-import contextlib
-import uuid
-from collections.abc import Iterator, Sequence
-from typing import IO
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-from pyspark.sql import DataFrame
 
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.layout import Layout
 from lnre_spark.backoff.tables import Side
-from lnre_spark.engine.blocks import PLAIN_PAGES, Tables
+from lnre_spark.engine.blocks import Batches, Tables, tables_in
 from lnre_spark.engine.partitions import Message
-from lnre_spark.files.paths import (
-    Location,
-    absolute,
-    escape_glob,
-    filesystem,
-    for_spark,
-    join,
-    open_file,
-)
 from lnre_spark.text.ngrams.grams import Grams
 
 _LINES_PER_BLOCK = 1 << 14
@@ -61,52 +47,11 @@ def arpa_lines(partition: int, tables: Tables) -> Iterator[Message]:
             yield from _lines(partition, entries.with_values(**entries.values, after=after))
 
 
-def count_lines(partition: int, table: Grams, side: Side) -> Iterator[Message]:
-    """The `lines` of a table of n-grams."""
-    tf = side.tf(table)
-    return _lines(partition, table.with_values(after=tf).where(tf > 0))
-
-
-class Parts:
-    """Frames of blocks, kept beside the file that their `lines` are for."""
-
-    def __init__(self, path: Location) -> None:
-        self._path = path
-        self._folder = f"{absolute(path)}.{uuid.uuid4().hex[:8]}.parts"
-        self._system, self._inside = filesystem(self._folder)
-        self._holding: dict[str, str] = {}  # each table's subfolder
-
-    def add(self, frame: DataFrame) -> DataFrame:
-        """Write the frame, and give it as it reads back."""
-        name = frame.columns[1]
-        location = for_spark(join(self._folder, name))
-        frame.write.options(**PLAIN_PAGES).parquet(location)
-        self._holding |= dict.fromkeys(frame.columns, name)
-        return frame.sparkSession.read.schema(frame.schema).parquet(escape_glob(location))
-
-    def write_file(self, headings: Sequence[str], end: str) -> None:
-        """Each heading, followed by the lines of its order."""
-        with open_file(self._path, "wb", compression="infer") as file:
-            for order, heading in enumerate(headings, start=1):
-                file.write(heading.encode())
-                file.writelines(self._lines(f"lines{order}"))
-            file.write(end.encode())
-
-    def close(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            self._system.rm(self._inside, recursive=True)
-
-    def _lines(self, table: str) -> Iterator[pa.Buffer]:
-        for part in sorted(self._system.ls(f"{self._inside}/{self._holding[table]}", detail=False)):
-            if part.endswith(".parquet"):
-                with self._system.open(part) as source:
-                    yield from _blocks(source, table)
-
-
-def _blocks(source: IO[bytes], column: str) -> Iterator[pa.Buffer]:
-    file = pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
-    for batch in file.iter_batches(4, columns=[column], use_threads=False):
-        yield from (block.as_buffer() for block in batch.column(0) if block.is_valid)
+def count_lines(batches: Batches, *, side: Side) -> Iterator[Message]:
+    """From complete n-grams, wherever they are: `lines`."""
+    for _, partition, table in tables_in(batches):
+        tf = side.tf(table)
+        yield from _lines(partition, table.with_values(after=tf).where(tf > 0))
 
 
 def _millionths(values: np.ndarray) -> np.ndarray:

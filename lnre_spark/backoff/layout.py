@@ -8,6 +8,8 @@ from functools import cached_property, partial
 
 import numpy as np
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
 from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks
 from lnre_spark.engine.exchange import for_each_partition
@@ -20,6 +22,7 @@ FREQUENT_WORDS = WORDS_PER_PARTITION // 2  # in the n-grams of a context that is
 MOST_FREQUENT = 1 << 19  # contexts, as every task holds them all
 
 _SIGHTINGS = 32  # of a frequent context in the survey's sample
+_BYTES_PER_TOKEN = 5
 _BY_CONTEXT = Key(-1, -1)
 
 
@@ -75,7 +78,7 @@ def survey(texts: Sequence[DataFrame], rules: Rules, tokens: int) -> Layout:
     gap = sample_gap(rules.order)
     partitions = Partitions.holding(words // gap)
     sample = partial(sample_contexts, rules=rules, gap=gap, partitions=partitions)
-    samples = [map_to_blocks(text, sample, ["sample", "size"]) for text in texts]
+    samples = [map_to_blocks(_drawn(text, gap), sample, ["sample", "size"]) for text in texts]
     seen = for_each_partition(samples, partitions, seen_often, ["frequent", "size"])
     found = collect_summaries(seen, {"frequent": _most_seen, "size": added_up()}, partitions)
     if not found:
@@ -87,20 +90,36 @@ def survey(texts: Sequence[DataFrame], rules: Rules, tokens: int) -> Layout:
 
 
 def sample_gap(order: int) -> int:
+    """The survey looks at one position in this many."""
     return max(FREQUENT_WORDS // order // _SIGHTINGS, 1)
 
 
 def sample_contexts(
     batches: Batches, *, rules: Rules, gap: int, partitions: Partitions
 ) -> Iterator[Message]:
-    """From documents: a `sample` of their contexts' hashes, and their `size`."""
+    """From documents that had some `chance` to be drawn: a `sample` of their contexts' hashes.
+
+    Also the `size` of the text that they stand for.
+    """
     from lnre_spark.text.ngrams.counting import encoded_texts
 
-    for text in encoded_texts(batches, rules):
-        contexts, seen = np.unique(text.sampled_contexts(gap).view(np.int64), return_counts=True)
+    waiting: list[np.ndarray] = []
+
+    def noting_chances() -> Batches:
+        for batch in batches:
+            waiting.append(batch.column("chance").to_numpy().copy())
+            yield batch
+
+    for text in encoded_texts(noting_chances(), rules):
+        chances, later = np.split(np.concatenate(waiting), [text.rows])
+        waiting[:] = [later]
+        hashes = text.sampled_contexts(np.minimum(1 / (gap * chances), 1))
+        contexts, seen = np.unique(hashes.view(np.int64), return_counts=True)
         table = Grams.of_numbers(context=contexts, seen=seen)
         yield from partitions.send("sample", table, (contexts >> 32) % partitions.count)
-        yield Message("size", 0, Grams.of_numbers(positions=np.array([text.positions])))
+        yield Message(
+            "size", 0, Grams.of_numbers(positions=(text.lengths / chances).sum(keepdims=True))
+        )
 
 
 def seen_often(partition: int, tables: Tables) -> Iterator[Message]:
@@ -110,6 +129,20 @@ def seen_often(partition: int, tables: Tables) -> Iterator[Message]:
     if "sample" in tables:
         sample = added_up("context")(tables["sample"])
         yield Message("frequent", partition, _most_seen(sample.where(sample["seen"] >= _SIGHTINGS)))
+
+
+def _drawn(texts: DataFrame, gap: int) -> DataFrame:
+    """About as many documents as there are positions to look at, the longer ones more likely."""
+    kind = texts.schema["text"].dataType
+    if not isinstance(kind, T.ArrayType):
+        tokens = F.octet_length("text") / _BYTES_PER_TOKEN
+    elif isinstance(kind.elementType, T.ArrayType):
+        tokens = F.size(F.flatten("text"))
+    else:
+        tokens = F.size("text")
+    chance = F.least(F.coalesce(tokens, F.lit(0)) / gap, F.lit(1.0)).alias("chance")
+    texts = texts.select("text", F.lit(0).cast("long").alias("document_hash"), chance)
+    return texts.where(F.rand(0) < F.col("chance"))
 
 
 def _most_seen(table: Grams) -> Grams:

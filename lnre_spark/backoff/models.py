@@ -15,8 +15,9 @@ from lnre_spark.backoff import export
 from lnre_spark.backoff.counts import ModelCounts
 from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
+from lnre_spark.backoff.parts import Parts
 from lnre_spark.backoff.tables import Side, each
-from lnre_spark.engine.blocks import Batches, map_to_blocks, only, tables_in, together
+from lnre_spark.engine.blocks import Batches, map_to_blocks, only
 from lnre_spark.engine.exchange import Step, for_each_partition
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.partitions import Message
@@ -100,42 +101,51 @@ class BackoffModels:
         estimator = dataclasses.replace(self._estimator, settings=[cutoffs])
         step = partial(export.arpa_entries, estimator=estimator, layout=layout)
         lower = [*each("entries", order - 1), *each("backoffs", order - 1)]
-        with contextlib.closing(export.Parts(path)) as parts:
-            entries = parts.add(self._for_each_partition(step, [f"lines{order}", *lower]))
+        with contextlib.closing(Parts(path)) as parts:
+            names = [f"lines{order}", *lower]
+            entries = parts.add(self._for_each_partition(_stored(step, parts), names))
             if lower:
                 frames, names = [only(entries, *lower)], each("lines", order - 1)
-                parts.add(for_each_partition(frames, layout, export.arpa_lines, names))
+                parts.add(
+                    for_each_partition(frames, layout, _stored(export.arpa_lines, parts), names)
+                )
             parts.write_file(headings, "\n\\end\\\n")
 
     @plain_errors()
     def write_counts(self, path: Location) -> None:
         """Write the n-grams of all orders with their counts, as SRILM's `ngram-count -write`."""
         self.check_writable(path)
-        side, ngrams = self.side, together([*self.counts.local(), self.counts.shared()])
+        side, ngrams = self.side, self.counts.tables(*self.counts.own_tables)
+        with contextlib.closing(Parts(path)) as parts:
 
-        def lines(batches: Batches) -> Iterator[Message]:
-            for _, partition, table in tables_in(batches):
-                yield from export.count_lines(partition, table, side)
+            def lines(batches: Batches) -> Iterator[Message]:
+                return parts.stored(export.count_lines(batches, side=side))
 
-        with contextlib.closing(export.Parts(path)) as parts:
             parts.add(map_to_blocks(ngrams, lines, each("lines", self.order)))
             parts.write_file([""] * self.order, "")
 
     @cached_property
     def _estimator(self) -> Estimator:
         estimator = Estimator(self.smoother, self.side, self.settings)
-        if len(self.counts.layout.frequent):
-            estimator = self._with_sums(estimator, self.counts.shared(2))
-            if not self.smoother.interpolates:  # only then do weights depend on shorter n-grams
-                estimator = self._with_sums(estimator, self.counts.shared(2, with_borrowed=True))
-        return estimator
+        counts, names = self.counts, each("sums", self.order, 2)
+        if not len(counts.layout.frequent):
+            return estimator
 
-    def _with_sums(self, estimator: Estimator, shared: DataFrame) -> Estimator:
-        names, layout = each("sums", self.order, 2), self.counts.layout
-        parts = for_each_partition([shared], layout, estimator.sum_frequent, names)
-        sums = collect_summaries(parts, dict.fromkeys(names, added_up()), layout)
-        return dataclasses.replace(estimator, frequent_sums=sums)
+        def with_sums(parts: DataFrame) -> Estimator:
+            sums = collect_summaries(parts, dict.fromkeys(names, added_up()), counts.layout)
+            return dataclasses.replace(estimator, frequent_sums=sums)
+
+        shared = each("shared", self.order, 2)
+        summed = with_sums(map_to_blocks(counts.tables(*shared), estimator.sum_frequent, names))
+        if self.smoother.interpolates:  # its weights do not depend on `Sums.covered`
+            return summed
+        frames = [counts.tables(*shared, *each("borrowed", self.order - 1))]
+        return with_sums(for_each_partition(frames, counts.layout, summed.cover_frequent, names))
 
     def _for_each_partition(self, step: Step, names: list[str]) -> DataFrame:
-        frames = [*self.counts.local(), self.counts.shared(with_borrowed=True)]
+        frames = [self.counts.tables(*self.counts.own_tables, *each("borrowed", self.order - 1))]
         return for_each_partition(frames, self.counts.layout, step, names)
+
+
+def _stored(step: Step, parts: Parts) -> Step:
+    return lambda partition, tables: parts.stored(step(partition, tables))

@@ -73,22 +73,15 @@ class Tabulator:
 
     @property
     def summaries(self) -> dict[str, Merge]:
-        """What `add_up` and `share` both make."""
+        """What `add_up` and `share` make for the driver."""
         return {
+            "documents": added_up(),
+            **dict.fromkeys(each("classes", self.rules.order, 2), MERGE_CLASSES),
             "spectra": added_up("side", "order", "count"),
             "kept": added_up("side", "order", "cutoff"),
+            "totals": added_up("side"),
+            "spaced": highest("listed", 1),
         }
-
-    @property
-    def text_summaries(self) -> dict[str, Merge]:
-        """What only `add_up` makes."""
-        classes = dict.fromkeys(each("classes", self.rules.order, 2), MERGE_CLASSES)
-        return {"documents": added_up(), **classes}
-
-    @property
-    def word_summaries(self) -> dict[str, Merge]:
-        """What only `share` makes."""
-        return {"totals": added_up("side"), "spaced": highest("listed", 1)}
 
     def count(self, batches: Batches) -> Iterator[Message]:
         """From documents: partial `counts` of each order, and the `documents`' totals."""
@@ -97,10 +90,11 @@ class Tabulator:
         layout = self.layout
         for text in encoded_texts(batches, self.rules):
             yield from layout.deal("documents", text.totals())
-            yield from layout.send_home("counts1", _with_listed(text.model_words(), 0))
+            yield from self._words(text.model_words(), listed=0)
             for k in range(2, self.rules.order + 1):
                 dealt = text.model_ngrams(k, layout.groups, layout.frequent_set)
-                yield from layout.sent_home(f"counts{k}", dealt)
+                slim = ((group, self._slimmed(table)) for group, table in dealt)
+                yield from layout.sent_home(f"counts{k}", slim)
 
     def list_words(self) -> Iterator[Message]:
         """The markers and the vocabulary belong to a model even if its text lacks them."""
@@ -108,13 +102,14 @@ class Tabulator:
         if self.rules.vocabulary is not None:
             words = pa.concat_arrays([words, self.rules.vocabulary])
         table = Grams.of_words(words, **dict.fromkeys(TOKENS, np.zeros(len(words), np.int32)))
-        return self.layout.send_home("counts1", _with_listed(table, 1))
+        return self._words(table, listed=1)
 
     def add_up(self, partition: int, tables: Tables) -> Iterator[Message]:
-        """From `counts`: the complete `local` n-grams, and the `unfinished` shared ones.
+        """From `counts`: the `local` n-grams, and the shared ones, which are `unfinished`.
 
         Each shared suffix of the partition's n-grams is `asked` for at its home, which learns
-        from that how many words come before it here.
+        from that how many words come before it here. At the top order nothing comes before, and
+        the `shared` n-grams are complete already.
         """
         if "documents" in tables:
             yield Message("documents", partition, tables["documents"])
@@ -125,49 +120,61 @@ class Tabulator:
             if table is not None:
                 if "df" in table.values:
                     yield Message(f"classes{k}", partition, _classes_without_markers(table))
-                    table = table.with_values(**{name: table[name] for name in TOKENS})
+                    table = without(table, "df", BITS)
                 depths = self.layout.frequent_words(table)
-                is_shared = depths == k - 1
-                if is_shared.any():
-                    yield Message(f"unfinished{k}", partition, table.where(is_shared))
-                if not is_shared.all():
-                    local = table.where(~is_shared)
-                    if k < self.rules.order:
-                        local = self._with_before(local, longer)
-                    yield Message(f"local{k}", partition, local)
-                    yield from self._summarised(partition, local)
+                yield from self._by_kind(partition, table, depths == k - 1, longer)
                 table = table.with_values(**{s.before: s.tf(table) > 0 for s in self.sides})
                 wanted.append(table.where(depths + 2 >= k))
             longer = table
             if wanted and k > 1:
                 asked, _ = stacked(wanted).summed(first=1)
-                senders = np.full(len(asked), partition)
+                senders = np.full(len(asked), partition, np.int32)
                 yield from self.layout.send_home(
                     f"asked{k - 1}", asked.with_values(**asked.values, sender=senders)
                 )
 
     def share(self, partition: int, tables: Tables) -> Iterator[Message]:
         """Complete `shared` n-grams, and a `borrowed` copy for each partition that `asked`."""
-        for k in range(1, self.rules.order + 1):
+        for k in range(1, self.rules.order):
             if (table := tables.get(f"unfinished{k}")) is None:
                 continue
             asked = tables.get(f"asked{k}")
-            if k < self.rules.order:
-                table = self._with_before(table, asked)
-            yield Message(f"shared{k}", partition, table)
-            yield from self._summarised(partition, table)
-            if k == 1:
-                yield from self._words_summarised(partition, table)
+            table = self._with_before(table, asked)
+            yield from self._complete("shared", partition, table)
             if asked is not None:
-                lent = table.with_values(**{n: v for n, v in table.values.items() if n != "test"})
-                yield from self.layout.send(
-                    f"borrowed{k}", lent.take(table.find(asked)), asked["sender"]
-                )
+                lent = without(table, "test").take(table.find(asked))
+                yield from self.layout.send(f"borrowed{k}", lent, asked["sender"])
+
+    def _words(self, words: Grams, listed: int) -> Iterator[Message]:
+        words = words.with_values(**words.values, listed=np.full(len(words), listed, np.int32))
+        return self.layout.send_home("counts1", self._slimmed(words))
+
+    def _slimmed(self, table: Grams) -> Grams:
+        return table if Side.ALL in self.sides else without(table, "added")
+
+    def _by_kind(
+        self, partition: int, table: Grams, is_shared: np.ndarray, longer: Grams | None
+    ) -> Iterator[Message]:
+        local, shared = table.where(~is_shared), table.where(is_shared)
+        if table.order == self.rules.order:
+            yield from self._complete("shared", partition, shared)
+        else:
+            if len(shared):
+                yield Message(f"unfinished{table.order}", partition, shared)
+            local = self._with_before(local, longer)
+        yield from self._complete("local", partition, local)
+
+    def _complete(self, kind: str, partition: int, table: Grams) -> Iterator[Message]:
+        if len(table):
+            yield Message(f"{kind}{table.order}", partition, table)
+            yield from self._summarised(partition, table)
+            if table.order == 1:
+                yield from self._words_summarised(partition, table)
 
     def _with_before(self, table: Grams, parts: Grams | None) -> Grams:
         """Each row of `parts` adds to the n-gram that it ends with, if that is in the `table`."""
         values = {side.before: np.zeros(len(table), np.int64) for side in self.sides}
-        if parts is not None:
+        if parts is not None and len(table):
             rows = table.find(parts)
             values = {name: sum_by(rows, parts[name], len(table) + 1)[:-1] for name in values}
         return table.with_values(**table.values, **values)
@@ -219,7 +226,7 @@ class Tabulator:
         is_spaced = spaces.to_numpy(zero_copy_only=False) & self.sides[-1].in_model(words)
         if is_spaced.any():
             spaced = words.with_values(listed=words["listed"]).where(is_spaced)
-            yield Message("spaced", partition, self.word_summaries["spaced"](spaced))
+            yield Message("spaced", partition, self.summaries["spaced"](spaced))
 
 
 def stacked(tables: Sequence[Grams]) -> Grams:
@@ -231,8 +238,8 @@ def stacked(tables: Sequence[Grams]) -> Grams:
     return Grams(first.words, np.concatenate([table.ids for table in tables]), values)
 
 
-def _with_listed(words: Grams, listed: int) -> Grams:
-    return words.with_values(**words.values, listed=np.full(len(words), listed, np.int32))
+def without(table: Grams, *names: str) -> Grams:
+    return table.with_values(**{n: v for n, v in table.values.items() if n not in names})
 
 
 def _classes_without_markers(table: Grams) -> Grams:

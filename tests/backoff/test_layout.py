@@ -31,7 +31,9 @@ def largest_share(tables):
 @pytest.mark.parametrize("phrase", [["of", "the"], ["of"] * 5])
 def test_a_frequent_phrase_fills_no_partition(phrase):
     sentences = [[f"a{n}", f"b{n}", *phrase, f"c{n}", f"d{n}"] for n in range(4000)]
-    batch = pa.record_batch([pa.array([sentences]), [0]], ["text", "document_hash"])
+    batch = pa.record_batch(
+        [pa.array([sentences]), [0], [1.0]], ["text", "document_hash", "chance"]
+    )
     rules = Rules(Tokenizer(), 5, padded=True)
     sample = sample_contexts(iter([batch]), rules=rules, gap=10, partitions=Partitions(1))
     found = received(seen_often(0, received(sample)[0]))[0]["frequent"]["context"]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from lnre_spark import InputError
-from lnre_spark.backoff import layout
+from lnre_spark.backoff import layout, parts
 from lnre_spark.backoff.counts import ModelCounts
 from lnre_spark.backoff.cutoffs import model_bytes
 from lnre_spark.backoff.layout import Layout
@@ -155,6 +155,14 @@ def test_kneser_ney_equals_lmplz(build, tmp_path):
         assert_row(row, plain.evaluate(plain.Arpa(tmp_path / "peer.arpa"), TEST), 1e-4)
         kilobytes = int(re.search(rb"kB\nprobing +(\d+)", run.stderr)[1])
         assert model_bytes(models.sizes(cutoffs)) / 1024 == pytest.approx(kilobytes, abs=1.1)
+
+
+def test_lines_may_go_through_spark_as_for_an_object_store(build, tmp_path, monkeypatch):
+    models = build(TRAIN, TEST, TRIGRAMS)
+    direct = plain.Arpa(written(models, (0, 1), tmp_path))
+    monkeypatch.setattr(parts, "for_spark", str)
+    assert not parts.Parts(tmp_path / "model.arpa")._is_on_disk
+    assert plain.Arpa(written(models, (0, 1), tmp_path)).entries == direct.entries
 
 
 def test_srilm_counts(build, tmp_path):

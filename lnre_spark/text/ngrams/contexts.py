@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.compiled import inlined, kernel, lean_kernel
 from lnre_spark.text.ngrams.dealing import mixed_in, run_of
 from lnre_spark.text.ngrams.grams import Grams, Key, Runs, partition_runs, runs_in_each
 from lnre_spark.text.ngrams.spellings import hash_words
@@ -37,8 +37,10 @@ def run_key(order: int) -> Key:
 
 def frequent_words(table: Grams, frequent: np.ndarray) -> np.ndarray:
     """For each row, how many of its context's last words make a frequent context."""
-    places = tuple(range(table.order))
-    return _depths(table.ids.ravel(), hash_words(*spelling(table.words)), places, frequent)
+    hashes, places = hash_words(*spelling(table.words)), tuple(range(table.order))
+    depths = np.empty(len(table), np.uint8)
+    _find_depths(table.ids.ravel(), hashes, places, frequent, depths)
+    return depths
 
 
 def deal_by_context(
@@ -49,7 +51,8 @@ def deal_by_context(
         return
     each = 1 if table.order == 1 else runs_in_each(reached or partitions)
     hashes, places = hash_words(*spelling(table.words)), tuple(range(table.order))
-    runs = _runs(table.ids.ravel(), hashes, places, frequent, partitions, each)
+    runs = np.empty(len(table), np.int32)
+    _find_runs(table.ids.ravel(), hashes, places, frequent, partitions, each, runs)
     lowest, highest = int(runs.min()) // each, int(runs.max()) // each
     table, starts = table.sorted_by(runs - lowest * each, (highest + 1 - lowest) * each)
     for partition, edges in partition_runs(starts, each):
@@ -123,29 +126,30 @@ def _insert(states: np.ndarray, slots: np.ndarray) -> None:
         slots[_slot_of(slots, state)] = state
 
 
-@kernel
-def _depths(
-    ids: np.ndarray, hashes: np.ndarray, places: tuple[int, ...], frequent: np.ndarray
-) -> np.ndarray:
+@lean_kernel
+def _find_depths(
+    ids: np.ndarray,
+    hashes: np.ndarray,
+    places: tuple[int, ...],
+    frequent: np.ndarray,
+    depths: np.ndarray,
+) -> None:
     order = len(places)
-    depths = np.empty(len(ids) // order, np.uint8)
     for row in range(len(depths)):
         depths[row] = _home(ids, hashes, np.uint64(order * row + order - 1), order, frequent)[1]
-    return depths
 
 
-@kernel
-def _runs(
+@lean_kernel
+def _find_runs(
     ids: np.ndarray,
     hashes: np.ndarray,
     places: tuple[int, ...],
     frequent: np.ndarray,
     partitions: int,
     each: int,
-) -> np.ndarray:
+    runs: np.ndarray,
+) -> None:
     order = len(places)
-    runs = np.empty(len(ids) // order, np.int32)
     for row in range(len(runs)):
         last = np.uint64(order * row + order - 1)
         runs[row] = run_by_context(ids, hashes, last, order, frequent, partitions, each)
-    return runs

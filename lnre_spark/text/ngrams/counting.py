@@ -174,24 +174,23 @@ class EncodedText:
             windows = Grams(self._words, keys, {}, Runs.of(run_key(order), edges))
             yield partition, self._counted(windows, order, keys[:, order])
 
-    def sampled_contexts(self, gap: int) -> np.ndarray:
-        """The hashes of the contexts, of each length, at one position in `gap`."""
-        longest = self._rules.order - 1
-        starts = np.arange(longest, self._tokens, gap)
-        # Not at even steps, which repeated text could fall in with.
-        ends = starts + np.random.default_rng(self._tokens).integers(gap, size=len(starts))
+    def sampled_contexts(self, rates: np.ndarray) -> np.ndarray:
+        """The hashes of the contexts of each length, at this share of each document's places."""
+        longest, random = self._rules.order - 1, np.random.default_rng(self._tokens)
+        documents = np.repeat(np.arange(len(rates)), random.binomial(self.lengths, rates))
+        ends = random.integers(self._offsets[documents], self._offsets[documents + 1])
         hashes = hash_words(*spelling(self._words))
-        return context_hashes(self._ids, hashes, ends[ends < self._tokens], longest)
+        return context_hashes(self._ids, hashes, ends[ends >= longest], longest)
 
     @property
-    def positions(self) -> int:
-        """Its tokens and markers."""
-        return self._tokens
+    def lengths(self) -> np.ndarray:
+        """Each document's tokens, and its markers if it has them."""
+        return np.diff(self._offsets)
 
     def totals(self, chosen: np.ndarray | None = None) -> Grams:
         """A row per slice, for the training documents or the `chosen` ones."""
         chosen = self._documents.roles == 0 if chosen is None else chosen
-        lengths, count = np.diff(self._offsets)[chosen], len(self._slice_names)
+        lengths, count = self.lengths[chosen], len(self._slice_names)
         slices = self._slices[chosen]
         totals = {
             "documents": np.bincount(slices[lengths > 0], minlength=count),
