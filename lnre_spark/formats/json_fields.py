@@ -49,7 +49,7 @@ def find_fields(
             path, found = json.loads(row["found"])
             by_file[path] = merged_fields(by_file[path], found)
     refuse_missing_text({path: found for path, found in by_file.items() if found}, request.text)
-    fields = functools.reduce(merged_fields, by_file.values(), {})
+    fields = functools.reduce(merged_fields, by_file.values())
     if not fields:
         raise InputError(f"{listing.files[0].location} holds no rows; check the path")
     if len(fields) > _MOST_FIELDS:
@@ -91,7 +91,7 @@ def _with_line(fields: Fields, line: str, place: str) -> Fields:
 
 def _doubtful(by_file: dict[str, Fields], listing: Listing, request: Request) -> set[str]:
     """The names in use, less those that are text already: text holds whatever may follow."""
-    fields = functools.reduce(merged_fields, by_file.values(), {})
+    fields = functools.reduce(merged_fields, by_file.values())
     present = {name.lower() for name in (*fields, *partition_values(listing))}
     used = {"date", "source"}
     if "date" not in present:

@@ -13,9 +13,9 @@ from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import cores
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import filesystem, for_spark, in_parallel, is_uri, reaching
+from lnre_spark.files.paths import escape_glob, filesystem, for_spark, in_parallel, is_uri, reaching
 from lnre_spark.files.secrets import without_secrets
-from lnre_spark.formats.base import FILE, SCHEME_AND_HOST, Listing, SourceFile
+from lnre_spark.formats.base import FILE, SCHEME_AND_HOST, Listing, SourceFile, path_of
 from lnre_spark.formats.patterns import is_hidden
 from lnre_spark.formats.trees import folders_above
 
@@ -75,20 +75,17 @@ def _in_place(
     if any(map(is_hidden, names)) or (is_uri(listing.root) and not suits_spark(files[0].location)):
         return None
     paths = [file.location for file in files]
+    suffix = _common_suffix(names)
     if len(files) > MOST_NAMED_FILES:
-        suffixes = {os.path.splitext(name)[1] for name in names}
-        suffix = suffixes.pop() if len(suffixes) == 1 else ""
-        if re.fullmatch(r"\.\w+", suffix):
-            reader = reader.option("pathGlobFilter", f"*{suffix}")
-        else:
-            suffix = ""
         paths = _whole_folders(listing, paths, suffix)
+    if any(escape_glob(path) != path and ":" in path_of(path) for path in paths):
+        return None  # Hadoop's globs, even escaped ones, fail at a colon
+    if suffix:
+        reader = reader.option("pathGlobFilter", f"*{suffix}")
     if not is_uri(listing.root) and any(":" in name for name in names):
         reader = reader.options(**_WITHOUT_CHECKSUMS)
-    if any(re.search(r"[\\*?\[\]{}]", path) for path in paths):
-        reader = reader.option("__globPaths__", False)  # escaping them fails beside a colon
     try:
-        frame = reader.load(list(map(for_spark, paths)))
+        frame = reader.load([escape_glob(for_spark(path)) for path in paths])
         if is_uri(listing.root):
             _ = frame.schema  # Connect resolves late
     except Exception as error:
@@ -96,6 +93,11 @@ def _in_place(
             return None
         raise
     return frame
+
+
+def _common_suffix(names: list[str]) -> str:
+    first, *others = {os.path.splitext(name)[1] for name in names}
+    return first if not others and re.fullmatch(r"\.\w+", first) else ""
 
 
 def _whole_folders(listing: Listing, locations: list[str], suffix: str) -> list[str]:
@@ -134,7 +136,7 @@ def _under_other_names(
 
     def place(number: int) -> None:
         location = files[number].location
-        target = f"{folder}/{number}.{files[number].path.rpartition('/')[2][-8:].replace(':', '')}"
+        target = f"{folder}/{number}{_common_suffix([files[number].path])}"  # as it may be packed
         with reaching(location):
             if is_uri(location):
                 system, path = filesystem(location)
