@@ -84,9 +84,11 @@ def duckdb_counts(path: Path, by: Sequence[str], out: Path) -> None:
     document, files = "file_index::bigint << 32 | file_row_number", parquet_glob(path)
     if path.suffix == ".jsonl":
         document = "hash(doc_id, source)"
-    columns = ", ".join([f"unnest({duckdb_words()}) word", f"{document} document", *by])
+    tokens = duckdb_words(pattern=rf"\p{{Hebrew}}+'?|{WORD}")
+    columns = ", ".join([f"unnest({tokens}) word", f"{document} document", *by])
+    with_geresh = r"regexp_replace(word, '(\p{Hebrew})' || chr(39), '\1׳')"
     query = f"""
-        select * from (
+        select * replace (if(unicode(word) < 128, word, {with_geresh}) as word) from (
             select * exclude (document), count(*) tf, count(distinct document) df from (
                 select {columns} from {_literal(files)}
             ) group by all

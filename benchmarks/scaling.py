@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from benchmarks import inputs
 from benchmarks.harness import verdict
 from lnre_spark.corpus.classes import frequency_classes
-from lnre_spark.corpus.partial import COUNTS, Counter
+from lnre_spark.corpus.partial import COUNTS, Counter, partitions_for
 from lnre_spark.engine.blocks import as_batches, blocks_in
 from lnre_spark.engine.exchange import by_partition, dealt_again
 from lnre_spark.engine.partitions import Message, Partitions
@@ -81,7 +81,7 @@ def in_partitions(blocks: list[pa.Buffer], table: str, size: float) -> Iterator[
 
 
 def cost(case: Case, batches: list[pa.RecordBatch], task_tokens: int, tokens: int) -> Cost:
-    partitions = Partitions.holding(tokens * case.order)
+    partitions = partitions_for(tokens, case.order)
     counter, seconds = Counter(Rules(Tokenizer(), case.order), partitions, case.by), {}
     seconds["count"], sent = cpu_timed(
         lambda: list(as_batches(counter.messages(iter(batches)), counter.tables))

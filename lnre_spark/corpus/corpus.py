@@ -22,14 +22,13 @@ from lnre_spark.corpus.documents import (
     without_duplicates,
 )
 from lnre_spark.corpus.options import Options, corpus_keywords
-from lnre_spark.corpus.partial import Counter
+from lnre_spark.corpus.partial import Counter, partitions_for
 from lnre_spark.corpus.request import Relabel, Request
 from lnre_spark.corpus.slices import named_slices, refuse_nested
 from lnre_spark.corpus.word_lists import Vocabulary, listed_words
 from lnre_spark.engine.estimates import estimated_tokens
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.frames import column
-from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
@@ -248,7 +247,7 @@ class Corpus:
             given |= {"text_hash": F.xxhash64("text"), "is_blank": is_blank(documents)}
         texts = documents.select(*(value.alias(name) for name, value in given.items()))
         tokens = self.estimated_tokens() if request.with_words else 0
-        partitions = request.partitions or Partitions.holding(tokens * request.rules.order)
+        partitions = request.partitions or partitions_for(tokens, request.rules.order)
         counter = Counter.of(request, partitions)
         return Counts(
             counter.over(texts),

@@ -26,6 +26,11 @@ def of_sample(table: str, percent: int) -> str:
     return f"{table}_{percent}"
 
 
+def partitions_for(tokens: int, order: int) -> Partitions:
+    """Counts have few values, so up to trigrams a row takes no more room than a word."""
+    return Partitions.holding(tokens * max(order, 3) // 3)
+
+
 @dataclass(frozen=True)
 class Counter:
     """What each task does with its rows: `text`, `document_hash` and the columns `by`.

@@ -11,12 +11,12 @@ from pyspark.sql import functions as F
 from lnre_spark.engine.blocks import Batches, Tables, blocks_in, map_to_blocks, together
 from lnre_spark.engine.frames import cores, evenly
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.text.ngrams.blocks import Block, from_blocks, key_of, to_block
+from lnre_spark.text.ngrams.blocks import Block, from_blocks, rows_and_key, to_block
 from lnre_spark.text.ngrams.grams import Key
 
 Step = Callable[[int, Tables], Iterable[Message]]
 
-HELD_BYTES = 32 << 20  # of one table's blocks, before they are added up or dealt again
+HELD_ROWS = 8 << 20  # before they are added up or dealt again
 _PARTITIONS_PER_TASK = 8
 
 
@@ -59,7 +59,7 @@ def shuffled(frames: Sequence[DataFrame], partitions: Partitions) -> DataFrame:
 def dealt_again(batches: Batches, partitions: Partitions) -> Iterator[Message]:
     """Deal what was sent to a group among its partitions. Spark sorts the result on disk."""
     held: dict[tuple[str, int, Key], list[Block]] = defaultdict(list)
-    size = 0
+    held_rows = 0
 
     def deal_held() -> Iterator[Message]:
         while held:
@@ -67,14 +67,15 @@ def dealt_again(batches: Batches, partitions: Partitions) -> Iterator[Message]:
             yield from partitions.within_group(name, from_blocks({name: blocks})[name], key)
 
     for name, partition, block in blocks_in(batches):
-        if (key := key_of(block)) is None:
+        rows, key = rows_and_key(block)
+        if key is None:
             yield Message(name, partition, block)
             continue
         held[name, partition, key].append(block.to_pybytes())
-        size += len(block)
-        if size > HELD_BYTES:
+        held_rows += rows
+        if held_rows > HELD_ROWS:
             yield from deal_held()
-            size = 0
+            held_rows = 0
     yield from deal_held()
 
 
@@ -87,14 +88,15 @@ def by_partition(batches: Batches, summed: Collection[str] = ()) -> Iterator[tup
 def _tables(blocks: Iterable[tuple[str, Block]], summed: Collection[str]) -> Tables:
     """A frequent key arrives from every task, so its rows are added up as they come."""
     held: dict[str, list[Block]] = defaultdict(list)
-    room = dict.fromkeys(summed, HELD_BYTES)
+    room = dict.fromkeys(summed, HELD_ROWS)
     for name, block in blocks:
         held[name].append(block)
         if name in summed:
-            room[name] -= len(block)
+            room[name] -= rows_and_key(block)[0]
             if room[name] < 0:
-                held[name] = [to_block(from_blocks({name: held.pop(name)})[name].summed()[0])]
-                room[name] = max(HELD_BYTES, len(held[name][0]))
+                so_far, _ = from_blocks({name: held.pop(name)})[name].summed()
+                held[name], room[name] = [to_block(so_far)], max(HELD_ROWS, len(so_far))
+                del so_far
     tables = from_blocks(held)
     del held
     for name in tables.keys() & summed:

@@ -46,10 +46,10 @@ def exchanged(messages, partitions, summed=()):
     st.sampled_from([Key(0, 1), Key(0, 2)]),
     st.sampled_from([0, 1 << 20]),
 )
-def test_equal_keys_meet_and_add_up(tasks, partitions, key, held_bytes):
+def test_equal_keys_meet_and_add_up(tasks, partitions, key, held_rows):
     messages = [m for rows in tasks for m in partitions.deal("all", table_of(rows), key)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(exchange, "HELD_BYTES", held_bytes)
+        patch.setattr(exchange, "HELD_ROWS", held_rows)
         found = exchanged(messages, partitions, ["all"])
     rows, homes = [], defaultdict(set)
     for partition, tables in found.items():

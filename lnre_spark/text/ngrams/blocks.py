@@ -17,6 +17,7 @@ Block: TypeAlias = bytes | pa.Buffer
 Parts = dict[str, np.ndarray]
 
 _ALIGNMENT = 8
+_LONG_WORD = 16  # bytes on average, as in the names of slices, which compress well
 _PACKED = ("marks", "small", "value")
 
 
@@ -31,9 +32,10 @@ def to_block(grams: Grams, key: Key | None = None) -> bytes:
     return b"".join(each for piece in pieces for each in (piece, bytes(-len(piece) % _ALIGNMENT)))
 
 
-def key_of(block: Block) -> Key | None:
-    key = _open(block).get("key")
-    return None if key is None else Key(*key.tolist())
+def rows_and_key(block: Block) -> tuple[int, Key | None]:
+    parts = _open(block)
+    rows = parts["shape"][0] if "shape" in parts else max(map(len, parts.values()))
+    return int(rows), Key(*parts["key"].tolist()) if "key" in parts else None
 
 
 def from_block(block: Block) -> Grams:
@@ -44,7 +46,7 @@ def from_blocks(blocks: Mapping[str, Sequence[Block]]) -> dict[str, Grams]:
     """One table per name, all with the same dictionary, which starts with the markers."""
     opened = {name: [_open(block) for block in each] for name, each in blocks.items() if each}
     words, names = ONLY_MARKERS, np.zeros(0, np.int32)
-    if spelt := [parts["words"] for each in opened.values() for parts in each if "words" in parts]:
+    if spelt := [_spelt(parts) for each in opened.values() for parts in each if "words" in parts]:
         from lnre_spark.text.ngrams.spellings import dictionary_of
 
         words, names = dictionary_of(spelt)
@@ -81,13 +83,22 @@ def _packed(grams: Grams) -> Parts:
     if grams.order > 1 or len(grams) > len(grams.words):  # else the words are spelt row by row
         used, parts["ids"], parts["large ids"] = pack_ids(used, len(grams.words))
     parts["shape"] = np.array([*grams.ids.shape, len(used)])
-    parts["words"] = spell(*spelling(grams.words), used)
+    parts["words"] = spelt = spell(*spelling(grams.words), used)
+    if len(spelt) > _LONG_WORD * len(used):
+        parts["words"] = np.frombuffer(pa.compress(spelt, "zstd"), np.uint8)
+        parts["unpacked size"] = np.array([len(spelt)])
     if grams.runs:
         parts |= {"keyed": np.array(grams.runs.kind), "runs": grams.runs.starts.ravel()}
     for name, values in grams.values.items():
         values = np.ascontiguousarray(values, np.int32 if values.dtype == bool else None)
         parts |= zip((f"{kind} {name}" for kind in _PACKED), pack_values(values), strict=True)
     return parts
+
+
+def _spelt(parts: Parts) -> np.ndarray:
+    if "unpacked size" not in parts:
+        return parts["words"]
+    return np.frombuffer(pa.decompress(parts["words"], parts["unpacked size"][0], "zstd"), np.uint8)
 
 
 def _unpacked(blocks: list[Parts], columns: list[str], words: pa.Array, names: np.ndarray) -> Grams:

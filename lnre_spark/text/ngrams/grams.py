@@ -18,7 +18,7 @@ ONLY_MARKERS = pa.array(MARKERS, pa.large_string())
 # the one document, and tell a forecast how unevenly the documents bring new words.
 BITS = "document_bits"
 
-_MOST_RUNS, _MOST_RUNS_IN_ALL = 64, 1 << 14
+_MOST_RUNS, _MOST_RUNS_IN_ALL = 64, 1 << 13
 
 
 class Key(NamedTuple):

@@ -1,5 +1,6 @@
 """Words on their way between tasks: their bytes, each word ended by one that UTF-8 never uses."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,7 @@ from lnre_spark.text.lexicon import (
 from lnre_spark.text.ngrams.markers import MARKERS
 
 _END = 0xFF
+_WORDS_AT_ONCE = 1 << 15
 _SPELT_MARKERS = np.frombuffer(b"".join(each.encode() + b"\xff" for each in MARKERS), np.uint8)
 
 
@@ -29,9 +31,12 @@ def dictionary_of(spelt: Sequence[np.ndarray]) -> tuple[pa.LargeStringArray, np.
     data = np.concatenate([_SPELT_MARKERS, *spelt, np.zeros(PADDING, np.uint8)])
     ends, tags = _find_words(data, np.count_nonzero(data == _END))
     ids = np.empty(len(ends) - 1, np.int32)
-    lexicon = Lexicon(len(ids))
-    lexicon.make_room(len(ids), len(data))
-    _intern(data, ends, tags, lexicon.table, ids)
+    # Many blocks spell the same words, and a table with room for all would outgrow the cache.
+    lexicon = Lexicon(len(ids) // math.isqrt(len(spelt)))
+    for first in range(0, len(ids), _WORDS_AT_ONCE):
+        last = min(first + _WORDS_AT_ONCE, len(ids))
+        lexicon.make_room(last - first, ends[last] - ends[first])
+        _intern(data, ends[first:], tags[first:], lexicon.table, ids[first:last])
     return lexicon.words(), ids[len(MARKERS) :]
 
 

@@ -7,12 +7,12 @@ from lnre_spark.text.ngrams.blocks import from_blocks, to_block
 from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.markers import MARKERS
 
-WORDS = pa.array([*MARKERS, "x", "y z"], pa.large_string())
+WORDS = pa.array([*MARKERS, "x", "y z", "long " * 30], pa.large_string())
 WHOLE = st.sampled_from([0, 1, 1, 2, 254, 255, 256, -1, 2**40])
 REAL = st.sampled_from([0.0, 1.0, 0.5, 255.0, 1e-300])
 
 
-@given(st.lists(st.lists(st.tuples(st.integers(0, 4), WHOLE, REAL), max_size=150), min_size=1))
+@given(st.lists(st.lists(st.tuples(st.integers(0, 5), WHOLE, REAL), max_size=150), min_size=1))
 def test_blocks_read_back_exactly(tables):
     def block(rows):
         ids, whole, real = ([row[column] for row in rows] for column in range(3))
