@@ -12,7 +12,6 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.counting import partial_counts
 from lnre_spark.corpus.counts import Counts
 from lnre_spark.corpus.documents import (
     is_blank,
@@ -42,7 +41,7 @@ from lnre_spark.text.tokenizer import Tokenizer
 FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages
 _PASSAGES, _SHORTEST_PASSAGE = 200, 100
 _FEWEST_SENTENCE_TOKENS, _MANY_ROWS = 1.1, 100
-_RESERVED = ("word", "tally", "tf", "df", "witness", "bucket", "types", "text", "document_hash")
+_RESERVED = ("word", "tf", "df", "text", "document_hash")
 
 
 class Corpus:
@@ -53,8 +52,6 @@ class Corpus:
     scratch
         A folder or URI for results that are used twice. Without one they are cached.
     """
-
-    has_text = True  # False for a store, which has counts only
 
     @corpus_keywords.after_two
     @plain_errors()
@@ -299,25 +296,6 @@ class Corpus:
                 "that every executor sees the same files"
             )
         self._rows_checked = True
-
-    def partial_counts(
-        self,
-        slices: Mapping[str, Column] | None = None,
-        *,
-        where: Column | None = None,
-        others: Sequence[str] = (),
-    ) -> DataFrame:
-        """The counts that all word statistics start from; see `counting.partial_counts`.
-
-        `slices` and `where` are expressions over `date`, `source`, `document_bucket` (the
-        document's hash modulo `BUCKETS`) and `others`. A store can answer this without the text.
-        """
-        slices = slices or {}
-        documents = with_buckets(self.documents(*others))
-        if where is not None:
-            documents = documents.where(where)
-        sliced = documents.select("text", "document_hash", *(c.alias(n) for n, c in slices.items()))
-        return partial_counts(sliced, self.tokenizer, list(slices))
 
     @plain_errors()
     def word_counts(

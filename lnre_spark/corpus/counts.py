@@ -126,7 +126,8 @@ class Counts:
         found = self.summaries({"classes": self.classes()})
         return spectra_from(found.get("classes"), found[TOTALS], self.order)
 
-    def classes(self, table: str = COUNTS) -> Summary:
+    @staticmethod
+    def classes(table: str = COUNTS) -> Summary:
         """What `classes.spectra_from` makes spectra of."""
         return Summary(table, frequency_classes, MERGE_CLASSES)
 

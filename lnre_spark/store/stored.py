@@ -16,7 +16,6 @@ from lnre_spark.corpus.partial import Counter
 from lnre_spark.corpus.request import Request
 from lnre_spark.engine.blocks import only
 from lnre_spark.engine.failures import plain_errors
-from lnre_spark.engine.frames import from_driver
 from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
@@ -65,8 +64,6 @@ def is_store(location: Location) -> bool:
 class StoredCorpus(Corpus):
     """One generation of a store. It stays readable until two more are committed."""
 
-    has_text = False
-
     def __init__(
         self,
         spark: SparkSession,
@@ -109,18 +106,6 @@ class StoredCorpus(Corpus):
             f"{self.name} is a store of word counts, and this needs the text; "
             f"give the corpus itself, {self.manifest.corpus}"
         )
-
-    def partial_counts(
-        self,
-        slices: Mapping[str, Column] | None = None,
-        *,
-        where: Column | None = None,
-        others: Sequence[str] = (),
-    ) -> DataFrame:
-        counts, by = self.count(slices, where=where, others=others), list(slices or {})
-        totals = from_driver(self.spark, counts.totals())
-        rows = totals.selectExpr("'' word", "1Y tally", "documents tf", "0L df", *by)
-        return counts.words().selectExpr("word", "0Y tally", "tf", "df", *by).union(rows)
 
     def estimated_tokens(self) -> int:
         """The stored rows stand in: no more than these can reach an exchange."""

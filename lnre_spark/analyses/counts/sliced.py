@@ -27,9 +27,11 @@ from lnre_spark.corpus.counts import (
     word_frame,
 )
 from lnre_spark.corpus.partial import COUNTS, TOTALS
-from lnre_spark.corpus.sizes import day_number
+from lnre_spark.corpus.sizes import day_number, to_date
 from lnre_spark.corpus.slices import PERIODS, count_slices, named_slices
+from lnre_spark.corpus.timeline import usual_range
 from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.summaries import added_up, highest
 from lnre_spark.errors import InputError
 from lnre_spark.text.ngrams.grams import Grams
@@ -120,10 +122,12 @@ def count_by_slice(
 
 
 def _newest_date(corpus: Corpus) -> datetime.date:
-    (newest,) = corpus.slice_rows({"date": F.col("date")}).agg(F.max("date")).collect()[0]
-    if newest is None:
+    """But for a few beyond a long gap: one mistyped year would take the weight off all others."""
+    dated = corpus.slice_rows({"day": F.unix_date("date")}).dropna()
+    found = to_driver(dated.groupBy("day").count()).sort_by("day")
+    if not len(found):
         raise InputError("--half-life needs dates, and there are none; see --date")
-    return newest
+    return to_date(usual_range(found["day"].to_numpy(), found["count"].to_numpy())[1])
 
 
 def _weighted(
@@ -136,6 +140,7 @@ def _weighted(
 ) -> Counts:
     """Counted by age as well, which then gives way to a `weight`."""
     age = day_number(newest) - F.unix_date("date")
+    age = F.when(age < 0, 0).otherwise(age)
     by_age = corpus.count(slices | {_AGE: age}, others=others, order=order)
     schema = to_arrow_schema(by_age.slices)
 

@@ -45,11 +45,16 @@ def profile(corpus: Corpus, settings: Settings) -> Profile:
         Rules(corpus.tokenizer, 1), with_samples=True, with_fingerprints=not corpus.options.dedup
     )
     counts, found = _count(corpus.counted(request), corpus.scratch)
+    return profile_from(corpus, counts, found, settings)
+
+
+def profile_from(corpus: Corpus, counts: Counts, found: Tables, settings: Settings) -> Profile:
+    """Given added-up `counts`, their `TOTALS` and the `wanted_summaries`."""
     spectra = spectra_from(found.get("classes"), found[TOTALS], 1)
     if not _rows(spectra):
         step = "loosen --where" if corpus.options.where else "check the path"
         raise InputError(f"{corpus.name} has no rows to count; {step}")
-    spectra = corpus.with_passages(spectra, Request(request.rules))
+    spectra = corpus.with_passages(spectra, Request(Rules(corpus.tokenizer, 1)))
     samples = {
         percent: spectra_from(
             found.get(of_sample("classes", percent)), found.get(of_sample("size", percent)), 1
@@ -88,15 +93,20 @@ def profile(corpus: Corpus, settings: Settings) -> Profile:
     )
 
 
-def _count(counts: Counts, scratch: Scratch) -> tuple[Counts, Tables]:
-    """Keep the counts, and take from them all that the profile needs, in one pass."""
+def wanted_summaries() -> dict[str, Summary]:
     top = highest("tf", TOP_WORDS)
-    wanted = {"classes": counts.classes(), "top": Summary(COUNTS, top, top)}
+    wanted = {"classes": Counts.classes(), "top": Summary(COUNTS, top, top)}
     for percent in SAMPLES:
-        wanted[of_sample("classes", percent)] = counts.classes(of_sample(COUNTS, percent))
+        wanted[of_sample("classes", percent)] = Counts.classes(of_sample(COUNTS, percent))
         wanted[of_sample("size", percent)] = Summary(
             of_sample(TOTALS, percent), unchanged, added_up()
         )
+    return wanted
+
+
+def _count(counts: Counts, scratch: Scratch) -> tuple[Counts, Tables]:
+    """Keep the counts, and take from them all that the profile needs, in one pass."""
+    wanted = wanted_summaries()
     if not counts.has(TEXT_HASHES):
         return counts.kept(scratch, wanted)
     counts = counts.changed(only_repeats, counts.slices)

@@ -85,3 +85,12 @@ def test_bad_options_are_refused_before_counting(corpus, options, message, monke
     monkeypatch.delattr(Corpus, "counted")
     with pytest.raises(InputError, match=message):
         counts(corpus, **options)
+
+
+def test_one_stray_date_leaves_the_weights_alone(spark):
+    rows = [("a", f"2024-01-{day:02}") for day in range(1, 31)]
+    rows += [("mistyped", "2042-01-15"), ("unknown", "9999-12-31")]
+    result = counts(Corpus(spark.createDataFrame(rows, "text string, date string")), half_life="1d")
+    weights = {row.word: row.weight for row in result.words.collect()}
+    assert weights == {"a": pytest.approx(2), "mistyped": 1, "unknown": 0}
+    assert (str(result.newest), result.totals["undated_documents"]) == ("2024-01-30", 1)
