@@ -6,7 +6,7 @@ shapes      warm `spectra()` on each shape, beside DuckDB and per byte
 widths      each job, warm, on each shape, per byte
 interfaces  each job on 1,000 and 1M tokens through Python, `lnre` and `spark-submit`
 scale       each job on 65M and 650M tokens, with its peak memory
-billion     `lnre profile` on a billion tokens
+billions    `lnre profile` on three billion tokens, and `lnre ngrams` on one
 """
 
 import argparse
@@ -144,7 +144,7 @@ def measured(job: str, corpus: Path, folder: str) -> float:
     summary = json.loads(Path(folder, "out/summary.json").read_text())
     print(f"{job} {corpus.name}: {summary['tokens']:,} tokens, {seconds:.0f} s", end=", ")
     print(f"{summary['types']:,} types, JVM {peaks['jvm']:.1f} GB")
-    verdict("  driver GB", peaks["driver"], at_most=2)
+    verdict("  driver GB", peaks["driver"], at_most=1)
     verdict("  worker GB", peaks["worker"], at_most=1)
     return seconds
 
@@ -157,12 +157,14 @@ def scale(jobs: list[str], folder: str) -> None:
         verdict("  ten times the text, times the time", tenfold / usual, at_most=12)
 
 
-def billion(_: list[str], folder: str) -> None:
-    measured("profile", inputs.scaled(16, inputs.respelt), folder)
+def billions(jobs: list[str], folder: str) -> None:
+    for job, copies in (("profile", 47), ("ngrams", 16)):
+        if job in jobs:
+            measured(job, inputs.scaled(copies, inputs.respelt), folder)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (interfaces, scale, billion, shapes, widths)}
+    parts = {part.__name__: part for part in (interfaces, scale, billions, shapes, widths)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
