@@ -6,13 +6,14 @@ parts are added up in their place.
 
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from lnre_spark.corpus.counts import Summary, refuse_unsplit_scripts
 from lnre_spark.corpus.partial import COUNTS, SAMPLES, TOTALS, Counter, of_sample
 from lnre_spark.engine.blocks import Tables, block_schema
 from lnre_spark.engine.exchange import for_each_partition
@@ -37,7 +38,7 @@ TABLES = [*_WORDS, TOTALS, *(of_sample(TOTALS, percent) for percent in SAMPLES)]
 GAINED, NEW_TEXT = "gained", "new_text"
 
 _SIZES = "sizes"
-_MERGES = {_SIZES: added_up(), **changes.MERGES}
+_MERGES = {TOTALS: added_up(), _SIZES: added_up(), **changes.MERGES}
 
 
 class Sizes(NamedTuple):
@@ -106,28 +107,40 @@ def write(
     all_terms: Sequence[DataFrame],
     partitions: Partitions,
     comparison: Comparison,
-) -> tuple[Sizes, pa.Table]:
-    """Add up `terms` and earlier sums. Returns what was written, and the `changes.SCHEMA`."""
+    wanted: Mapping[str, Summary],
+) -> tuple[Sizes, Tables]:
+    """Add up `terms` and earlier sums.
+
+    Returns their sizes, and what else the same pass found: the `TOTALS`, the candidates of
+    `comparison`, and the summaries that are `wanted`.
+    """
 
     def step(partition: int, tables: Tables) -> Iterator[Message]:
         for title in filter(tables.__contains__, TABLES):
             table = tables[title]
             if title in _WORDS:
                 table = table.where(table["tf"] != 0)
-            if len(table):
-                yield Message(title, partition, table)
+            if not len(table):
+                continue
+            yield Message(title, partition, table)
+            for summary_title, summary in wanted.items():
+                if summary.of == title:
+                    yield Message(summary_title, partition, summary.make(table))
         if COUNTS in tables:
-            yield from _summaries(tables, comparison)
+            yield from _sizes_and_candidates(tables, comparison)
 
-    names = [*TABLES, *_MERGES]
+    merges = _MERGES | {title: each.merge for title, each in wanted.items() if each.merge}
+    names = list(dict.fromkeys([*TABLES, *merges]))
     folder.write_blocks(for_each_partition(all_terms, partitions, step, names, TABLES), name)
-    written = folder.read(all_terms[0].sparkSession, block_schema(list(_MERGES)), name)
-    found = collect_summaries(written, _MERGES, partitions)
-    sizes = found[_SIZES].values if _SIZES in found else {}
-    return Sizes(**{title: int(each[0]) for title, each in sizes.items()}), comparison.table(found)
+    written = folder.read(all_terms[0].sparkSession, block_schema(list(merges)), name)
+    found = collect_summaries(written, merges, partitions)
+    if TOTALS in found:
+        refuse_unsplit_scripts(int(found[TOTALS]["unsplit_excess"].sum()))
+    sizes = found.pop(_SIZES).values if _SIZES in found else {}
+    return Sizes(**{title: int(each[0]) for title, each in sizes.items()}), found
 
 
-def _summaries(tables: Tables, comparison: Comparison) -> Iterator[Message]:
+def _sizes_and_candidates(tables: Tables, comparison: Comparison) -> Iterator[Message]:
     words = tables[COUNTS]
 
     def tf_in(name: str) -> np.ndarray:

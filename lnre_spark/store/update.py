@@ -2,14 +2,15 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.engine.blocks import only
+from lnre_spark.corpus.counts import Summary
+from lnre_spark.engine.blocks import Tables, only
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.session import runs_on_this_machine
@@ -27,6 +28,8 @@ from lnre_spark.store.new_text import new_text
 from lnre_spark.store.parts import Parts
 from lnre_spark.store.stale import StaleText, find_stale, unsteady_option
 from lnre_spark.store.units import Unit, read_units, unit_id, write_units
+
+_FILES_FOR_ONE_TASK = 16
 
 
 @dataclass(frozen=True)
@@ -49,18 +52,25 @@ class Update(NamedTuple):
     ----------
     manifest
         The base itself if there is nothing to record. With a `change` it still lacks its `totals`.
-    change
+    change, summaries
         None if the sums were not written again.
     """
 
     manifest: Manifest
     work: Work
     change: Change | None = None
+    summaries: Tables | None = None
 
 
 def update(
-    spark: SparkSession, given: Input, folder: StoreFolder, base: Manifest, run: str
+    spark: SparkSession,
+    given: Input,
+    folder: StoreFolder,
+    base: Manifest,
+    run: str,
+    wanted: Mapping[str, Summary],
 ) -> Update:
+    """The summaries that are `wanted` are taken while the counts are added up."""
     rules = current_rules(given.options)
     digest = None if unsteady_option(given.options) else given.digest()
     is_sound = base.rules == rules and sums.are_usable(base)
@@ -89,8 +99,8 @@ def update(
     if not sum(unit.tokens for unit in step.staying() + coming):
         hint = "check the path, --text and --where" if given.options.where else "check the path"
         raise InputError(f"{given.name} holds no words, so the store stays as it was; {hint}")
-    manifest, change = step.add_up(manifest)
-    return Update(step.with_units(manifest), work, change)
+    manifest, change, summaries = step.add_up(manifest, wanted)
+    return Update(step.with_units(manifest), work, change, summaries)
 
 
 def _count(spark: SparkSession, stale: StaleText, folder: StoreFolder, part: str) -> list[Unit]:
@@ -125,7 +135,10 @@ def _may_lose_files(spark: SparkSession, folder: StoreFolder) -> bool:
 
 def _sizes_by_unit(spark: SparkSession, folder: StoreFolder, part: str) -> dict[int, Any]:
     wanted = "sum(rows) rows", "sum(tokens) tokens", "sum(documents + empty_documents) documents"
-    sizes = Parts.sizes(spark, folder, part).groupBy("unit").agg(*map(F.expr, wanted))
+    slices = Parts.sizes(spark, folder, part)
+    if len(folder.data_files(part)) <= _FILES_FOR_ONE_TASK:
+        slices = slices.coalesce(1)  # which needs no shuffle
+    sizes = slices.groupBy("unit").agg(*map(F.expr, wanted))
     return {row["unit"]: row for row in to_driver(sizes).to_pylist()}
 
 
@@ -148,7 +161,9 @@ class _Step:
         leaving = set(self.leaving)
         return [unit for unit in self.units if unit.live and unit not in leaving]
 
-    def add_up(self, manifest: Manifest) -> tuple[Manifest, Change]:
+    def add_up(
+        self, manifest: Manifest, wanted: Mapping[str, Summary]
+    ) -> tuple[Manifest, Change, Tables]:
         """Write the sums and, if there is new text, that and the changes that it brought."""
         run, live = manifest.name, self.staying() + self.coming
         tokens = sum(unit.tokens for unit in live)
@@ -160,7 +175,7 @@ class _Step:
 
         terms = self._terms(partitions, new_part)
         comparison = Comparison(tokens_before, new_tokens)
-        sizes, changes = sums.write(self.folder, f"{run}-sums", terms, partitions, comparison)
+        sizes, found = sums.write(self.folder, f"{run}-sums", terms, partitions, comparison, wanted)
         self.folder.check_written(tokens, sizes.tokens, "tokens")
         if not sizes.changed_types:  # text can also move between slices that then merge
             new_tokens = 0
@@ -168,14 +183,14 @@ class _Step:
         fields: dict[str, Any] = {"sums": f"{run}-sums", "sums_partitions": partitions.count}
         fields |= {"sums_layout": sums.layout(), "totals": None}
         if new_tokens:
-            self.folder.write_table(changes, f"{run}-changes.parquet")
+            self.folder.write_table(comparison.table(found), f"{run}-changes.parquet")
             fields |= {"changes": f"{run}-changes.parquet", "new_text": new_part}
             fields |= {"new_text_rules": manifest.rules, "oov": None, "own_lists": []}
         elif self.base.format == 1:
             fields |= self._last_change_of_format_1(run)
         grew = tokens > tokens_before and not self.is_recount
         change = Change(tokens, sizes.types, new_tokens, sizes.new_types, sizes.lost_types, grew)
-        return dataclasses.replace(manifest, **fields), change
+        return dataclasses.replace(manifest, **fields), change, found
 
     def with_units(self, manifest: Manifest) -> Manifest:
         """Merge parts where that is due, and write the units."""

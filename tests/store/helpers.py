@@ -48,7 +48,7 @@ def advance(spark, corpus, store, **options):
     given = open_input(spark, corpus, options)
 
     def prepare(base, run):
-        manifest, work, change = update(spark, given, folder, base, run)
+        manifest, work, change, _ = update(spark, given, folder, base, run, {})
         if change:
             totals = write_word_counts(StoredCorpus(spark, folder, manifest), change.types)
             manifest = dataclasses.replace(manifest, totals=totals)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
-from lnre_spark.analyses.profile.run import Profile, profile
+from lnre_spark.analyses.profile.run import Profile, profile, profile_from, wanted_summaries
 from lnre_spark.analyses.refresh.settings import Settings
 from lnre_spark.analyses.result import progress
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.paths import Location
 from lnre_spark.formats.sources import Source
+from lnre_spark.report import page
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.store import history
 from lnre_spark.store.folder import StoreFolder
@@ -32,6 +33,7 @@ from lnre_spark.vocabulary.selection import default_list
 class Findings(NamedTuple):
     work: Work
     profile: Profile
+    profile_blocks: list[page.Html]
     oov_rate: float | None
     fresh_list: tuple[str, ...] | None
 
@@ -50,21 +52,23 @@ def commit(
     def prepare(base: Manifest, run: str) -> tuple[Manifest, Findings]:
         check_shared(spark, folder.location, "--store")
         progress.info("Counting what is new")
-        manifest, work, change = update(
-            spark, open_input(spark, corpus, options), folder, base, run
-        )
+        given = open_input(spark, corpus, options)
+        manifest, work, change, found = update(spark, given, folder, base, run, wanted_summaries())
         stored = StoredCorpus(spark, folder, manifest, scratch)
-        with ThreadPoolExecutor() as pool:  # Spark writes while the driver fits
-            if change:
+        with ThreadPoolExecutor() as pool:  # Spark writes while the driver fits and draws
+            if change and found:
                 written = pool.submit(write_word_counts, stored, change.types)
-            result = profile(stored, at=settings.at)
+                result = profile_from(stored, stored.count(), found, settings)
+            else:
+                result = profile(stored, at=settings.at)
+            drawn = result.blocks()
         fresh = None
         if settings.size:
             progress.info("Choosing a fresh list")
             fresh = tuple(default_list(stored, settings.size))
         listed = None if fresh is None else pa.array(fresh, pa.large_string())
         rate, with_lists = oov_rate(stored, in_use, listed)
-        findings = Findings(work, result, rate, fresh)
+        findings = Findings(work, result, drawn, rate, fresh)
         if manifest is base:
             return base, findings
         if not change:

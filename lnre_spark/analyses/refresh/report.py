@@ -36,7 +36,7 @@ def blocks(refresh: RefreshData) -> list[page.Html]:
         *_words(refresh),
         *_history(refresh),
         page.heading("The corpus as it now stands"),
-        *refresh.profile.blocks(),
+        *refresh._profile_blocks,
     ]
 
 

@@ -13,6 +13,7 @@ from lnre_spark.analyses.result import JobResult, short_name
 from lnre_spark.errors import worded
 from lnre_spark.files.paths import join
 from lnre_spark.files.spreadsheets import write_csv
+from lnre_spark.report import page
 from lnre_spark.stats.frequency.word_lists import write_vocabulary
 from lnre_spark.store.stored import StoredCorpus
 from lnre_spark.store.update import Work
@@ -54,6 +55,7 @@ class RefreshData(JobResult):
     vocabulary: tuple[str, ...] | None
     notes: list[str]
     settings: dict[str, Any]
+    _profile_blocks: list[page.Html]
 
     def title(self) -> str:
         return f"What changed in {short_name(self.settings)}"

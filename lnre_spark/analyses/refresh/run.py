@@ -70,6 +70,7 @@ def refresh(corpus: Corpus | Location, settings: Settings) -> Refresh:
         oov_rate=found.oov_rate,
         vocabulary=found.fresh_list,
         notes=[worded(note) for note in notes],
+        _profile_blocks=found.profile_blocks,
         settings=found.profile.settings | settings.recorded() | given,
     )
 
