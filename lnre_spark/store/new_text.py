@@ -21,7 +21,14 @@ from lnre_spark.engine.blocks import Batches, Tables
 from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.store.parts import Parts
-from lnre_spark.store.slice_counts import LABELS, PART_SCHEMA, SLICE, TOTAL_NAMES, SliceCounts
+from lnre_spark.store.slice_counts import (
+    BUCKET,
+    LABELS,
+    PART_SCHEMA,
+    SLICE,
+    TOTAL_NAMES,
+    SliceCounts,
+)
 from lnre_spark.text.ngrams.grams import BITS, Grams, Key, sum_by
 from lnre_spark.text.strings import spelling
 
@@ -32,9 +39,13 @@ _BY_SLICE = Key(1, 2)
 def new_text(came: Parts, went: Parts, partitions: Partitions, is_recount: bool) -> DataFrame:
     """The rows of a part that has only `tf`.
 
-    In a recount the two sides were read under different rules, so a slice with as many documents
-    as before is taken to be the same, whatever its words.
+    In a recount the two sides were read under different rules. So a bucket or a slice with as many
+    documents as before is taken to be the same, whatever its words, dates and sources now are.
     """
+    if is_recount:
+        now, before = _documents_by_bucket(came), _documents_by_bucket(went)
+        differs = F.col(BUCKET).isin([each for each in now if now[each] != before.get(each)])
+        came, went = came.where(differs), went.where(differs)
     sides = [_by_slice(came, _CAME, partitions), _by_slice(went, _WENT, partitions)]
 
     def compare(_: int, tables: Tables) -> Iterator[Message]:
@@ -50,6 +61,18 @@ def new_text(came: Parts, went: Parts, partitions: Partitions, is_recount: bool)
     return Counts(signed, partitions).map(_gains_as_part, PART_SCHEMA, COUNTS)
 
 
+def _documents_by_bucket(parts: Parts) -> dict[int, int]:
+    def count(counts: SliceCounts) -> Batches:
+        yield pa.record_batch([counts.labels[BUCKET], _documents(counts.totals)], [BUCKET, "n"])
+
+    rows = parts.map(count, {}, f"{BUCKET} int, n long").groupBy(BUCKET).agg(F.sum("n"))
+    return {row[0]: row[1] for row in rows.collect()}
+
+
+def _documents(totals: dict[str, np.ndarray]) -> np.ndarray:
+    return totals["documents"] + totals["empty_documents"]
+
+
 def _by_slice(parts: Parts, side: str, partitions: Partitions) -> DataFrame:
     """Tokens and documents, as the value `side`, to the partition of their slice."""
 
@@ -61,8 +84,7 @@ def _by_slice(parts: Parts, side: str, partitions: Partitions) -> DataFrame:
         labels = pa.Table.from_batches([counts.labels])
         words, totals = counts.words_by(labels), counts.totals_by(labels)
         yield from partitions.deal(COUNTS, on_side(words, words["tf"]), _BY_SLICE)
-        documents = totals["documents"] + totals["empty_documents"]
-        yield from partitions.deal(TOTALS, on_side(totals, documents))
+        yield from partitions.deal(TOTALS, on_side(totals, _documents(totals.values)))
 
     return parts.map_to_blocks(deal, {name: F.col(name) for name in SLICE}, [COUNTS, TOTALS])
 
@@ -100,7 +122,7 @@ def _named_by_checksum(words: Grams) -> Grams:
 
 
 def _gains_as_part(tables: CountedTables) -> Batches:
-    no_slice = pa.RecordBatch.from_pylist([{"unit": 0, "document_bucket": 0}], LABELS)
+    no_slice = pa.RecordBatch.from_pylist([{"unit": 0, BUCKET: 0}], LABELS)
     for *_, table in tables:
         words, _ = table.where(table["tf"] > 0).summed(last=1)
         if len(words):

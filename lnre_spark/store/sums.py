@@ -150,14 +150,14 @@ def _sizes_and_candidates(tables: Tables, comparison: Comparison) -> Iterator[Me
         return by_id[words.ids[:, 0]]
 
     tf, gained = words["tf"], tf_in(GAINED)
-    sizes = Sizes(
-        tokens=tf.sum(),
-        types=np.count_nonzero(tf),
-        new_types=np.count_nonzero((tf == gained) & (tf > 0)),
-        lost_types=np.count_nonzero(tf == 0),
-        changed_types=np.count_nonzero(gained),
-    )
-    numbers = {name: np.array([value], np.int64) for name, value in sizes._asdict().items()}
+    sizes = {
+        "tokens": tf,
+        "types": tf > 0,
+        "new_types": (tf == gained) & (tf > 0),
+        "lost_types": tf == 0,
+        "changed_types": gained != 0,
+    }
+    numbers = {name: values.sum(keepdims=True) for name, values in sizes.items()}
     yield Message(_SIZES, 0, Grams.of_numbers(**numbers))
     yield from comparison.candidates(
         words.with_values(tf_before=tf - gained, tf_new=tf_in(NEW_TEXT))

@@ -89,7 +89,8 @@ def update(
 
     fields: dict[str, Any] = {"format": FORMAT, "name": run, "rules": rules, "keys": stale.keys}
     fields |= {"corpus": given.name, "corpus_digest": digest, "columns": stale.columns}
-    manifest = dataclasses.replace(base, **fields, **stale.facts())
+    fields |= stale.facts()
+    manifest = dataclasses.replace(base, **fields)
     if is_sound and not work:
         return Update(manifest, work)
 

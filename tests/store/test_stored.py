@@ -55,6 +55,7 @@ def test_a_store_of_each_format_can_be_refreshed(spark, tmp_path, original, monk
     assert_holds(spark, store, rows)
 
 
+@pytest.mark.slow
 def test_the_alarm_and_changes_of_format_1_outlast_its_upgrade(spark, tmp_path):
     from lnre_spark.analyses.refresh.run import refresh
 

@@ -75,6 +75,7 @@ def test_an_empty_or_unreadable_corpus_leaves_the_store_as_it_was(spark, corpus,
     assert sorted(store.rglob("*")) == files
 
 
+@pytest.mark.slow
 def test_text_that_was_moved_or_thinned_is_not_new(spark, corpus, store):
     old = [row(f"old word{number % 7} {'x' * (number + 1)}", 1, "x") for number in range(300)]
     moved = [row("moved away", 2, "x")]
@@ -87,6 +88,7 @@ def test_text_that_was_moved_or_thinned_is_not_new(spark, corpus, store):
     assert new_text(store) == {"old": 1, "new": 2}
 
 
+@pytest.mark.slow
 def test_sums_of_another_layout_give_way_to_the_parts(spark, corpus, store, monkeypatch):
     rows = [row("one two", 1), row("two", 2)]
     write(corpus / "a.parquet", rows[0])
@@ -109,6 +111,7 @@ def test_sums_of_another_layout_give_way_to_the_parts(spark, corpus, store, monk
         ("sums", {}, "1 tokens were counted, but 0 reached"),
     ],
 )
+@pytest.mark.slow
 def test_files_that_never_reach_the_store_stop_the_commit(
     spark, corpus, store, monkeypatch, table, options, message
 ):

@@ -158,7 +158,7 @@ def test_new_rules_recount_all_text_and_find_only_what_is_new(spark, tmp_path, m
         earlier.setattr(Words, "fingerprint", lambda _: "rules that kept the case")
         earlier.setattr(update, "count_part", lambda rows, _: count_part(rows, KEEPS_CASE))
         refresh(corpus, store=store, spark=spark)
-    (corpus / "b.parquet").touch()
+    write(corpus / "b.parquet", row("Touched text", 2, "a source that is now spelt otherwise"))
     write(corpus / "c.parquet", row("fresh text", 3))
     result = refresh(corpus, store=store, spark=spark, vocab=["Text"])
     assert "All text was counted again" in result.notes[0]
