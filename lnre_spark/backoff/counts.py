@@ -10,7 +10,7 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from lnre_spark.backoff import unseen
-from lnre_spark.backoff.cutoffs import Cutoffs
+from lnre_spark.backoff.cutoffs import Cutoffs, setting_name
 from lnre_spark.backoff.layout import survey
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
 from lnre_spark.backoff.tables import Side, Tabulator, each
@@ -21,7 +21,7 @@ from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.engine.summaries import collect_summaries
-from lnre_spark.errors import no_words
+from lnre_spark.errors import InputError, no_words
 from lnre_spark.text.ngrams.rules import Rules
 
 
@@ -87,7 +87,9 @@ class ModelCounts:
     def kept(self, side: Side, cutoffs: Cutoffs, column: str) -> list[int]:
         """By order from 2: the `ngrams` above the cutoff, or the test words `covered` by them."""
         if cutoffs not in self.settings:
-            raise ValueError(f"the cutoffs {cutoffs} are not among those given: {self.settings}")
+            raise InputError(
+                f"there is no model with the cutoffs {setting_name(cutoffs)}; add them to --cutoffs"
+            )
         return [
             self._sum("kept", column, side=side, order=order, cutoff=cutoff)
             for order, cutoff in enumerate(cutoffs, start=2)

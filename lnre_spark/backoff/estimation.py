@@ -135,7 +135,8 @@ class Estimator:
         return estimate
 
     def _sums(self, partition: int, table: Grams, shorter: list[np.ndarray]) -> Message:
-        k, tf, counts, values = table.order, self.side.tf(table), self._counts(table), {}
+        k, tf, counts = table.order, self.side.tf(table), self._counts(table)
+        values: dict[str, np.ndarray] = {}
         contexts, rows = table.with_values().summed(last=k - 1)
         for setting, lower in zip(self.settings, shorter, strict=True):
             cutoff = setting[k - 2]

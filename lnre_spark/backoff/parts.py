@@ -6,7 +6,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -47,7 +47,7 @@ class Parts:
             if self._is_on_disk and name.startswith("lines"):
                 part = uuid.uuid4().hex
                 with Path(self._folder, part).open("wb") as file:
-                    file.writelines(message.rows for message in run)
+                    file.writelines(cast(bytes, message.rows) for message in run)
                 yield Message(name, partition, part.encode())
             else:
                 yield from run

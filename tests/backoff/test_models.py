@@ -85,8 +85,8 @@ TRIGRAMS = [(0, 0), (0, 1), (1, 1), (1, 2)]
     ("smoothing", "settings", "vocabulary", "partitions"),
     [
         ("kn", TRIGRAMS, None, SEVERAL),
-        ("katz", [(0, 0, 0, 0), (0, 1, 1, 2)], LISTED, PAST_THE_FAN_OUT),
-        pytest.param("katz", TRIGRAMS, None, SEVERAL, marks=slow),
+        ("katz", TRIGRAMS, None, SEVERAL),
+        pytest.param("katz", [(0, 0, 0, 0), (0, 1, 1, 2)], LISTED, PAST_THE_FAN_OUT, marks=slow),
         pytest.param("kn", [(1, 1, 2), (0, 0, 0)], LISTED, PAST_THE_FAN_OUT, marks=slow),
         pytest.param("kn", [(0,), (2,)], None, SEVERAL, marks=slow),
         pytest.param("katz", [()], LISTED, SEVERAL, marks=slow),
@@ -163,6 +163,11 @@ def test_lines_may_go_through_spark_as_for_an_object_store(build, tmp_path, monk
     monkeypatch.setattr(parts, "for_spark", str)
     assert not parts.Parts(tmp_path / "model.arpa")._is_on_disk
     assert plain.Arpa(written(models, (0, 1), tmp_path)).entries == direct.entries
+
+
+def test_cutoffs_that_were_not_counted_are_refused(build, tmp_path):
+    with pytest.raises(InputError, match="no model with the cutoffs 3-3"):
+        build(TRAIN, TEST, TRIGRAMS).write_arpa((3, 3), tmp_path / "model.arpa")
 
 
 def test_srilm_counts(build, tmp_path):

@@ -164,7 +164,7 @@ class EncodedText:
         both = by_role[:, TEST | ADDED]
         values = {"test": by_role[:, TEST] + both, "added": by_role[:, ADDED] + both}
         table = Grams.of_words(self._words, tf=by_role[:, 0], **values)
-        return table.where(by_role.any(axis=1))
+        return table.where(by_role.sum(axis=1) > 0)
 
     def model_ngrams(
         self, order: int, partitions: int, frequent: np.ndarray

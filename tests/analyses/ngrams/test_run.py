@@ -163,6 +163,7 @@ def test_the_recommended_model_is_written_and_fits_the_budget(corpus, rows, tmp_
     assert size == summary["saved"]["bytes"]["1"] <= budget
 
 
+@pytest.mark.slow
 def test_a_word_to_a_row_is_refused(spark):
     rows = [(f"w{number % 7}", str(number // 20)) for number in range(200)]
     corpus = Corpus(spark.createDataFrame(rows, "text string, doc string"), id="doc")
