@@ -4,10 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from lnre_spark.backoff import layout
 from lnre_spark.backoff.layout import Layout, sample_contexts, seen_often
 from lnre_spark.backoff.tables import Tabulator
 from lnre_spark.engine.partitions import Partitions
 from lnre_spark.text.ngrams.blocks import from_blocks, to_block
+from lnre_spark.text.ngrams.grams import Grams
 from lnre_spark.text.ngrams.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 
@@ -48,3 +50,17 @@ def test_a_frequent_phrase_fills_no_partition(phrase):
 
     assert max(shares(found)) < 1.3 / PARTITIONS
     assert max(shares(np.zeros(0, np.int64))) > 2 / PARTITIONS
+
+
+@pytest.mark.slow
+def test_a_sample_of_short_documents_finds_the_frequent_pair_and_the_size(spark, monkeypatch):
+    sentence = "concat('a', id, ' of the b', id, ' c', id, ' d', id)"
+    texts = spark.range(200_000, numPartitions=2).selectExpr(f"{sentence} as text")
+    sizes = []
+    monkeypatch.setattr(layout, "FREQUENT_WORDS", 48_000)
+    monkeypatch.setattr(Layout, "holding", lambda words: sizes.append(words) or Layout(4))
+    found = layout.survey([texts], Rules(Tokenizer(), 3, padded=True), 1_000_000)
+    assert sizes == [pytest.approx(3 * 8 * 200_000, rel=0.1)]  # six words and two markers
+    words = Grams.of_words(pa.array(["of", "the", "a7", "b7"])).words
+    trigrams = Grams(words, np.array([[0, 1, 3], [2, 0, 1], [1, 3, 2]], np.int32), {})
+    assert found.frequent_words(trigrams).tolist() == [2, 1, 0]
