@@ -14,7 +14,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.formats.columns import text_column, trimmed
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import IS_CHOSEN, STORED, Parts
+from lnre_spark.store.parts import IS_CHOSEN, STORED, StoredSlices
 from lnre_spark.store.slice_counts import BUCKET, SliceCounts
 from lnre_spark.text.ngrams.grams import BITS, Grams, sum_by
 from lnre_spark.text.slice_names import name_slices
@@ -42,7 +42,7 @@ class Tally(IntEnum):
     unsplit_excess = 4
 
 
-class RowParts(Parts):
+class StoredRows(StoredSlices):
     """`frame` has a row per word and slice."""
 
     def _stored(self) -> tuple[DataFrame, Sequence[str]]:
@@ -76,7 +76,7 @@ def has_ready_tokens(spark: SparkSession, manifest: Manifest) -> bool:
         return False
 
 
-def whole_counts(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> Parts:
+def whole_counts(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> StoredSlices:
     """The totals, in three buckets: 0, 1 for the rest of the first ten, and 10 for all others."""
     thirds = (
         "struct(tf_1 tf, df_1 df, witness_1 witness, 0 bucket)",
@@ -86,7 +86,7 @@ def whole_counts(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -
     rows = _totals(spark, folder, manifest).selectExpr(
         "word", "tally", f"inline(array({', '.join(thirds)}))", *_NO_SLICE
     )
-    return RowParts(rows.where("tf != 0").withColumnRenamed("bucket", BUCKET))
+    return StoredRows(rows.where("tf != 0").withColumnRenamed("bucket", BUCKET))
 
 
 def last_change(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> DataFrame:
@@ -95,10 +95,10 @@ def last_change(spark: SparkSession, folder: StoreFolder, manifest: Manifest) ->
     return words.select("word", "tf_before", "tf_new")
 
 
-def new_text(change: DataFrame) -> Parts:
+def new_text(change: DataFrame) -> StoredSlices:
     """The new text of a `last_change`, of which only `tf` is known."""
     unknown = "0Y tally", "0L df", "0 witness", f"0 {BUCKET}", *_NO_SLICE
-    return RowParts(change.where("tf_new > 0").selectExpr("word", "tf_new tf", *unknown))
+    return StoredRows(change.where("tf_new > 0").selectExpr("word", "tf_new tf", *unknown))
 
 
 def _totals(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> DataFrame:

@@ -7,20 +7,21 @@ Counts that came and counts that went are compared slice by slice, in two exchan
 2. A candidate is new unless it equals another slice's loss, as when a folder `source=a` is renamed.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.counts import Counts
-from lnre_spark.corpus.counts import Parts as CountedTables
+from lnre_spark.corpus.counts import Counts, Parts
 from lnre_spark.corpus.partial import COUNTS, TOTALS
 from lnre_spark.engine.blocks import Batches, Tables
 from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.store.parts import Parts
+from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.slice_counts import (
     BUCKET,
     LABELS,
@@ -36,15 +37,17 @@ _CAME, _WENT = "came", "went"
 _BY_SLICE = Key(1, 2)
 
 
-def new_text(came: Parts, went: Parts, partitions: Partitions, is_recount: bool) -> DataFrame:
+def new_text(
+    came: StoredSlices, went: StoredSlices, partitions: Partitions, is_recount: bool
+) -> DataFrame:
     """The rows of a part that has only `tf`.
 
-    In a recount the two sides were read under different rules. So a bucket or a slice with as many
-    documents as before is taken to be the same, whatever its words, dates and sources now are.
+    In a recount the two sides were read under different rules. So a bucket with the same documents
+    holds nothing new, whatever its words, dates and sources now are. Nor does a slice with as many.
     """
     if is_recount:
         now, before = _documents_by_bucket(came), _documents_by_bucket(went)
-        differs = F.col(BUCKET).isin([each for each in now if now[each] != before.get(each)])
+        differs = F.col(BUCKET).isin([each for each in now if not now[each].may_be(before[each])])
         came, went = came.where(differs), went.where(differs)
     sides = [_by_slice(came, _CAME, partitions), _by_slice(went, _WENT, partitions)]
 
@@ -61,19 +64,43 @@ def new_text(came: Parts, went: Parts, partitions: Partitions, is_recount: bool)
     return Counts(signed, partitions).map(_gains_as_part, PART_SCHEMA, COUNTS)
 
 
-def _documents_by_bucket(parts: Parts) -> dict[int, int]:
-    def count(counts: SliceCounts) -> Batches:
-        yield pa.record_batch([counts.labels[BUCKET], _documents(counts.totals)], [BUCKET, "n"])
+@dataclass
+class _Documents:
+    """All that counts tell of which they are: their number, and some bits of their hashes."""
 
-    rows = parts.map(count, {}, f"{BUCKET} int, n long").groupBy(BUCKET).agg(F.sum("n"))
-    return {row[0]: row[1] for row in rows.collect()}
+    count: int = 0
+    bits: set[int] = field(default_factory=set)
+
+    def may_be(self, others: "_Documents") -> bool:
+        return self.count == others.count and self.bits <= others.bits
+
+
+def _documents_by_bucket(parts: StoredSlices) -> defaultdict[int, _Documents]:
+    def describe(counts: SliceCounts) -> Batches:
+        buckets, words = counts.labels[BUCKET].to_numpy(), counts.words
+        # A word that only one document of a slice holds has that document's bits.
+        keys = np.unique((np.repeat(buckets, counts.rows) * 256 + words[BITS])[words["df"] == 1])
+        numbers = buckets, [None] * len(buckets), _documents(counts.totals)
+        for columns in (numbers, (keys // 256, keys % 256, np.zeros_like(keys))):
+            yield pa.record_batch(
+                [pa.array(each, pa.int64()) for each in columns], ["bucket", "bits", "n"]
+            )
+
+    rows = parts.map(describe, {}, "bucket long, bits long, n long")
+    found: defaultdict[int, _Documents] = defaultdict(_Documents)
+    for bucket, bits, count in rows.groupBy("bucket", "bits").agg(F.sum("n")).collect():
+        if bits is None:
+            found[bucket].count = count
+        else:
+            found[bucket].bits.add(bits)
+    return found
 
 
 def _documents(totals: dict[str, np.ndarray]) -> np.ndarray:
     return totals["documents"] + totals["empty_documents"]
 
 
-def _by_slice(parts: Parts, side: str, partitions: Partitions) -> DataFrame:
+def _by_slice(parts: StoredSlices, side: str, partitions: Partitions) -> DataFrame:
     """Tokens and documents, as the value `side`, to the partition of their slice."""
 
     def on_side(table: Grams, values: np.ndarray) -> Grams:
@@ -121,7 +148,7 @@ def _named_by_checksum(words: Grams) -> Grams:
     return Grams(joined_words(names, words.words), ids, words.values)
 
 
-def _gains_as_part(tables: CountedTables) -> Batches:
+def _gains_as_part(tables: Parts) -> Batches:
     no_slice = pa.RecordBatch.from_pylist([{"unit": 0, BUCKET: 0}], LABELS)
     for *_, table in tables:
         words, _ = table.where(table["tf"] > 0).summed(last=1)

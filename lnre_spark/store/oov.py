@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.word_lists import listed_words
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import Parts
+from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.slice_counts import SliceCounts
 from lnre_spark.store.stored import StoredCorpus
 
@@ -81,7 +81,7 @@ def _measure(stored: StoredCorpus, entries: pa.Array) -> float:
         sums = [each.sum(keepdims=True) for each in (missed, words["tf"])]
         yield pa.record_batch(sums, ["missed", "tokens"])
 
-    text = Parts.named(stored.spark, stored.folder, manifest.new_text)
+    text = StoredSlices.named(stored.spark, stored.folder, manifest.new_text)
     rows = text.map(count, {}, "missed long, tokens long")
     missed, tokens = to_driver(rows.agg(F.sum("missed"), F.sum("tokens"))).columns
     return missed[0].as_py() / tokens[0].as_py()

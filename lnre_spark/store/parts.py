@@ -31,20 +31,20 @@ IS_CHOSEN = "is_chosen"
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
+class StoredSlices:
     """Some slices of some parts. `frame` has a row for each, with its `LABELS` and `IS_CHOSEN`."""
 
     frame: DataFrame
 
     @classmethod
-    def named(cls, spark: SparkSession, folder: StoreFolder, *names: str) -> Parts:
+    def named(cls, spark: SparkSession, folder: StoreFolder, *names: str) -> StoredSlices:
         """All slices of these parts."""
         return cls(cls._read(spark, folder, names).withColumn(IS_CHOSEN, F.lit(True)))
 
     @classmethod
     def of_units(
         cls, spark: SparkSession, folder: StoreFolder, chosen: Sequence[Unit], units: Sequence[Unit]
-    ) -> Parts | None:
+    ) -> StoredSlices | None:
         """The slices of the `chosen` among all `units`; None if they have none."""
         wanted, held = _ids_by_part(chosen), _ids_by_part(units)
         whole = [part for part in wanted if wanted[part] == held[part]]
@@ -64,7 +64,7 @@ class Parts:
         """A row per slice of a part, with its `unit`, `rows` and `TOTAL_NAMES`."""
         return folder.read(spark, PART_SCHEMA, name).selectExpr("inline(slices)")
 
-    def where(self, condition: Column) -> Parts:
+    def where(self, condition: Column) -> StoredSlices:
         is_chosen = F.coalesce(F.col(IS_CHOSEN) & condition, F.lit(False))
         return type(self)(self.frame.withColumn(IS_CHOSEN, is_chosen))
 

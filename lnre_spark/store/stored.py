@@ -27,7 +27,7 @@ from lnre_spark.store import format_1, sums
 from lnre_spark.store.dealing import dealt_counts
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import Parts
+from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.units import read_units
 from lnre_spark.text.tokenizer import Tokenizer
 
@@ -142,9 +142,9 @@ class StoredCorpus(Corpus):
         )
 
     @functools.cached_property
-    def _parts(self) -> Parts:
+    def _parts(self) -> StoredSlices:
         units = read_units(self.folder, self.manifest)
-        kind = format_1.RowParts if self.manifest.format == 1 else Parts
+        kind = format_1.StoredRows if self.manifest.format == 1 else StoredSlices
         parts = kind.of_units(self.spark, self.folder, [u for u in units if u.live], units)
         assert parts is not None
         return parts

@@ -24,7 +24,7 @@ from lnre_spark.store.changes import Comparison
 from lnre_spark.store.dealing import dealt_counts
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import Parts
+from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.slice_counts import SliceCounts
 from lnre_spark.text.ngrams.blocks import to_block
 from lnre_spark.text.ngrams.grams import BITS, Grams, sum_by
@@ -78,7 +78,7 @@ def read(spark: SparkSession, folder: StoreFolder, name: str) -> DataFrame:
 
 
 def terms(
-    parts: Parts, partitions: Partitions, sign: int = 1, also_as: Sequence[str] = ()
+    parts: StoredSlices, partitions: Partitions, sign: int = 1, also_as: Sequence[str] = ()
 ) -> DataFrame:
     """The counts of `parts`, to be added or taken away. Their tf is sent `also_as` these tables."""
     counter = Counter(Rules(Tokenizer("whitespace"), 1), partitions, with_samples=True)

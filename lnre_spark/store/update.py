@@ -25,7 +25,7 @@ from lnre_spark.store.inputs import Input
 from lnre_spark.store.manifest import FORMAT, Manifest, current_rules
 from lnre_spark.store.merging import merge
 from lnre_spark.store.new_text import new_text
-from lnre_spark.store.parts import Parts
+from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.stale import StaleText, find_stale, unsteady_option
 from lnre_spark.store.units import Unit, read_units, unit_id, write_units
 
@@ -96,12 +96,12 @@ def update(
 
     leaving = [unit for unit in units if unit.live and (unit.name in gone or unit.name in again)]
     coming = _count(spark, stale, folder, f"{run}-counts")
-    step = _Step(spark, folder, base, units, leaving, coming, stale.is_recount)
-    if not sum(unit.tokens for unit in step.staying() + coming):
+    following = _NextGeneration(spark, folder, base, units, leaving, coming, stale.is_recount)
+    if not sum(unit.tokens for unit in following.staying() + coming):
         hint = "check the path, --text and --where" if given.options.where else "check the path"
         raise InputError(f"{given.name} holds no words, so the store stays as it was; {hint}")
-    manifest, change, summaries = step.add_up(manifest, wanted)
-    return Update(step.with_units(manifest), work, change, summaries)
+    manifest, change, summaries = following.add_up(manifest, wanted)
+    return Update(following.with_units(manifest), work, change, summaries)
 
 
 def _count(spark: SparkSession, stale: StaleText, folder: StoreFolder, part: str) -> list[Unit]:
@@ -136,7 +136,7 @@ def _may_lose_files(spark: SparkSession, folder: StoreFolder) -> bool:
 
 def _sizes_by_unit(spark: SparkSession, folder: StoreFolder, part: str) -> dict[int, Any]:
     wanted = "sum(rows) rows", "sum(tokens) tokens", "sum(documents + empty_documents) documents"
-    slices = Parts.sizes(spark, folder, part)
+    slices = StoredSlices.sizes(spark, folder, part)
     if len(folder.data_files(part)) <= _FILES_FOR_ONE_TASK:
         slices = slices.coalesce(1)  # which needs no shuffle
     sizes = slices.groupBy("unit").agg(*map(F.expr, wanted))
@@ -144,7 +144,7 @@ def _sizes_by_unit(spark: SparkSession, folder: StoreFolder, part: str) -> dict[
 
 
 @dataclass(frozen=True)
-class _Step:
+class _NextGeneration:
     """From the `units` of `base` to the next generation's.
 
     In a recount all units leave, as they were read under other rules or with other columns.
@@ -224,7 +224,7 @@ class _Step:
         if went is None and coming == self.coming:
             return next(unit.part for unit in coming if unit.part), tokens
 
-        came = Parts.of_units(self.spark, self.folder, coming, self.coming)
+        came = StoredSlices.of_units(self.spark, self.folder, coming, self.coming)
         assert came is not None
         if went is None:
             self.folder.write_blocks(came.rewritten(), name)
@@ -242,12 +242,12 @@ class _Step:
         as_new = [sums.NEW_TEXT, sums.GAINED] if self.is_recount else [sums.NEW_TEXT]
         frames = []
         is_all_new = any(unit.part == new_part for unit in self.coming if unit.part)
-        if came := Parts.of_units(spark, folder, self.coming, self.coming):
+        if came := StoredSlices.of_units(spark, folder, self.coming, self.coming):
             frames.append(
                 sums.terms(came, partitions, 1, gained + as_new if is_all_new else gained)
             )
         if new_part and not is_all_new:
-            new = sums.terms(Parts.named(spark, folder, new_part), partitions, 1, as_new)
+            new = sums.terms(StoredSlices.named(spark, folder, new_part), partitions, 1, as_new)
             frames.append(only(new, *as_new))
         if self.is_recount:
             return frames
@@ -260,8 +260,8 @@ class _Step:
             frames.append(sums.terms(before, partitions))
         return frames
 
-    def _stored(self, chosen: Sequence[Unit]) -> Parts | None:
-        kind = format_1.RowParts if self.base.format == 1 else Parts
+    def _stored(self, chosen: Sequence[Unit]) -> StoredSlices | None:
+        kind = format_1.StoredRows if self.base.format == 1 else StoredSlices
         return kind.of_units(self.spark, self.folder, chosen, self.units)
 
     def _last_change_of_format_1(self, run: str) -> dict[str, Any]:
