@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -27,7 +28,7 @@ from lnre_spark.corpus.slices import named_slices, refuse_nested
 from lnre_spark.corpus.word_lists import Vocabulary, listed_words
 from lnre_spark.engine.estimates import estimated_tokens
 from lnre_spark.engine.failures import plain_errors
-from lnre_spark.engine.frames import column
+from lnre_spark.engine.frames import column, to_driver
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
@@ -41,6 +42,7 @@ from lnre_spark.text.tokenizer import Tokenizer
 FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages
 _PASSAGES, _SHORTEST_PASSAGE = 200, 100
 _FEWEST_SENTENCE_TOKENS, _MANY_ROWS = 1.1, 100
+_UNSPLIT_SCRIPTS = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _RESERVED = ("word", "tf", "df", "text", "document_hash")
 
 
@@ -308,7 +310,20 @@ class Corpus:
         `vocab` (a list, or a file with one word a line) count as `<unk>`.
         """
         slices, others = named_slices(by, has_dates=self.has_dates, has_sources=self.has_sources)
-        return self.using(others).count(slices, others=others, order=order, vocab=vocab).words()
+        counts = self.using(others).count(slices, others=others, order=order, vocab=vocab)
+        if self._starts_oddly(order):  # a lazy frame cannot refuse, so the totals are checked now
+            self.counted(Request(Rules(self.tokenizer, order), with_words=False)).totals()
+        return counts.words()
+
+    def _starts_oddly(self, order: int) -> bool:
+        """Whether the first rows suggest text that `Counts` would refuse."""
+        first = self._rows.select(self._text.alias("text")).limit(_MANY_ROWS)
+        if self.has_ready_tokens:
+            return order > 1 and first.where(F.size("text") > 1).isEmpty()
+        texts = to_driver(first.select(F.substring("text", 1, 200)))[0].drop_null()
+        if order > 1 and not pc.any(pc.match_substring_regex(texts, r"\S\s+\S")).as_py():
+            return True
+        return bool(pc.any(pc.match_substring_regex(texts, _UNSPLIT_SCRIPTS)).as_py())
 
     @plain_errors()
     def spectra(self, order: int = 1, *, vocab: Vocabulary | None = None) -> Spectra:

@@ -1,7 +1,9 @@
 """Frames of blocks: a `partition`, and a binary column for each table."""
 
+import ctypes
 import functools
 import gc
+import platform
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
@@ -43,6 +45,7 @@ def block_schema(names: Sequence[str]) -> T.StructType:
 
 
 def as_batches(messages: Iterable[Message], names: Sequence[str]) -> Batches:
+    _keep_freed_memory()
     waiting: list[tuple[str, int, Block]] = []
     size = 0
     for name, partition, rows, key in messages:
@@ -103,6 +106,15 @@ def _binary(blocks: list[Block]) -> pa.Array:
     valid, ends = np.packbits(sizes[1:] > 0, bitorder="little"), sizes.cumsum(dtype=np.int32)
     buffers = map(pa.py_buffer, (valid, ends, b"".join([block for block in blocks if len(block)])))
     return pa.Array.from_buffers(pa.binary(), len(blocks), list(buffers))
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Have glibc keep a worker's freed arrays for the next partition: fresh memory is slow."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 128 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 @functools.cache

@@ -123,9 +123,6 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         "spark.buffer.pageSize": "8m",
         "spark.buffer.size": "1048576",
         "spark.python.daemon.module": "lnre_spark.cli.worker_daemon",
-        # glibc then keeps the arrays that a worker frees, for the next bucket.
-        "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-        "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     }
 
 

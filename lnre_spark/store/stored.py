@@ -156,6 +156,9 @@ class StoredCorpus(Corpus):
                 f"give the corpus itself, {self.manifest.corpus}"
             )
 
+    def _starts_oddly(self, order: int) -> bool:
+        return False
+
     def with_passages(self, spectra: Spectra, *_: Any, **__: Any) -> Spectra:
         return spectra
 

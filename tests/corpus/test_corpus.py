@@ -98,6 +98,8 @@ def test_one_long_document_also_gets_passages(spark):
 def test_thai_is_refused_only_where_it_is_most_of_the_text(spark):
     with pytest.raises(InputError, match="ready tokens"):
         corpus_of(spark, "ภาษาไทยไม่เว้นวรรค ok").spectra()
+    with pytest.raises(InputError, match="ready tokens"):
+        corpus_of(spark, "ภาษาไทยไม่เว้นวรรค ok").word_counts()
     assert corpus_of(spark, "ภาษา is one word of several").spectra().token.V == 6
 
 

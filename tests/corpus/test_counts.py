@@ -110,6 +110,8 @@ def test_bigrams_of_a_token_a_row_are_refused_with_a_way_out(spark):
     frame = spark.createDataFrame(tokens, "doc string, sentence int, position int, word string")
     with pytest.raises(InputError, match="single word") as refusal:
         Corpus(frame, text="word", id="doc").spectra(order=2)
+    with pytest.raises(InputError, match="single word"):
+        Corpus(frame, text="word", id="doc").word_counts(order=2)
     frame.createOrReplaceTempView("tokens")
     sentences = spark.sql("SELECT" + str(refusal.value).partition("SELECT")[2])
     bigrams = Corpus(sentences, id="doc").word_counts(order=2).collect()
