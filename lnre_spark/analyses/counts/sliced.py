@@ -179,7 +179,7 @@ def _slice_table(counts: Counts, found: Tables) -> pa.Table:
             values[name] = np.r_[found["sizes"][name], 0][found["sizes"].find(totals)]
     table = counts.slice_table(totals.with_values(**values), SIZES)
     table = table.append_column(_NAME, totals.names(escaped=False))
-    keys = {}
+    keys: dict[str, pa.Array] = {}
     for name in counts.slices.names:  # nulls first
         keys |= {f"has {name}": table[name].is_valid(), f"value {name}": table[name]}
     return (
