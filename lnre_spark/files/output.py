@@ -18,6 +18,8 @@ SUMMARY = "summary.json"
 SPARKS_FILE = re.compile(
     r"\.?(part-\d+-[\w-]*[0-9a-f]{12}[\w.-]+|_SUCCESS|_(started|committed)_\w+)(\.crc)?"
 )
+# Other forms of a result, and figures about it. They go when any job replaces that result.
+_COMPANIONS = {"vocab.txt": ("cmu.vocab", "ranking.parquet", "ranking_curves.csv", "wer.csv")}
 # In a workspace:
 _EARLIER = ".earlier"  # the files that are being replaced
 _CLEARED = ".cleared"  # a sign that all of them have arrived there
@@ -75,7 +77,8 @@ class OutputFolder(FolderWithWorkspaces):
         new_names = set(map(_top, new))
         before, present = self._owners(), set(self._names())
         earlier_names = {_top(path) for path, owner in before.items() if owner == job}
-        replaced = new_names | earlier_names.difference(lasting)
+        companions = {each for name in new_names for each in _COMPANIONS.get(name, ())}
+        replaced = new_names | companions | earlier_names.difference(lasting)
 
         outdated = []
         for name in replaced & present:

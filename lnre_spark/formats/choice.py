@@ -26,6 +26,11 @@ _LEFTOVER = re.compile(
 _ABOUT_THE_DATA = re.compile(
     r"(readme|licen[cs]e)([-_.].*)?"
     r"|(copying|notice|changelog|citation|manifest|(md5|sha\d+|check)sums?)(\.\w+)?"
+    r"|requirements\.txt"
+)
+# As Hugging Face, Kaggle and others leave beside a data set of any format.
+_DESCRIPTION = re.compile(
+    r"((dataset[-_])?(infos?|dict|meta(data)?)|datapackage|croissant|manifest|schema)\.json"
 )
 _NEVER_TEXT = re.compile(
     r"\.(crc|md5|sha\d*|png|jpe?g|gif|svg|py|ipynb|r|sh|sql|ya?ml|toml|ini|cfg|lock|dvc|cff)$"
@@ -38,6 +43,7 @@ _NAMED = 3
 
 
 def choose(tree: Tree, files: list[SourceFile], given: str) -> tuple[Format, list[SourceFile]]:
+    files = _without_descriptions(tree, files)
     by_format: dict[Format | None, list[SourceFile]] = {}
     unknown = [file for file in files if _suffix(file) not in _BY_SUFFIX]
     sniffed = in_parallel(lambda file: _by_content(tree, file), unknown)
@@ -70,6 +76,15 @@ def choose(tree: Tree, files: list[SourceFile], given: str) -> tuple[Format, lis
     return kind, formats[kind]
 
 
+def _without_descriptions(tree: Tree, files: list[SourceFile]) -> list[SourceFile]:
+    """Where there are many, or nothing else, they may be the documents."""
+    named = [file for file in files if _DESCRIPTION.fullmatch(_name(file))]
+    if len(named) > _MOST_NOTES or len(named) == len(files):
+        return files
+    descriptions = [file for file in named if _is_one_json_value(tree, file)]
+    return [file for file in files if file not in descriptions]
+
+
 def _refuse_copies(files: list[SourceFile]) -> None:
     """Such as a.jsonl.gz beside a.jsonl."""
     locations = {file.location for file in files}
@@ -100,12 +115,16 @@ def _only_format(tree: Tree, formats: dict[Format, list[SourceFile]], given: str
             data[kind] = rest or files
     data = data or formats
     if len(data) > 1:
-        first, second, *_ = data.values()
+        first, second, *_ = sorted(data.values(), key=_bytes, reverse=True)
         raise InputError(
             f"{given} mixes formats ({_listed(first[:1])}, {_listed(second[:1])}); "
             f"move one away{_by_glob(tree, first)}"
         )
     return next(iter(data))
+
+
+def _bytes(files: list[SourceFile]) -> int:
+    return sum(file.size for file in files)
 
 
 def _is_about_the_data(file: SourceFile) -> bool:
@@ -115,8 +134,12 @@ def _is_about_the_data(file: SourceFile) -> bool:
 def _is_note_beside_binary(tree: Tree, file: SourceFile) -> bool:
     if not _NOTE_BESIDE_BINARY.search(_name(file)) or file.size > _LARGEST_NOTE:
         return False
-    if _suffix(file) != "json":
-        return True
+    return _suffix(file) != "json" or _is_one_json_value(tree, file)
+
+
+def _is_one_json_value(tree: Tree, file: SourceFile) -> bool:
+    if file.size > _LARGEST_NOTE:
+        return False
     try:
         json.loads(tree.read(file.location) or b"{}")  # one value, as opposed to one a line
     except (ValueError, RecursionError):

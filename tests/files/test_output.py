@@ -94,6 +94,15 @@ def test_a_lasting_file_survives_a_run_that_does_not_write_it(tmp_path):
     assert contents(tmp_path)["words"] == "in use"
 
 
+def test_no_other_form_of_a_list_outlives_it(tmp_path):
+    run(tmp_path, "vocab", **{"vocab.txt": "a", "cmu.vocab": "a", "ranking.parquet/part": "a"})
+    (tmp_path / "wer.csv").write_text("mine")
+    run(tmp_path, "refresh")
+    assert contents(tmp_path)["cmu.vocab"] == "a"
+    run(tmp_path, "refresh", **{"vocab.txt": "b"})
+    assert contents(tmp_path) == {"vocab.txt": "b", "wer.csv": "mine", "summary.json": ANY}
+
+
 OLD = {"a": "old", "gone": "old", "t/part-old": "old", "t/k=1/part": "old", "was/part": "old"}
 NEW = {"a": "new", "added": "new", "t/part-new": "new", "t/k=1/part": "new", "was": "new"}
 SPARKS = "part-00000-d378d0b7-ba72-4bf3-a7da-1201900f70e3-c000.snappy.parquet"

@@ -13,6 +13,7 @@ from tests.formats.folders import json_lines, write
 ROWS = {"text": ["a"]}
 LINE = '{"text": "a"}\n'
 RUN = "0000000001-1700000000000000000-0123abcd"
+DOWNLOAD = {"README.md": "x", ".gitattributes": "x", "dataset_infos.json": '{\n"a": {}}'}
 ICEBERG = {"t/data/a.parquet": ROWS, "t/metadata/00001-5f.metadata.json": "{}"}
 HUDI = {"t/2024/01/a.parquet": ROWS, "t/.hoodie/hoodie.properties": "a=b"}
 DELTA = {"t/y=1/a.parquet": ROWS, "t/_delta_log/0.json": "{}"}
@@ -66,6 +67,11 @@ def names(root, given=""):
         ({"000000_0": ROWS, "b.parquet.gzip": ROWS, "x": ""}, "", "000000_0 b.parquet.gzip"),
         ({"a.pq": ROWS, "notes.txt": "x", "info.json": "{\n}", "b.md": "x"}, "", "a.pq"),
         ({"a.csv": "x", "README.txt": "x", "LICENSE": "x", "get.py": "x"}, "", "a.csv"),
+        (DOWNLOAD | {"data/a.jsonl": LINE}, "", "data/a.jsonl"),
+        (DOWNLOAD | {"a.csv": "x", "dataset-metadata.json": "{}"}, "", "a.csv"),
+        (DOWNLOAD | {"a.txt": "x"}, "", "a.txt"),
+        ({"a.json": LINE, "manifest.json": LINE * 2}, "", "a.json manifest.json"),
+        ({"info.json": LINE}, "", "info.json"),
         ({"_a.parquet": ROWS, "b.parquet": ROWS}, "*.parquet", "b.parquet"),
         ({"_a.parquet": ROWS, "b.parquet": ROWS}, "_*.parquet", "_a.parquet"),
         ({"_a.parquet": ROWS}, "_a.parquet", "_a.parquet"),
@@ -102,6 +108,7 @@ def test_which_files_are_the_corpus(made, files, given, expected):
         ({"a.parquet": ROWS, "b.parquet._COPYING_": "PAR1"}, "b.parquet._COPYING_"),
         ({"a.jsonl": LINE, "a.jsonl.2024-01-01": LINE, "part-00000": LINE}, "01-01, part-00000"),
         ({"a.txt": "x", "b.md": "x"}, "b.md"),
+        ({"z.csv": "text\n" * 9, "a.json": LINE}, "mixes formats .z.csv, a.json"),
         ({"cats.txt": "x", **dict.fromkeys(["ca01", "ca02", "cb01", "cb02"], "x")}, "and 1 more"),
         ({"a.parquet": ROWS, "b.json": LINE * 2}, "mixes formats .a.parquet, b.json"),
         ({"a.parquet": ROWS, **{f"t{n}.txt": "x" for n in range(9)}}, "mixes formats"),
