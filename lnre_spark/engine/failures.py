@@ -32,8 +32,8 @@ _CAUSES = {
         "the disk is full; free some space, or move --out, --scratch or SPARK_LOCAL_DIRS"
     ),
     r"OutOfMemoryError": (
-        "Spark ran out of memory; run under spark-submit with a larger spark.driver.memory, "
-        "or on a cluster spark.executor.memory"
+        "Spark ran out of memory; give it more, as in SPARK_DRIVER_MEMORY=16g, or under "
+        "spark-submit with spark.driver.memory and, on a cluster, spark.executor.memory"
     ),
     r"Python worker exited unexpectedly|\bMemoryError|ArrayMemoryError|ArrowMemoryError": (
         "a Python worker was killed or ran out of memory; leave 1 GB free for each core, "

@@ -77,6 +77,7 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
     """
     memory = machine.memory()
     cores = max(1, min(machine.cores(), memory // 2 // _WORKER_BYTES))
+    heap = os.environ.get("SPARK_DRIVER_MEMORY") or f"{max(memory // 2 >> 20, 768)}m"
     java = ["-XX:+UseParallelGC", "-XX:-UsePerfData", "-Xms512m"]
     java.append("-XX:MetaspaceSize=256m")  # or loading Spark's classes sets off full collections
     java.append(f"-XX:MaxNewSize={128 * max(cores, 2)}m")  # memory is slow on its first use
@@ -93,7 +94,9 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         "spark.master": f"local[{cores}]",
         "spark.app.name": "lnre",
         "spark.default.parallelism": str(cores),
-        "spark.driver.memory": f"{max(memory // 2 >> 20, 768)}m",
+        "spark.driver.memory": heap,
+        # Out of memory, a task then fails and says so. By default the JVM exits without a word.
+        "spark.executor.killOnFatalError.depth": "0",
         "spark.driver.maxResultSize": "0",
         "spark.driver.extraJavaOptions": " ".join(java),
         "spark.driver.bindAddress": "127.0.0.1",

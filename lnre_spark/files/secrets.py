@@ -21,7 +21,7 @@ _SECRETS = tuple(
         rf"(?P<kept>\bhttps?://[^\s?]*\?){_VALUE}",
         rf"(?P<kept>://[^\s?]*\?)[\w.%-]+={_VALUE}",
         # A connection string's ;token=, and a setting such as fs.s3a.secret.key=
-        rf"(?P<kept>[?&;][\w-]*{_SECRET_NAME}[\w-]*=){_VALUE}",
+        rf"(?P<kept>[?&;#][\w-]*{_SECRET_NAME}[\w-]*=){_VALUE}",
         rf"(?P<kept>\b(?:spark|fs)\.[\w.-]*{_SECRET_NAME}[\w.-]*[= ] *){_VALUE}",
         rf"(?P<kept>\bAuthorization\W+(?:Bearer|Basic) ){_VALUE}",
         # The key of an encrypted column, in SQL

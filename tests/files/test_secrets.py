@@ -18,6 +18,7 @@ from lnre_spark.files.secrets import tells_a_secret, without_secrets
         ("abfs://box@account/c?sv=1&sig=hunter2%3D", "abfs://box@account/c?***"),
         ("zip://*.txt::ftp://me:hunter2@host/c.zip", "zip://*.txt::ftp://***@host/c.zip"),
         ("a://u:hunter2@h/x?t=hunter2::b://u:hunter2@h/y", "a://***@h/x?***::b://***@h/y"),
+        ("https://host/c#access_token=hunter2", "https://host/c#access_token=***"),
         ("sc://host:443/;token=hunter2;user_id=me", "sc://host:443/;token=***"),
         ("spark.hadoop.fs.s3a.secret.key=hunter2", "spark.hadoop.fs.s3a.secret.key=***"),
         ("aes_decrypt(unhex(body), 'hunter2')", "aes_decrypt(unhex(body), '***')"),
