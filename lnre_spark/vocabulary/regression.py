@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -57,13 +58,26 @@ class _Predicted:
         yield Scores(seen, np.concatenate([[], *predicted]).astype(np.float32).astype(float))
 
 
-def fit_regressions(table: WordTable, folds: Sequence[Fold], count: int) -> list[Regression]:
+def fit_regressions(
+    table: WordTable, folds: Sequence[Fold], count: int
+) -> Future[list[Regression]]:
     """Up to `count` regressions: the first learns from all folds, the next without the newest...
 
-    There are fewer where the text is too little.
+    There are fewer where the text is too little. They are fitted on the driver, in a thread, so
+    that Spark can get on with other work.
     """
     folds = folds[: count - 1 + _FOLDS_PER_FIT]
-    if not folds or (examples := _examples(table, folds)) is None:
+    examples = _examples(table, folds) if folds else None
+    thread = ThreadPoolExecutor(1)
+    fitted = thread.submit(_fitted, table, folds, examples, count)
+    thread.shutdown(wait=False)
+    return fitted
+
+
+def _fitted(
+    table: WordTable, folds: Sequence[Fold], examples: Grams | None, count: int
+) -> list[Regression]:
+    if examples is None:
         return []
     tokens = table.slicing.timeline.tokens
     exposures = np.array(

@@ -8,6 +8,7 @@ from lnre_spark.vocabulary.folds import Folds
 from lnre_spark.vocabulary.ranks import Ranks
 from lnre_spark.vocabulary.request import RankingRequest
 from lnre_spark.vocabulary.survey import Survey
+from lnre_spark.vocabulary.trial import Curves
 
 
 def default_list(corpus: Corpus, size: int) -> list[str]:
@@ -16,7 +17,8 @@ def default_list(corpus: Corpus, size: int) -> list[str]:
     table = survey.count(request.slicing(survey))
     if not table.types:
         return []
-    choice = choose(table, Folds(Folds.of(table, survey).tuning), request.kind, size)
+    size, without_trial = min(size, table.types), Folds(Folds.of(table, survey).tuning)
+    choice = choose(Curves(table, size), without_trial, request.kind, lambda: size)
     return Ranks.of(table, choice.final, size, corpus.scratch).best
 
 

@@ -47,14 +47,23 @@ class Text(NamedTuple):
 class History:
     """The text that a list may be made from: some of the slices before the period `origin`.
 
-    `periods`, `sources` and `tokens` have a value per slice. The first two are -1 for other slices.
+    The arrays have a value per slice. `all_periods` is -1 where no origin would let it in, and
+    `periods` and `sources` are -1 wherever this one does not.
     """
 
     slicing: Slicing
     origin: int
-    periods: np.ndarray
-    sources: np.ndarray
+    all_periods: np.ndarray
+    all_sources: np.ndarray
     tokens: np.ndarray
+
+    @property
+    def periods(self) -> np.ndarray:
+        return np.where(self.is_known, self.all_periods, -1)
+
+    @property
+    def sources(self) -> np.ndarray:
+        return np.where(self.is_known, self.all_sources, -1)
 
     @property
     def timeline(self) -> Timeline:
@@ -62,7 +71,7 @@ class History:
 
     @property
     def is_known(self) -> np.ndarray:
-        return self.periods >= 0
+        return (self.all_periods >= 0) & (self.all_periods < self.origin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,12 +173,11 @@ class WordTable:
 
     def before(self, origin: int) -> History:
         """What a list on trial is made from, which holds no copy of the trial's documents."""
-        is_earlier = self.column("period") < origin
-        return self._history(origin, is_earlier & (self.column("role") == TRAINING))
+        return self._history(origin, self.column("role") == TRAINING)
 
-    def _history(self, origin: int, is_known: np.ndarray) -> History:
-        periods, sources = (np.where(is_known, self.column(n), -1) for n in ("period", "source"))
-        return History(self.slicing, origin, periods, sources, self.column("tokens"))
+    def _history(self, origin: int, allowed: np.ndarray) -> History:
+        periods = np.where(allowed, self.column("period"), -1)
+        return History(self.slicing, origin, periods, self.column("source"), self.column("tokens"))
 
     def map(
         self, step: Callable[[WordCounts], Iterable[Message]], names: Sequence[str]

@@ -20,30 +20,40 @@ LONGEST_CURVE = 1_000_000  # unless a longer list is asked for
 _SIZES_PER_DECADE = 200
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """The first ranking is the chosen one and the last is plain frequency; they may be one."""
+class Curves:
+    """Rankings' OOV curves on folds, at finely spaced sizes and at `size`, each found once."""
 
-    rankings: list[Ranking]
-    coverages: list[Coverage]
+    def __init__(self, table: WordTable, size: int | None) -> None:
+        self.table, self._sizes = table, _sizes(table.types, size)
+        self._known: dict[tuple[Ranking, Fold], Coverage] = {}
 
-    @classmethod
-    def run(
-        cls,
-        table: WordTable,
-        fold: Fold | None,
-        rankings: Sequence[Ranking],
-        size: int | None = None,
-    ) -> Trial | None:
+    def of(self, pairs: Sequence[tuple[Ranking, Fold]]) -> list[Coverage]:
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._known]:
+            questions = [
+                Question(
+                    ranking.lists(fold.history), self._sizes, groups_of(self.table, fold.held_out)
+                )
+                for ranking, fold in new
+            ]
+            self._known.update(zip(new, answer(self.table, questions), strict=True))
+        return [self._known[pair] for pair in pairs]
+
+    def trial(self, fold: Fold | None, rankings: Sequence[Ranking]) -> Trial | None:
         """None without a fold."""
         if fold is None:
             return None
         plain = Frequency()
         others = [] if rankings[0] == plain else [each for each in rankings if each != plain]
         rankings = [*others, plain]
-        sizes, groups = _sizes(table.types, size), groups_of(table, fold.held_out)
-        questions = [Question(each.lists(fold.history), sizes, groups) for each in rankings]
-        return cls(rankings, answer(table, questions))
+        return Trial(rankings, self.of([(each, fold) for each in rankings]))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The first ranking is the chosen one and the last is plain frequency; they may be one."""
+
+    rankings: list[Ranking]
+    coverages: list[Coverage]
 
     @property
     def sizes(self) -> np.ndarray:

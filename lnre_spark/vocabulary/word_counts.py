@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,6 +56,7 @@ class WordCounts:
     partition: int
     arrays: Grams
     codes: np.ndarray
+    _by_period: dict[tuple[bytes, int], list[sparse.csr_matrix]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.listable)
@@ -77,6 +78,13 @@ class WordCounts:
     @cached_property
     def df(self) -> sparse.csr_matrix:
         return self._matrix("df")
+
+    def by_period(self, periods: np.ndarray, count: int) -> list[sparse.csr_matrix]:
+        """tf and df with a row per word and a column per period. Folds share them."""
+        if (key := (periods.tobytes(), count)) not in self._by_period:
+            sums = (in_parts(each, periods, count) for each in (self.tf, self.df))
+            self._by_period[key] = [each.T.tocsr() for each in sums]
+        return self._by_period[key]
 
     def listed(self, scores: Scores) -> Scores:
         return scores.where(self.listable[scores.words])
@@ -131,12 +139,10 @@ def arranged(counts: Grams) -> Grams:
     )
 
 
-def in_parts(
-    counts: sparse.csr_matrix, parts: np.ndarray, count: int, weights: np.ndarray | None = None
-) -> sparse.csr_matrix:
+def in_parts(counts: sparse.csr_matrix, parts: np.ndarray, count: int) -> sparse.csr_matrix:
     """The rows added up into `count` parts. A row whose part is -1 is left out."""
     rows = np.flatnonzero(parts >= 0)
-    values = np.ones(len(rows)) if weights is None else weights[rows]
+    values = np.ones(len(rows))
     return sparse.csr_matrix((values, (parts[rows], rows)), (count, len(parts))) @ counts
 
 

@@ -75,6 +75,7 @@ def test_each_document_is_on_one_side_and_copies_on_none(spark, monkeypatch):
         ({"id": "id"}, "select 'three' as text", ["One, two", "One, two", "five\n\nfour"], 2),
     ],
 )
+@pytest.mark.slow
 def test_copies_of_another_corpus(spark, options, test, left, count):
     rows = "(1, 'One, two'), (1, 'three'), (2, 'four'), (2, 'five'), (3, 'One, two'), (3, 'three')"
     corpus = Corpus(spark.sql(f"values {rows} as t(id, text)").coalesce(1), **options)

@@ -13,7 +13,7 @@ from lnre_spark.vocabulary.ranks import Ranks
 from lnre_spark.vocabulary.recipes import Frequency, Window
 from lnre_spark.vocabulary.slicing import Slicing
 from lnre_spark.vocabulary.survey import Survey
-from lnre_spark.vocabulary.trial import Trial
+from lnre_spark.vocabulary.trial import Curves
 from tests.vocabulary import plain
 
 
@@ -67,7 +67,7 @@ def test_ranks_run_on_from_range_to_range(counted, monkeypatch, tmp_path):
 def test_plain_frequency_gains_nothing_on_itself_whatever_its_rivals(counted):
     _, words, *_ = counted
     fold = Fold(words.all_training(), words.is_test)
-    assert Trial.run(words, fold, [Frequency(), Window(30)], 100).gain(100).value == 0
+    assert Curves(words, 100).trial(fold, [Frequency(), Window(30)]).gain(100).value == 0
 
 
 def test_a_partition_almost_never_holds_more_than_it_passes_on():

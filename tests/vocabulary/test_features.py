@@ -4,7 +4,7 @@ import pytest
 from lnre_spark.vocabulary.features import Features
 from tests.vocabulary import plain
 
-FEATURES = Features(np.array([0, 1, 1, -1]), np.array([0, 0, 1, -1]), np.array([0.75, 0.25]), True)
+FEATURES = Features(np.array([0, 1, 1, 2]), np.array([0, 0, 1, -1]), np.array([0.75, 0.25]), True)
 COUNTS = {("old", 0): 4, ("new-1", 1): 2, ("new-1", 2): 1, ("both", 0): 1, ("both", 2): 5}
 
 
@@ -25,6 +25,13 @@ def test_a_words_features_do_not_depend_on_its_neighbours():
         for word in ("both", "new-1", "old")
     ]
     assert rows(plain.word_counts(COUNTS, slices=4)) == pytest.approx(np.vstack(alone))
+
+
+def test_the_spread_over_sources():
+    recent = 2 ** -(0.5 / 0.12)
+    uses = [[[recent, 5], [1, 5]], [[2, 1], [2, 1]], [[4 * recent, 0], [4, 0]]]
+    spread = np.exp(rows(plain.word_counts(COUNTS, slices=4))[:, -8:-6]) - 0.2
+    assert spread == pytest.approx((1 - np.exp(-np.array(uses))).sum(axis=2), abs=1e-5)
 
 
 def test_a_words_lifetime_and_form():

@@ -18,6 +18,7 @@ def corpus(spark):
     return Corpus(spark.createDataFrame(ROWS, "text string, date string, source string"))
 
 
+@pytest.mark.slow
 def test_small_sources_are_counted_as_one(corpus, monkeypatch):
     monkeypatch.setattr(sizes, "MAX_SOURCES", 2)
     found = survey.Survey.of_all(corpus)

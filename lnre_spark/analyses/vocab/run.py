@@ -19,7 +19,7 @@ from lnre_spark.vocabulary.recipes import Decay, Frequency, Window
 from lnre_spark.vocabulary.request import RankingRequest
 from lnre_spark.vocabulary.selection import including
 from lnre_spark.vocabulary.survey import Survey
-from lnre_spark.vocabulary.trial import Trial
+from lnre_spark.vocabulary.trial import Curves, Trial
 
 
 class Vocab(VocabData):
@@ -46,13 +46,16 @@ def vocab(corpus: Corpus, settings: Settings) -> Vocab:
     table.check_size(size or 1)
 
     progress.info("Choosing a ranking")
-    folds = Folds.of(table, survey)
+    folds, curves = Folds.of(table, survey), Curves(table, size)
+
+    def rough_size() -> int:
+        return size or _size_by(curves.trial(folds.trial, [Frequency()]), settings)
+
     if request.fixed:
         choice = Choice(request.fixed, [request.fixed])
     else:
-        rough_size = size or _size_by(Trial.run(table, folds.trial, [Frequency()]), settings)
-        choice = choose(table, folds, request.kind, rough_size)
-    trial = Trial.run(table, folds.trial, choice.on_trial, size)
+        choice = choose(curves, folds, request.kind, rough_size)
+    trial = curves.trial(folds.trial, choice.on_trial)
     ranked_size = size or _size_by(trial, settings)
 
     progress.info("Ranking the words")

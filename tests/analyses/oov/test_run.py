@@ -63,6 +63,7 @@ def test_planted_effects_are_found(planted):
     assert findings["backwards"].startswith("The best list uses only")
 
 
+@pytest.mark.slow
 def test_no_effect_is_found_where_there_is_none(spark, tmp_path):
     studies = oov(plain.read(spark, plain.written(plain.planted(), tmp_path)), size=1000).studies
     for name in ("season", "recency", "source_equal_size"):
@@ -117,6 +118,7 @@ def test_a_separate_test_text_never_leaks(spark, tmp_path):
     assert "Left out" in result._repr_html_()
 
 
+@pytest.mark.slow
 def test_a_list_is_spelt_as_the_corpus_is(spark, tmp_path):
     text = "Don\u2019t stop, Paris"
     frame = spark.createDataFrame(

@@ -25,6 +25,7 @@ def default(corpus):
     return vocab(corpus, size=SIZE, cmu=True)
 
 
+@pytest.mark.slow
 def test_the_reported_gain_is_that_of_a_list_made_without_the_test_text(default, corpus, rows):
     start = plain.newest_date(rows)
     training = [row for row in rows if row["date"] < start]
@@ -51,6 +52,7 @@ def test_saved_files(default, rows, tmp_path):
     assert (summary["tokens"], summary["types"], summary["size"]) == (200_000, len(counts), SIZE)
 
 
+@pytest.mark.slow
 def test_the_leaky_capacitor(corpus, rows):
     result = vocab(corpus, size=SIZE, leak="1%")
     weights = plain.counted(rows, lambda row: 0.99 ** ((rows[-1]["date"] - row["date"]).days / 7))
@@ -58,6 +60,7 @@ def test_the_leaky_capacitor(corpus, rows):
 
 
 @pytest.mark.parametrize("year", [2061, 9999])
+@pytest.mark.slow
 def test_a_few_wrong_dates_do_not_upset_a_decay(spark, rows, tmp_path, year):
     wrong = [
         {"text": "w0", "date": datetime.date(each, 12, 31), "source": "a"} for each in (202, year)
@@ -85,6 +88,7 @@ def test_copies_of_the_trials_documents_count_only_in_the_saved_list(spark, rows
     assert list(chosen.words) == blind and chosen.oov_rate.value == result.oov_rate.value
 
 
+@pytest.mark.slow
 def test_a_target_inside_the_corpus_is_not_tried_on_itself(spark):
     rows = [(f"common own{number}", "ab"[number % 2]) for number in range(40)]
     frame = spark.createDataFrame(rows, "text string, source string").coalesce(1)
