@@ -178,8 +178,8 @@ def _covered(tables: Tables, sizes: np.ndarray, groups: int) -> Iterator[tuple[s
         added = (bands @ tested).tocoo()
         covered.append((np.full(added.nnz, number), added.row, added.col, added.data))
         last = order[cuts[1:] - 1]
-        at = np.full(len(sizes), number), np.arange(len(sizes))
-        ends.append((own.ids[last], *at, cuts[1:], own["score"][last]))
+        labels = np.full(len(sizes), number), np.arange(len(sizes))
+        ends.append((own.ids[last], *labels, cuts[1:], own["score"][last]))
 
     lists, at, group, tokens = map(np.concatenate, zip(*covered, strict=True))
     yield _COVERED, Grams.of_numbers(list=lists, size=at, group=group, tokens=tokens)

@@ -132,7 +132,11 @@ class Survey:
         notes += self.clock.notes()
         if self.sizes.has_more_sources:
             notes.append(f"Only the {MAX_SOURCES} largest sources are told apart.")
-        return notes + (self.holdout.notes() if self.holdout else [])
+        if self.holdout:
+            notes += self.holdout.notes()
+            if self.holdout.copies and self.trains_on_all:
+                notes[-1] += " That holds for the trial; the saved list counts them."
+        return notes
 
 
 def _checked(sizes: Sizes, corpus: Corpus) -> Sizes:

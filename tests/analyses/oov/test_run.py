@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from lnre_spark import Corpus, InputError, oov, vocab
+from lnre_spark import Corpus, InputError, oov, open_store, refresh, vocab
 from tests.vocabulary import plain
 
 SIZE = 400
@@ -131,6 +131,22 @@ def test_a_list_is_spelt_as_the_corpus_is(spark, tmp_path):
     assert (given.size, given.rate.value) == (3, 0)
     result = vocab(corpus, size=3, include=path, ranking="frequency")
     assert (sorted(result.words), result.included) == (["don't", "paris", "stop"], 0)
+
+
+@pytest.mark.slow
+def test_a_store_tells_of_copies_and_its_advice_works(spark, tmp_path):
+    rows = plain.planted(200)
+    path = plain.written([*rows, rows[0] | {"date": rows[-1]["date"]}], tmp_path)
+    results = {}
+    for dedup in (False, True):
+        store = tmp_path / f"store-{dedup}"
+        refresh(path, store=store, spark=spark, tokenizer="whitespace", dedup=dedup)
+        results[dedup] = oov(open_store(spark, store), size=SIZE)
+    assert results[False].totals["copies"] is None and "has no text" in repr(results[False])
+    start = plain.newest_date(rows)
+    training = [row for row in rows if row["date"] < start]
+    assert results[True].totals["copies"] == 0
+    assert results[True].oov_rate.value == plain.rate(best(training), rows[len(training) :])
 
 
 @pytest.mark.slow
