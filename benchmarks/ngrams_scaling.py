@@ -24,9 +24,9 @@ from lnre_spark.engine.blocks import as_batches
 from lnre_spark.engine.exchange import Step, by_partition, dealt_again
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import added_up
-from lnre_spark.text.ngrams.blocks import from_blocks, to_block
-from lnre_spark.text.ngrams.grams import Grams, Key
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.blocks import from_blocks, to_block
+from lnre_spark.text.tables.grams import Grams, Key
 from lnre_spark.text.tokenizer import Tokenizer
 
 RULES, SETTINGS = Rules(Tokenizer(), 3, padded=True), [(0, 0)]

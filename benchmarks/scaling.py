@@ -22,7 +22,7 @@ from lnre_spark.corpus.partial import COUNTS, Counter, partitions_for
 from lnre_spark.engine.blocks import as_batches, blocks_in
 from lnre_spark.engine.exchange import by_partition, dealt_again
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 
 SIZES = (10**8, 10**10, 10**12)

@@ -22,7 +22,7 @@ from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.engine.summaries import collect_summaries
 from lnre_spark.errors import InputError, no_words
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 
 
 class ModelCounts:

@@ -7,12 +7,12 @@ from lnre_spark.errors import InputError
 from lnre_spark.settings.kinds import refusal
 
 Cutoffs = tuple[int, ...]  # for bigrams, trigrams, ...: those seen this often or less are dropped
-Listed = str | Sequence[str | Sequence[int]]
+GivenCutoffs = str | Sequence[str | Sequence[int]]
 
 _DEFAULTS = ((0, 0), (0, 1), (1, 1), (1, 2))
 
 
-def parse_cutoffs(settings: Listed | None, order: int) -> list[Cutoffs]:
+def parse_cutoffs(settings: GivenCutoffs | None, order: int) -> list[Cutoffs]:
     """Distinct settings from text such as `0-0,1-2`, or from a list of them."""
     if settings is None:
         longer = [(low, *[high] * 3) for low, high in _DEFAULTS]

@@ -19,11 +19,11 @@ from lnre_spark.backoff.smoothing import Smoother, Sums
 from lnre_spark.backoff.tables import Side
 from lnre_spark.engine.blocks import Batches, Tables, tables_in
 from lnre_spark.engine.partitions import Message
-from lnre_spark.text.ngrams.grams import Grams, sum_by
-from lnre_spark.text.ngrams.markers import START_ID, UNKNOWN_ID
+from lnre_spark.text.tables.grams import Grams, sum_by
+from lnre_spark.text.tables.markers import START_ID, UNKNOWN_ID
 
 
-class Estimate(NamedTuple):
+class TableEstimate(NamedTuple):
     """Of one table. The lists have an array for each cutoff setting."""
 
     ngrams: Grams
@@ -60,7 +60,7 @@ class Estimator:
 
     def cover_frequent(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The same with `Sums.covered`, which takes what is `borrowed`, and the other sums."""
-        shorter: list[Estimate] = []
+        shorter: list[TableEstimate] = []
         for k in range(2, self.order + 1):
             if (borrowed := tables.get(f"borrowed{k - 1}")) is None:
                 return
@@ -88,9 +88,9 @@ class Estimator:
         scores = Grams.of_numbers(setting=np.arange(len(of_all)), all=of_all, known=of_known)
         yield Message("scores", partition, scores)
 
-    def estimates(self, tables: Tables, only_tested: bool = False) -> Iterator[Estimate]:
+    def estimates(self, tables: Tables, only_tested: bool = False) -> Iterator[TableEstimate]:
         """Of the partition's `local` and `shared` n-grams: all, or at least those in the test."""
-        shorter: list[Estimate] = []
+        shorter: list[TableEstimate] = []
         for k in range(1, self.order + 1):
             found = []
             if (table := tables.get(f"local{k}")) is not None:
@@ -105,13 +105,17 @@ class Estimator:
             shorter = found
 
     def _estimate(
-        self, table: Grams, shorter: Sequence[Estimate], is_local: bool, only_tested: bool = False
-    ) -> Estimate:
+        self,
+        table: Grams,
+        shorter: Sequence[TableEstimate],
+        is_local: bool,
+        only_tested: bool = False,
+    ) -> TableEstimate:
         k, smoother = table.order, self.smoother
         if k == 1:
             probability = smoother.unigram_probability(self._counts(table))
             probability[table.ids[:, 0] == START_ID] = 0
-            return Estimate(table, [probability] * len(self.settings), None, [])
+            return TableEstimate(table, [probability] * len(self.settings), None, [])
 
         contexts, rows = table.with_values().summed(last=k - 1)
         if only_tested:
@@ -119,7 +123,7 @@ class Estimator:
             table, rows = table.where(is_tested), rows[is_tested]
         frequent = None if is_local else _rows_for(contexts, self.frequent_sums[f"sums{k}"])
         tf, counts = self.side.tf(table), self._counts(table)
-        estimate = Estimate(table, [], contexts, [])
+        estimate = TableEstimate(table, [], contexts, [])
         for setting, lower in zip(
             self.settings, _suffix_probabilities(table, shorter), strict=True
         ):
@@ -148,7 +152,7 @@ class Estimator:
         return self.side.counts(table, self.smoother.interpolates)
 
 
-def _suffix_probabilities(table: Grams, shorter: Sequence[Estimate]) -> list[np.ndarray]:
+def _suffix_probabilities(table: Grams, shorter: Sequence[TableEstimate]) -> list[np.ndarray]:
     """For each setting. Each row's suffix is in one of the one or two `shorter` tables."""
     first, last = shorter[0], shorter[-1]
     rows = first.ngrams.find(table)

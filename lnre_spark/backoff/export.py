@@ -10,7 +10,7 @@ from lnre_spark.backoff.layout import Layout
 from lnre_spark.backoff.tables import Side
 from lnre_spark.engine.blocks import Batches, Tables, tables_in
 from lnre_spark.engine.partitions import Message
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 
 _LINES_PER_BLOCK = 1 << 14
 _LOG_ZERO = -99.0
@@ -62,7 +62,7 @@ def _millionths(values: np.ndarray) -> np.ndarray:
 
 def _lines(partition: int, table: Grams) -> Iterator[Message]:
     """The n-grams between their numbers `before` and `after`, where they have those."""
-    from lnre_spark.text.ngrams.lines import NO_NUMBER, write_lines
+    from lnre_spark.text.counting.lines import NO_NUMBER, write_lines
     from lnre_spark.text.strings import spelling
 
     spelt = spelling(table.words)

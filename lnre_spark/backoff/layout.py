@@ -15,8 +15,8 @@ from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks
 from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import WORDS_PER_PARTITION, Message, Partitions
 from lnre_spark.engine.summaries import added_up, collect_summaries
-from lnre_spark.text.ngrams.grams import Grams, Key
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import Grams, Key
 
 FREQUENT_WORDS = WORDS_PER_PARTITION // 2  # in the n-grams of a context that is frequent
 MOST_FREQUENT = 1 << 19  # contexts, as every task holds them all
@@ -28,7 +28,7 @@ _BY_CONTEXT = Key(-1, -1)
 
 @dataclass(frozen=True)
 class Layout(Partitions):
-    """Partitions in which each n-gram has a home: see `text.ngrams.contexts`.
+    """Partitions in which each n-gram has a home: see `text.counting.contexts`.
 
     Most n-grams are *local*: all the others of their context have the same home. Those of a
     `frequent` context, and so all unigrams, are *shared* out among the partitions.
@@ -42,18 +42,18 @@ class Layout(Partitions):
 
     @cached_property
     def frequent_set(self) -> np.ndarray:
-        from lnre_spark.text.ngrams.contexts import hash_set
+        from lnre_spark.text.counting.contexts import hash_set
 
         return hash_set(self.frequent)
 
     def frequent_words(self, table: Grams) -> np.ndarray:
         """For each row, how many of its context's last words make a frequent context."""
-        from lnre_spark.text.ngrams.contexts import frequent_words
+        from lnre_spark.text.counting.contexts import frequent_words
 
         return frequent_words(table, self.frequent_set)
 
     def send_home(self, name: str, table: Grams) -> Iterator[Message]:
-        from lnre_spark.text.ngrams.contexts import deal_by_context
+        from lnre_spark.text.counting.contexts import deal_by_context
 
         return self.sent_home(name, deal_by_context(table, self.frequent_set, self.groups))
 
@@ -62,7 +62,7 @@ class Layout(Partitions):
         return self.dealt(name, groups, _BY_CONTEXT)
 
     def within_group(self, name: str, table: Grams, key: Key) -> Iterator[Message]:
-        from lnre_spark.text.ngrams.contexts import deal_by_context
+        from lnre_spark.text.counting.contexts import deal_by_context
 
         if key != _BY_CONTEXT:
             return super().within_group(name, table, key)
@@ -101,7 +101,7 @@ def sample_contexts(
 
     Also the `size` of the text that they stand for.
     """
-    from lnre_spark.text.ngrams.counting import encoded_texts
+    from lnre_spark.text.counting.encoded import encoded_texts
 
     waiting: list[np.ndarray] = []
 

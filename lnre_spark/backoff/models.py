@@ -15,7 +15,7 @@ from lnre_spark.backoff import export
 from lnre_spark.backoff.counts import ModelCounts
 from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
-from lnre_spark.backoff.parts import Parts
+from lnre_spark.backoff.parts import LineParts
 from lnre_spark.backoff.tables import Side, each
 from lnre_spark.engine.blocks import Batches, map_to_blocks, only
 from lnre_spark.engine.exchange import Step, for_each_partition
@@ -101,7 +101,7 @@ class BackoffModels:
         estimator = dataclasses.replace(self._estimator, settings=[cutoffs])
         step = partial(export.arpa_entries, estimator=estimator, layout=layout)
         lower = [*each("entries", order - 1), *each("backoffs", order - 1)]
-        with contextlib.closing(Parts(path)) as parts:
+        with contextlib.closing(LineParts(path)) as parts:
             names = [f"lines{order}", *lower]
             entries = parts.add(self._for_each_partition(_stored(step, parts), names))
             if lower:
@@ -116,7 +116,7 @@ class BackoffModels:
         """Write the n-grams of all orders with their counts, as SRILM's `ngram-count -write`."""
         self.check_writable(path)
         side, ngrams = self.side, self.counts.tables(*self.counts.own_tables)
-        with contextlib.closing(Parts(path)) as parts:
+        with contextlib.closing(LineParts(path)) as parts:
 
             def lines(batches: Batches) -> Iterator[Message]:
                 return parts.stored(export.count_lines(batches, side=side))
@@ -147,5 +147,5 @@ class BackoffModels:
         return for_each_partition(frames, self.counts.layout, step, names)
 
 
-def _stored(step: Step, parts: Parts) -> Step:
+def _stored(step: Step, parts: LineParts) -> Step:
     return lambda partition, tables: parts.stored(step(partition, tables))

@@ -28,7 +28,7 @@ from lnre_spark.files.paths import (
 _COPIED_AT_ONCE = 1 << 20
 
 
-class Parts:
+class LineParts:
     """Frames of blocks, whose tables `lines1`, `lines2`, ... hold the text.
 
     Only Spark may hold the keys to an object store, so there the text goes through its Parquet.

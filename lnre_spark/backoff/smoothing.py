@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lnre_spark.text.ngrams.grams import sum_by
+from lnre_spark.text.tables.grams import sum_by
 
 KATZ_RANGE = 7  # larger counts are taken as they are, as in the CMU and SRI toolkits
 LARGEST_CLASS = KATZ_RANGE + 2  # of the counts of counts; it holds all larger counts too

@@ -22,9 +22,9 @@ from lnre_spark.engine.blocks import Batches, Tables
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import Merge, added_up, highest
 from lnre_spark.stats.frequency.word_lists import ASCII_SPACE
-from lnre_spark.text.ngrams.grams import BITS, ONLY_MARKERS, Grams, sum_by
-from lnre_spark.text.ngrams.markers import END_ID, START_ID, UNKNOWN_ID
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import BITS, ONLY_MARKERS, Grams, sum_by
+from lnre_spark.text.tables.markers import END_ID, START_ID, UNKNOWN_ID
 
 TOKENS = ("tf", "test", "added")
 
@@ -85,7 +85,7 @@ class Tabulator:
 
     def count(self, batches: Batches) -> Iterator[Message]:
         """From documents: partial `counts` of each order, and the `documents`' totals."""
-        from lnre_spark.text.ngrams.counting import encoded_texts
+        from lnre_spark.text.counting.encoded import encoded_texts
 
         layout = self.layout
         for text in encoded_texts(batches, self.rules):

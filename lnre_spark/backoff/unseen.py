@@ -12,8 +12,8 @@ from lnre_spark.backoff.layout import Layout
 from lnre_spark.backoff.tables import TOKENS, Side
 from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.partitions import Message
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.markers import UNKNOWN_ID
+from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.markers import UNKNOWN_ID
 
 
 def ask(partition: int, tables: Tables, *, layout: Layout) -> Iterator[Message]:

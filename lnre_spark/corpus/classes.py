@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from lnre_spark.engine.summaries import added_up
 from lnre_spark.stats.frequency.spectra import CODE, HAPAX_BUCKETS, JOINT_DF, Spectra
-from lnre_spark.text.ngrams.grams import BITS, Grams
+from lnre_spark.text.tables.grams import BITS, Grams
 
 CLASS_KEYS = ("tf", "df", "bucket")
 MERGE_CLASSES = added_up(*CLASS_KEYS)
@@ -19,7 +19,7 @@ def frequency_classes(counts: Grams) -> Grams:
 
     Rows with a `tf` of 0 are left out.
     """
-    from lnre_spark.text.ngrams.classes import count_rare
+    from lnre_spark.text.counting.classes import count_rare
 
     tf, df = (counts[name].astype(np.int64, copy=False) for name in ("tf", "df"))
     bits = counts[BITS].astype(np.uint8, copy=False)
@@ -59,7 +59,7 @@ def spectra_from(classes: Grams | None, totals: Grams | None, order: int) -> Spe
 
 
 def _coded_hapaxes(counts: Grams) -> int:
-    from lnre_spark.text.ngrams.classes import with_digits
+    from lnre_spark.text.counting.classes import with_digits
     from lnre_spark.text.strings import spelling
 
     hapaxes = counts.ids[counts["df"] == 1, 0]

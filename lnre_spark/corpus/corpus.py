@@ -36,7 +36,7 @@ from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats import columns
 from lnre_spark.formats.sources import Source, open_source, read_listing
 from lnre_spark.stats.frequency.spectra import Spectra
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 
 FEW_DOCUMENTS = 30  # below this, `spectra` also counts passages

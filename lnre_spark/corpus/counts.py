@@ -34,8 +34,8 @@ from lnre_spark.engine.writing import NumberedTables, as_frame, write_parquet
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.spectra import Spectra
-from lnre_spark.text.ngrams.grams import BITS, Grams
-from lnre_spark.text.slice_names import slice_values
+from lnre_spark.text.tables.grams import BITS, Grams
+from lnre_spark.text.tables.slice_names import slice_values
 
 # A table's name, a partition, and all rows that it has of that table, added up.
 Parts = Iterator[tuple[str, int, Grams]]
@@ -59,8 +59,8 @@ class Counts:
     """The result of `Corpus.count`. Until it is `kept`, each question counts the text anew.
 
     In the table `COUNTS` a row has `order` words and then, if there are slices, the slice's name
-    (see `text.slice_names`). All rows of one word or n-gram are in one partition. In `TOTALS` a
-    row has a slice's name, which is empty without slices.
+    (see `slice_names`). All rows of one word or n-gram are in one partition. In `TOTALS` a row has
+    a slice's name, which is empty without slices.
 
     Attributes
     ----------

@@ -25,7 +25,7 @@ from lnre_spark.report.plots import plot_growth
 from lnre_spark.stats.frequency.arrays import checked
 from lnre_spark.stats.frequency.growth_curve import GrowthCurve
 from lnre_spark.stats.frequency.spectra import Spectra
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 
 _MOST_STEPS = 1000
 _SAMPLED_KEYS = 20_000

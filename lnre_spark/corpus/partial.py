@@ -14,8 +14,8 @@ from lnre_spark.corpus.documents import percentiles_of
 from lnre_spark.corpus.request import Request
 from lnre_spark.engine.blocks import Batches, map_to_blocks
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import Grams
 
 # The tables. Counts have a row per word or n-gram and slice, and totals one per slice.
 COUNTS, TOTALS, TEXT_HASHES = "counts", "totals", "text_hashes"
@@ -71,7 +71,7 @@ class Counter:
         return map_to_blocks(documents, self.messages, self.tables)
 
     def messages(self, batches: Batches) -> Iterator[Message]:
-        from lnre_spark.text.ngrams.counting import encoded_texts
+        from lnre_spark.text.counting.encoded import encoded_texts
 
         partitions, hashes = self.partitions, []
 

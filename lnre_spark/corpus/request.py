@@ -9,7 +9,7 @@ from pyspark.sql import Column
 from pyspark.sql import types as T
 
 from lnre_spark.engine.partitions import Partitions
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 
 
 class Relabel(NamedTuple):

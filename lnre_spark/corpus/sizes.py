@@ -19,9 +19,9 @@ from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks, tables_in
 from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import collect_summaries, highest, unchanged
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.rules import Rules
-from lnre_spark.text.slice_names import name_slices
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.slice_names import name_slices
 
 NO_DAY = -(1 << 30)  # the day of an undated document: before all others
 MAX_SOURCES = 500

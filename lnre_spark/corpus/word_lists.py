@@ -11,7 +11,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.word_lists import read_vocabulary
 from lnre_spark.text.encoder import Encoder, pieces
-from lnre_spark.text.ngrams.markers import RESERVED
+from lnre_spark.text.tables.markers import RESERVED
 from lnre_spark.text.tokenizer import Tokenizer
 
 Vocabulary = Location | Iterable[str]

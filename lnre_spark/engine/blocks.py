@@ -13,8 +13,8 @@ from pyspark.sql import types as T
 
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.scratch import Scratch
-from lnre_spark.text.ngrams.blocks import Block, from_block, to_block
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.blocks import Block, from_block, to_block
+from lnre_spark.text.tables.grams import Grams
 
 Batches = Iterator[pa.RecordBatch]
 Tables = dict[str, Grams]

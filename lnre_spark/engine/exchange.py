@@ -11,8 +11,8 @@ from pyspark.sql import functions as F
 from lnre_spark.engine.blocks import Batches, Tables, blocks_in, map_to_blocks, together
 from lnre_spark.engine.frames import cores, evenly
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.text.ngrams.blocks import Block, from_blocks, rows_and_key, to_block
-from lnre_spark.text.ngrams.grams import Key
+from lnre_spark.text.tables.blocks import Block, from_blocks, rows_and_key, to_block
+from lnre_spark.text.tables.grams import Key
 
 Step = Callable[[int, Tables], Iterable[Message]]
 

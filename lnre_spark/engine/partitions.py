@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lnre_spark.text.ngrams.blocks import Block
-from lnre_spark.text.ngrams.grams import Grams, Key
+from lnre_spark.text.tables.blocks import Block
+from lnre_spark.text.tables.grams import Grams, Key
 
 MOST_FAN_OUT = 512  # the blocks that a task makes of one table, and the tasks of a stage
 WORDS_PER_PARTITION = 8 << 20  # rows times their width: what one task holds at a time

@@ -11,8 +11,8 @@ from pyspark.sql import DataFrame
 from lnre_spark.engine.blocks import Tables, blocks_in, map_to_blocks, only
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.text.ngrams.blocks import Block, from_blocks, to_block
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.blocks import Block, from_blocks, to_block
+from lnre_spark.text.tables.grams import Grams
 
 # Makes one summary of the rows of several. Merging merged rows must give the same.
 Merge = Callable[[Grams], Grams]

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from lnre_spark.text.encoder import Encoder, Tokens, pieces
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tokenizer import Tokenizer
 
 _RUN_TOKENS = 2_000_000

@@ -31,7 +31,7 @@ class SourceFile:
         return path_of(self.location)
 
 
-class Request(NamedTuple):
+class Reading(NamedTuple):
     """What a job wants of the files."""
 
     text: str
@@ -49,7 +49,7 @@ class Rows(NamedTuple):
 @dataclass(frozen=True)
 class Format:
     name: str
-    read: Callable[[SparkSession, "Listing", Request], Rows] = field(repr=False)
+    read: Callable[[SparkSession, "Listing", Reading], Rows] = field(repr=False)
     suffixes: tuple[str, ...] = ()
     magic: bytes | None = None  # the first bytes of a binary format's files
     text_column: str | None = None  # where the format, not the user, names the text

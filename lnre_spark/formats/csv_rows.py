@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 from lnre_spark.errors import InputError
 from lnre_spark.formats import streams
-from lnre_spark.formats.base import Format, Listing, Request, Rows
+from lnre_spark.formats.base import Format, Listing, Reading, Rows
 from lnre_spark.formats.columns import refuse_missing_text
 
 _EXCEL_SEPARATOR = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
@@ -24,7 +24,7 @@ _QUOTED_FOR_ITS_QUOTES = re.compile(r'"(?:[^"]*"")+[^"]*"')
 _TITLE_LINES = 20
 
 
-def read(spark: SparkSession, listing: Listing, request: Request) -> Rows:
+def read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
     look = functools.partial(column_names, request.text)
     found = streams.survey(spark, listing, request.encoding, look)
     headers = {path: names for path, names in found.items() if names}

@@ -17,7 +17,7 @@ from pyspark.sql import functions as F
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.formats import streams
-from lnre_spark.formats.base import FILE, Listing, Request
+from lnre_spark.formats.base import FILE, Listing, Reading
 from lnre_spark.formats.columns import refuse_missing_text
 from lnre_spark.formats.partitions import partition_values
 from lnre_spark.formats.shapes import TEXT, Shape, merged_fields, shape_of
@@ -35,7 +35,7 @@ _NOT_NAMES = re.compile(
 
 
 def find_fields(
-    spark: SparkSession, listing: Listing, request: Request, lines: DataFrame
+    spark: SparkSession, listing: Listing, request: Reading, lines: DataFrame
 ) -> Fields:
     look = functools.partial(start_of, _START_CHARACTERS // len(listing.files))
     starts = streams.survey(spark, listing, request.encoding, look)
@@ -89,7 +89,7 @@ def _with_line(fields: Fields, line: str, place: str) -> Fields:
     return fields if found == fields else merged_fields(fields, found)
 
 
-def _doubtful(by_file: dict[str, Fields], listing: Listing, request: Request) -> set[str]:
+def _doubtful(by_file: dict[str, Fields], listing: Listing, request: Reading) -> set[str]:
     """The names in use, less those that are text already: text holds whatever may follow."""
     fields = functools.reduce(merged_fields, by_file.values())
     present = {name.lower() for name in (*fields, *partition_values(listing))}

@@ -12,7 +12,7 @@ from lnre_spark.engine.failures import refusal
 from lnre_spark.errors import InputError
 from lnre_spark.files.text import ENCODING_ADVICE
 from lnre_spark.formats import streams
-from lnre_spark.formats.base import FILE, Format, Listing, Request, Rows, SourceFile
+from lnre_spark.formats.base import FILE, Format, Listing, Reading, Rows, SourceFile
 from lnre_spark.formats.json_fields import ADVICE, Fields, find_fields
 from lnre_spark.formats.scanning import scan
 from lnre_spark.formats.shapes import Shape, merged, spark_type
@@ -21,7 +21,7 @@ _OPTIONS = {"maxStringLen": str(streams.MOST_CHARACTERS), "allowUnquotedControlC
 _NAN = '"NaN"'  # Spark's text for the bare NaN with which pandas marks a gap
 
 
-def read(spark: SparkSession, listing: Listing, request: Request) -> Rows:
+def read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
     lines = _lines(spark, listing, request.encoding)
     fields = find_fields(spark, listing, request, lines)
     spellings: dict[str, list[str]] = {}

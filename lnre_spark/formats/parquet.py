@@ -12,7 +12,7 @@ from pyspark.sql import types as T
 from lnre_spark.engine.frames import column
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import in_parallel, read_range
-from lnre_spark.formats.base import Format, Listing, Request, Rows, SourceFile
+from lnre_spark.formats.base import Format, Listing, Reading, Rows, SourceFile
 from lnre_spark.formats.columns import refuse_missing_text
 from lnre_spark.formats.parquet_types import (
     from_nanos,
@@ -42,7 +42,7 @@ class _Alike:
     files: list[SourceFile] = field(default_factory=list)
 
 
-def read(spark: SparkSession, listing: Listing, request: Request) -> Rows:
+def read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
     """With the union of the files' columns."""
     if not listing.on_driver:
         reader = spark.read.format("parquet").option("mergeSchema", True)

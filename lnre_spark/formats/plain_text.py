@@ -11,10 +11,10 @@ from lnre_spark.engine.frames import from_driver
 from lnre_spark.errors import InputError
 from lnre_spark.files.text import refuse_nul
 from lnre_spark.formats import streams
-from lnre_spark.formats.base import FILE, Format, Listing, Request, Rows, path_of
+from lnre_spark.formats.base import FILE, Format, Listing, Reading, Rows, path_of
 
 
-def read(spark: SparkSession, listing: Listing, request: Request) -> Rows:
+def read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
     filled = [file for file in listing.files if file.size]
     empty = [file.path for file in listing.files if not file.size]
     for file in filled:

@@ -14,7 +14,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, OutOfReach
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.files.text import check_encoding
-from lnre_spark.formats.base import FILE, Listing, Request
+from lnre_spark.formats.base import FILE, Listing, Reading
 from lnre_spark.formats.listing import list_files
 from lnre_spark.formats.partitions import partition_values, with_partitions
 from lnre_spark.formats.scanning import suits_spark
@@ -70,7 +70,7 @@ def read_listing(
     if listing.has_encoding:
         encoding = check_encoding(encoding)
     used = tuple(filter(None, expressions))
-    request = Request(text, encoding, used, with_file or bool(partitions))
+    request = Reading(text, encoding, used, with_file or bool(partitions))
     try:
         rows = listing.kind.read(spark, listing, request)
     except OutOfReach:  # the driver may list what it may not read

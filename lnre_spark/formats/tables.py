@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import for_spark
-from lnre_spark.formats.base import Format, Listing, Request, Rows
+from lnre_spark.formats.base import Format, Listing, Reading, Rows
 from lnre_spark.formats.trees import Tree
 
 
@@ -42,7 +42,7 @@ def refuse_tables(tree: Tree, folders: Iterable[str], given: str) -> None:
             )
 
 
-def _read(spark: SparkSession, listing: Listing, request: Request) -> Rows:
+def _read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
     try:
         frame = spark.read.format(listing.format).load(for_spark(listing.root))
         _ = frame.schema  # Connect resolves late

@@ -12,7 +12,7 @@ from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import collect_summaries, highest
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 
 LISTED = 1000
 SIGNIFICANT_G2 = 15.13  # p < 0.0001 for one word
@@ -36,7 +36,7 @@ def read_changes(folder: StoreFolder, manifest: Manifest) -> pa.Table:
     return folder.read_table(manifest.changes) if manifest.changes else SCHEMA.empty_table()
 
 
-class Comparison(NamedTuple):
+class WithNewText(NamedTuple):
     """Of the new text with all earlier text, given the tokens of each."""
 
     tokens_before: int

@@ -11,9 +11,9 @@ from lnre_spark.corpus.documents import with_buckets
 from lnre_spark.engine.blocks import Batches
 from lnre_spark.store.slice_counts import LABELS, PART_SCHEMA, SLICE, SliceCounts
 from lnre_spark.store.units import UNIT
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.rules import Rules
-from lnre_spark.text.slice_names import slice_values
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.slice_names import slice_values
 from lnre_spark.text.tokenizer import Tokenizer
 
 
@@ -22,7 +22,7 @@ def count_part(documents: DataFrame, tokenizer: Tokenizer) -> DataFrame:
     rules = Rules(tokenizer, 1)
 
     def count(batches: Batches) -> Batches:
-        from lnre_spark.text.ngrams.counting import encoded_texts
+        from lnre_spark.text.counting.encoded import encoded_texts
 
         for text in encoded_texts(one_unit_each(batches), rules, LABELS.names):
             for counts in _slice_counts(text.totals(), text.word_tables()):

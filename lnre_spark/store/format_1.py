@@ -16,8 +16,8 @@ from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import IS_CHOSEN, STORED, StoredSlices
 from lnre_spark.store.slice_counts import BUCKET, SliceCounts
-from lnre_spark.text.ngrams.grams import BITS, Grams, sum_by
-from lnre_spark.text.slice_names import name_slices
+from lnre_spark.text.tables.grams import BITS, Grams, sum_by
+from lnre_spark.text.tables.slice_names import name_slices
 
 # The column `witness` holds bits of a document's hash. Its lowest eight are today's `BITS`.
 _PART = (
@@ -107,7 +107,7 @@ def _totals(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> Dat
 
 
 def _slice_counts(table: pa.Table) -> SliceCounts:
-    from lnre_spark.text.ngrams.spellings import joined_words
+    from lnre_spark.text.tables.spellings import joined_words
 
     word, *numbers = table[STORED].combine_chunks().flatten()
     tally, tf, df, bits = (each.to_numpy() for each in numbers)

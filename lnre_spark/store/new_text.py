@@ -30,8 +30,8 @@ from lnre_spark.store.slice_counts import (
     TOTAL_NAMES,
     SliceCounts,
 )
-from lnre_spark.text.ngrams.grams import BITS, Grams, Key, sum_by
 from lnre_spark.text.strings import spelling
+from lnre_spark.text.tables.grams import BITS, Grams, Key, sum_by
 
 _CAME, _WENT = "came", "went"
 _BY_SLICE = Key(1, 2)
@@ -138,7 +138,7 @@ def _candidates_and_losses(words: Grams) -> Iterator[Grams]:
 
 def _named_by_checksum(words: Grams) -> Grams:
     """Slices with the same counts get the same name, and so a loss cancels its equal."""
-    from lnre_spark.text.ngrams.spellings import hash_words, joined_words
+    from lnre_spark.text.tables.spellings import hash_words, joined_words
 
     hashes = hash_words(*spelling(words.words)).astype(np.int64)
     terms = words.with_values(checksum=hashes[words.ids[:, 0]] * words["tf"])

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from lnre_spark.text.ngrams.grams import BITS, Grams
-from lnre_spark.text.slice_names import name_slices
+from lnre_spark.text.tables.grams import BITS, Grams
+from lnre_spark.text.tables.slice_names import name_slices
 
 BUCKET = "document_bucket"
 SLICE = ("date", "source", BUCKET)  # a part keeps counts apart by these, and by unit
@@ -53,14 +53,14 @@ class SliceCounts:
 
     def totals_by(self, labels: pa.Table) -> Grams:
         """A row for each combination of `labels`, which have a row for each slice."""
-        from lnre_spark.text.ngrams.spellings import joined_words
+        from lnre_spark.text.tables.spellings import joined_words
 
         names, numbers = name_slices(labels, len(self.rows))
         return Grams(joined_words(names), numbers[:, None], self.totals).summed()[0]
 
     def words_by(self, labels: pa.Table) -> Grams:
         """Each row as its word and the name of its slice's `labels`. They are not added up."""
-        from lnre_spark.text.ngrams.spellings import joined_words
+        from lnre_spark.text.tables.spellings import joined_words
 
         names, numbers = name_slices(labels, len(self.rows))
         ids = np.empty((len(self.words), 2), np.int32)
@@ -82,7 +82,7 @@ class SliceCounts:
 
 def decoded(counts: pa.Buffer) -> Grams:
     """The `words` of a part's row."""
-    from lnre_spark.text.ngrams.spellings import joined_words
+    from lnre_spark.text.tables.spellings import joined_words
 
     options = pa.ipc.IpcReadOptions(use_threads=False)
     table = pa.ipc.open_stream(counts, options=options).read_next_batch()

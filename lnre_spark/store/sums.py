@@ -20,15 +20,15 @@ from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import added_up, collect_summaries
 from lnre_spark.store import changes
-from lnre_spark.store.changes import Comparison
+from lnre_spark.store.changes import WithNewText
 from lnre_spark.store.dealing import dealt_counts
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.slice_counts import SliceCounts
-from lnre_spark.text.ngrams.blocks import to_block
-from lnre_spark.text.ngrams.grams import BITS, Grams, sum_by
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.blocks import to_block
+from lnre_spark.text.tables.grams import BITS, Grams, sum_by
 from lnre_spark.text.tokenizer import Tokenizer
 from lnre_spark.version import __version__
 
@@ -41,7 +41,7 @@ _SIZES = "sizes"
 _MERGES = {TOTALS: added_up(), _SIZES: added_up(), **changes.MERGES}
 
 
-class Sizes(NamedTuple):
+class WordSums(NamedTuple):
     tokens: int = 0
     types: int = 0
     new_types: int = 0
@@ -106,9 +106,9 @@ def write(
     name: str,
     all_terms: Sequence[DataFrame],
     partitions: Partitions,
-    comparison: Comparison,
+    comparison: WithNewText,
     wanted: Mapping[str, Summary],
-) -> tuple[Sizes, Tables]:
+) -> tuple[WordSums, Tables]:
     """Add up `terms` and earlier sums.
 
     Returns their sizes, and what else the same pass found: the `TOTALS`, the candidates of
@@ -137,10 +137,10 @@ def write(
     if TOTALS in found:
         refuse_unsplit_scripts(int(found[TOTALS]["unsplit_excess"].sum()))
     sizes = found.pop(_SIZES).values if _SIZES in found else {}
-    return Sizes(**{title: int(each[0]) for title, each in sizes.items()}), found
+    return WordSums(**{title: int(each[0]) for title, each in sizes.items()}), found
 
 
-def _sizes_and_candidates(tables: Tables, comparison: Comparison) -> Iterator[Message]:
+def _sizes_and_candidates(tables: Tables, comparison: WithNewText) -> Iterator[Message]:
     words = tables[COUNTS]
 
     def tf_in(name: str) -> np.ndarray:

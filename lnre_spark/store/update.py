@@ -17,7 +17,7 @@ from lnre_spark.engine.session import runs_on_this_machine
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import is_uri
 from lnre_spark.store import format_1, sums
-from lnre_spark.store.changes import Comparison
+from lnre_spark.store.changes import WithNewText
 from lnre_spark.store.counting import count_part
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.history import Change, read_history
@@ -175,7 +175,7 @@ class _NextGeneration:
             tokens_before = tokens - new_tokens
 
         terms = self._terms(partitions, new_part)
-        comparison = Comparison(tokens_before, new_tokens)
+        comparison = WithNewText(tokens_before, new_tokens)
         sizes, found = sums.write(self.folder, f"{run}-sums", terms, partitions, comparison, wanted)
         self.folder.check_written(tokens, sizes.tokens, "tokens")
         if not sizes.changed_types:  # text can also move between slices that then merge
@@ -267,7 +267,7 @@ class _NextGeneration:
     def _last_change_of_format_1(self, run: str) -> dict[str, Any]:
         """The manifest's fields for the new text that the old totals tell of, if they do."""
         words = format_1.last_change(self.spark, self.folder, self.base)
-        comparison = Comparison(*words.agg(F.sum("tf_before"), F.sum("tf_new")).collect()[0])
+        comparison = WithNewText(*words.agg(F.sum("tf_before"), F.sum("tf_new")).collect()[0])
         if not comparison.new_tokens:
             return {}
         self.folder.write_blocks(format_1.new_text(words).rewritten(), f"{run}-earlier")

@@ -18,7 +18,7 @@ _KEY_MASKS = np.array(
     [[0xFF] * size + [0] * (32 - size) for size in range(_LONGEST + 2)], np.uint8
 ).view(np.uint64)
 
-Key = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
+ChunkKey = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 
 
 def new_cache() -> np.ndarray:
@@ -28,7 +28,7 @@ def new_cache() -> np.ndarray:
 
 
 @inlined
-def key_of(data: np.ndarray, start: int, size: int) -> Key:
+def key_of(data: np.ndarray, start: int, size: int) -> ChunkKey:
     length = np.uint64(min(size, _LONGEST + 1))
     first = eight_bytes(data, start) & _KEY_MASKS[length, 0]
     second = eight_bytes(data, start + 8) & _KEY_MASKS[length, 1]
@@ -37,13 +37,13 @@ def key_of(data: np.ndarray, start: int, size: int) -> Key:
 
 
 @inlined
-def row_of(key: Key) -> np.uint64:
+def row_of(key: ChunkKey) -> np.uint64:
     mixed = key[0] * _MIXERS[0] + key[1] * _MIXERS[1] + key[2] * _MIXERS[2]
     return mixed >> np.uint64(64 - _ROW_BITS) << np.uint64(3)
 
 
 @inlined
-def recall(cache: np.ndarray, key: Key) -> int:
+def recall(cache: np.ndarray, key: ChunkKey) -> int:
     """Without a jump, so that the processor waits for many rows at once."""
     row = row_of(key)
     older = _if_held(cache, row + np.uint64(_ENTRY), key, np.int64(UNKNOWN << 32))
@@ -51,7 +51,7 @@ def recall(cache: np.ndarray, key: Key) -> int:
 
 
 @inlined
-def _if_held(cache: np.ndarray, entry: np.uint64, key: Key, otherwise: int) -> int:
+def _if_held(cache: np.ndarray, entry: np.uint64, key: ChunkKey, otherwise: int) -> int:
     last = cache[entry + np.uint64(3)]  # compared too, or the compiler would jump around this load
     differences = cache[entry] ^ key[0] | cache[entry + np.uint64(1)] ^ key[1]
     differences |= cache[entry + np.uint64(2)] ^ key[2] | (last ^ key[3]) << _HALF
@@ -59,7 +59,7 @@ def _if_held(cache: np.ndarray, entry: np.uint64, key: Key, otherwise: int) -> i
 
 
 @inlined
-def remember(cache: np.ndarray, key: Key, size: int, word: int) -> None:
+def remember(cache: np.ndarray, key: ChunkKey, size: int, word: int) -> None:
     if size <= _LONGEST:
         row = row_of(key)
         for place in range(_ENTRY):

@@ -20,7 +20,7 @@ from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import collect_summaries, unchanged
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 from lnre_spark.vocabulary.lists import Lists
 from lnre_spark.vocabulary.table import WordTable

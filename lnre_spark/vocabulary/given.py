@@ -20,7 +20,7 @@ from lnre_spark.engine.frames import from_driver
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import added_up, collect_summaries, unchanged
 from lnre_spark.errors import InputError
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 
 _LIST, _BY_RANK, _BY_BUCKET = "list", "by_rank", "by_bucket"

@@ -25,7 +25,7 @@ from lnre_spark.engine.scratch import Scratch
 from lnre_spark.engine.summaries import added_up, collect_summaries, highest, unchanged
 from lnre_spark.engine.writing import NumberedTables, as_frame, write_parquet
 from lnre_spark.files.paths import Location
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.coverage import most_in_partition
 from lnre_spark.vocabulary.lists import first_list
 from lnre_spark.vocabulary.recipes import Ranking

@@ -11,7 +11,7 @@ import numpy as np
 
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import unchanged
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.features import Features
 from lnre_spark.vocabulary.folds import Fold
 from lnre_spark.vocabulary.lists import Lists

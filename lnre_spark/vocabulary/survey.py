@@ -18,7 +18,7 @@ from lnre_spark.corpus.timeline import Clock
 from lnre_spark.engine.partitions import Partitions
 from lnre_spark.errors import InputError, no_words
 from lnre_spark.vocabulary.slicing import LEFT_OUT, TARGET, TEST, TRAINING, TRIAL_COPY, Slicing
-from lnre_spark.vocabulary.table import Text, WordTable
+from lnre_spark.vocabulary.table import TextToCount, WordTable
 
 MAX_DATES = 150_000  # every day of four centuries
 
@@ -88,22 +88,22 @@ class Survey:
         tokens = max(int(self.sizes.table["tokens"].sum()), others)
         return WordTable.count(texts, slicing, Partitions.holding(tokens))
 
-    def _texts(self) -> list[Text]:
+    def _texts(self) -> list[TextToCount]:
         holdout = self.holdout
         if holdout is None:
-            texts = [Text(self.corpus, F.lit(TRAINING), [TRAINING])]
+            texts = [TextToCount(self.corpus, F.lit(TRAINING), [TRAINING])]
         elif self.trains_on_all:
             role = F.when(holdout.is_copy, TRIAL_COPY).otherwise(TRAINING)
-            texts = [Text(self.corpus, role, [TRAINING, TRIAL_COPY])]
+            texts = [TextToCount(self.corpus, role, [TRAINING, TRIAL_COPY])]
         elif holdout.is_separate:
             role = F.when(holdout.is_copy, LEFT_OUT).otherwise(TRAINING)
-            texts = [Text(self.corpus, role, [TRAINING, LEFT_OUT])]
-            texts.append(Text(holdout.test_corpus, F.lit(TEST), [TEST]))
+            texts = [TextToCount(self.corpus, role, [TRAINING, LEFT_OUT])]
+            texts.append(TextToCount(holdout.test_corpus, F.lit(TEST), [TEST]))
         else:
             role = F.when(holdout.is_test, TEST).when(holdout.is_copy, LEFT_OUT).otherwise(TRAINING)
-            texts = [Text(self.corpus, role, [TRAINING, TEST, LEFT_OUT])]
+            texts = [TextToCount(self.corpus, role, [TRAINING, TEST, LEFT_OUT])]
         if self.target is not None:
-            texts.append(Text(self.target, F.lit(TARGET), [TARGET]))
+            texts.append(TextToCount(self.target, F.lit(TARGET), [TARGET]))
         return texts
 
     def totals(self, table: WordTable) -> dict[str, Any]:

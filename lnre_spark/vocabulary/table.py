@@ -27,15 +27,15 @@ from lnre_spark.engine.blocks import (
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import Merge, added_up, collect_summaries
 from lnre_spark.errors import InputError
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.slicing import CODE, TARGET, TEST, TRAINING, TRIAL_COPY, Slicing
 from lnre_spark.vocabulary.word_counts import WordCounts, arranged, by_word
 
 _WORDS, _SPECTRUM, _TYPES = "words", "spectrum", "types"
 
 
-class Text(NamedTuple):
+class TextToCount(NamedTuple):
     """A corpus to count, what each of its documents is for, and the roles that this can give."""
 
     corpus: Corpus
@@ -95,7 +95,9 @@ class WordTable:
     frame: DataFrame
 
     @classmethod
-    def count(cls, texts: Sequence[Text], slicing: Slicing, partitions: Partitions) -> WordTable:
+    def count(
+        cls, texts: Sequence[TextToCount], slicing: Slicing, partitions: Partitions
+    ) -> WordTable:
         """Read each text once. The first is the corpus."""
         partial_counts = [_counted(text, slicing, partitions) for text in texts]
         counts = Counts(together([each.blocks for each in partial_counts]), partitions, slices=CODE)
@@ -198,7 +200,7 @@ class WordTable:
         return collect_summaries(self.map(step, list(merges)), merges, self.partitions)
 
 
-def _counted(text: Text, slicing: Slicing, partitions: Partitions) -> Counts:
+def _counted(text: TextToCount, slicing: Slicing, partitions: Partitions) -> Counts:
     rules, by = Rules(text.corpus.tokenizer, 1), slicing.columns(text.role)
     counts = text.corpus.counted(Request(rules, by, relabel=slicing.relabel, partitions=partitions))
     assert counts.partitions == partitions
@@ -211,7 +213,7 @@ def _spectrum(counts: WordCounts, chosen: np.ndarray) -> Grams:
     return Grams.of_numbers(tf=values, words=words)
 
 
-def _check(text: Text, counts: Counts, totals: pd.DataFrame) -> None:
+def _check(text: TextToCount, counts: Counts, totals: pd.DataFrame) -> None:
     sums = {name: int(values.sum()) for name, values in totals.items()}
     refuse_unsplit_scripts(sums["unsplit_excess"])
     if counts.check:

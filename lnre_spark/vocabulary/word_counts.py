@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.markers import RESERVED
+from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.markers import RESERVED
 
 _NO_LINE = r"^$|^[ \x{feff}]| $|[\t\n\r\x00]"  # ready tokens can be anything
 

@@ -8,9 +8,9 @@ from lnre_spark.backoff import layout
 from lnre_spark.backoff.layout import Layout, sample_contexts, seen_often
 from lnre_spark.backoff.tables import Tabulator
 from lnre_spark.engine.partitions import Partitions
-from lnre_spark.text.ngrams.blocks import from_blocks, to_block
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.blocks import from_blocks, to_block
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tokenizer import Tokenizer
 
 PARTITIONS = 16

@@ -15,7 +15,7 @@ from lnre_spark.backoff.models import BackoffModels
 from lnre_spark.backoff.smoothing import SMOOTHERS
 from lnre_spark.backoff.tables import Side
 from lnre_spark.engine.scratch import Scratch
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
 from tests.backoff import plain
 

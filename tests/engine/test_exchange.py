@@ -12,7 +12,7 @@ from lnre_spark.engine import exchange
 from lnre_spark.engine.blocks import as_batches, blocks_in
 from lnre_spark.engine.frames import evenly
 from lnre_spark.engine.partitions import MOST_FAN_OUT, Partitions
-from lnre_spark.text.ngrams.grams import Grams, Key
+from lnre_spark.text.tables.grams import Grams, Key
 
 WORDS = pa.array([f"w{number}" for number in range(40)], pa.large_string())
 

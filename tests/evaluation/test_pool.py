@@ -8,8 +8,8 @@ from lnre_spark.evaluation import pool as pool_module
 from lnre_spark.evaluation import runs as runs_module
 from lnre_spark.evaluation.pool import pool_of
 from lnre_spark.evaluation.runs import Run, encode_runs
-from lnre_spark.text.ngrams.blocks import from_block, to_block
-from lnre_spark.text.ngrams.markers import MARKERS
+from lnre_spark.text.tables.blocks import from_block, to_block
+from lnre_spark.text.tables.markers import MARKERS
 from lnre_spark.text.tokenizer import Tokenizer
 
 SENTENCES = st.lists(st.lists(st.sampled_from("abc"), max_size=7), max_size=3)

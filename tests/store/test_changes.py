@@ -3,13 +3,13 @@ import pyarrow as pa
 import pytest
 from scipy.stats import power_divergence
 
-from lnre_spark.store.changes import SIGNIFICANT_G2, Comparison
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.store.changes import SIGNIFICANT_G2, WithNewText
+from lnre_spark.text.tables.grams import Grams
 
 
 def changes_of(words):
     before, new = np.array(list(words.values())).T.copy()
-    comparison = Comparison(before.sum(), new.sum())
+    comparison = WithNewText(before.sum(), new.sum())
     table = Grams.of_words(pa.array(list(words)), tf_before=before, tf_new=new)
     found = {message.name: message.rows for message in comparison.candidates(table)}
     return comparison.table(found).to_pandas()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lnre_spark.store.counting import one_unit_each
 from lnre_spark.store.parts import STORED, _by_stored_row
 from lnre_spark.store.slice_counts import LABELS, TOTAL_NAMES, SliceCounts, decoded
-from lnre_spark.text.ngrams.grams import BITS, Grams
+from lnre_spark.text.tables.grams import BITS, Grams
 
 
 @given(st.lists(st.integers(-2, 2)))

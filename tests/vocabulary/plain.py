@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lnre_spark import Corpus
-from lnre_spark.text.ngrams.blocks import from_block, to_block
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.blocks import from_block, to_block
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.word_counts import WordCounts, arranged
 
 

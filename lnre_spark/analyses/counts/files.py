@@ -22,7 +22,7 @@ from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.writing import NumberedTables, write_parquet
 from lnre_spark.files.paths import open_file
 from lnre_spark.files.spreadsheets import csv_text
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 
 _MOST_FOLDERS = 1000
 _ROWS_PER_PARTITION = 4 << 20

@@ -16,7 +16,7 @@ from lnre_spark.report import page
 from lnre_spark.vocabulary.given import score_list
 
 
-class Counts(CountsData):
+class CountsResult(CountsData):
     def lines(self) -> list[str]:
         return report.lines(self)
 
@@ -25,7 +25,7 @@ class Counts(CountsData):
 
 
 @job(Settings)
-def counts(corpus: Corpus, settings: Settings) -> Counts:
+def counts(corpus: Corpus, settings: Settings) -> CountsResult:
     r"""Count words, or n-grams of `order` words, in each slice of a corpus.
 
     With a half-life :math:`h`, a token of age :math:`t` has the `weight` :math:`2^{-t / h}`, and
@@ -43,7 +43,7 @@ def counts(corpus: Corpus, settings: Settings) -> Counts:
     if not sliced.totals["documents"]:
         raise no_words(corpus.name)
     blocks, _ = sorted_spectra(sliced.counts, sliced.names, sliced.slices["tokens"].to_numpy())
-    return Counts(
+    return CountsResult(
         by=sliced.by,
         words=sliced.counts.words(sliced.values),
         spectra=spectra_rows(blocks, sliced.names, sliced.counts.slices),

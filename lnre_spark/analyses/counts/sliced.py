@@ -34,8 +34,8 @@ from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.summaries import added_up, highest
 from lnre_spark.errors import InputError
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.slice_names import name_slices
+from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.slice_names import name_slices
 
 MAX_SLICES = 1_000_000
 TOP_WORDS = 20
@@ -145,7 +145,7 @@ def _weighted(
     schema = to_arrow_schema(by_age.slices)
 
     def weigh(name: str, table: Grams) -> Grams:
-        from lnre_spark.text.ngrams.spellings import joined_words
+        from lnre_spark.text.tables.spellings import joined_words
 
         (*columns, ages), numbers = slices_of(table, schema)
         if name == COUNTS:

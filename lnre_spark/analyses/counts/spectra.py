@@ -13,8 +13,8 @@ from lnre_spark.corpus.counts import Counts
 from lnre_spark.engine.blocks import Batches, tables_in
 from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.slice_names import slice_values
+from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.slice_names import slice_values
 
 CLASSES, SPECTRA = "classes", "spectra"
 COLUMNS = ("m", "Vm", "Vm_documents")

@@ -25,8 +25,8 @@ from lnre_spark.evaluation.observations import Observation, observe
 from lnre_spark.evaluation.pool import Outline, outline_of, pool_of
 from lnre_spark.evaluation.runs import Run, encode_runs
 from lnre_spark.evaluation.splits import ExperimentDesign, KeyRange
-from lnre_spark.text.ngrams.blocks import from_blocks
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.blocks import from_blocks
+from lnre_spark.text.tables.grams import Grams
 
 _SHARE_STEPS = 1 << 40
 

@@ -10,7 +10,7 @@ from lnre_spark.corpus.request import Request
 from lnre_spark.errors import InputError
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.stats.frequency.spectra import Spectra
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 
 MULTIPLES = (1, 10, 100)
 _RANGES = [name + end for name in ("ngrams", "coverage") for end in ("", "_low", "_high")]

@@ -15,7 +15,7 @@ from lnre_spark.backoff.models import BackoffModels
 from lnre_spark.backoff.smoothing import SMOOTHERS
 from lnre_spark.backoff.tables import Side
 from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 
 SHARED_WORDS = 1_000_000  # at most, in the one vocabulary that makes training sets comparable
 

@@ -17,7 +17,7 @@ from lnre_spark.corpus.timeline import Clock
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.formats import columns
-from lnre_spark.text.ngrams.markers import RESERVED
+from lnre_spark.text.tables.markers import RESERVED
 
 _AMOUNTS, _PERIODS, _SOURCES = (1 / 2, 1 / 4, 1 / 8), 4, 4
 

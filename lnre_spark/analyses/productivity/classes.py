@@ -17,7 +17,7 @@ from lnre_spark.corpus.slices import count_slices, named_slices
 from lnre_spark.engine.summaries import added_up
 from lnre_spark.errors import InputError
 from lnre_spark.stats.frequency.spectra import Spectra
-from lnre_spark.text.ngrams.grams import Grams
+from lnre_spark.text.tables.grams import Grams
 
 MOST_SAMPLES = 1000
 

@@ -12,8 +12,8 @@ from lnre_spark.corpus.documents import numbered_copies
 from lnre_spark.corpus.partial import TEXT_HASHES, Counter
 from lnre_spark.engine.summaries import added_up
 from lnre_spark.stats.frequency.spectra import Spectra
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import Grams
 
 _MOST_BROADCAST = 1_000_000
 

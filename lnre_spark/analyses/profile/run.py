@@ -23,7 +23,7 @@ from lnre_spark.report import page
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.stats.models.fitting import Fit, NothingToFit, fit
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.rules import Rules
 
 MODELS = ("zm", "fzm", "gigp")
 TOP_WORDS = 20

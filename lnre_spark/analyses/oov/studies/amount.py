@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import ListComparison, Study, Unsupported
 from lnre_spark.corpus.sizes import to_date
 from lnre_spark.report.style import compact
 from lnre_spark.vocabulary.coverage import Coverage, numbered
@@ -16,7 +16,7 @@ STEPS = 20
 _MOST_OF_THE_GAIN = 0.9
 
 
-class Amount(Comparison):
+class Amount(ListComparison):
     """Text is added in equal steps, newest first, or at random if it has no dates."""
 
     name = "amount"
@@ -61,7 +61,7 @@ class Amount(Comparison):
         return self.study(coverage, size, np.vstack([missed[:1], missed[:-1]]), effect, finding)
 
 
-class Backwards(Comparison):
+class Backwards(ListComparison):
     """Whole periods are added, newest first."""
 
     name = "backwards"

@@ -48,7 +48,7 @@ class Study:
         return page.fragment(self.name, [page.finding(self.finding), page.table(self.table)])
 
 
-class Comparison(abc.ABC):
+class ListComparison(abc.ABC):
     """A subclass sets `lists` and, for each, a row of `labels` whose first column is `list`."""
 
     name: ClassVar[str]

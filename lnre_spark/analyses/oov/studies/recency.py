@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import ListComparison, Study, Unsupported
 from lnre_spark.corpus.sizes import to_date
 from lnre_spark.settings.numbers import YEAR
 from lnre_spark.vocabulary.coverage import Coverage, numbered
@@ -15,7 +15,7 @@ from lnre_spark.vocabulary.units import duration, percent
 _ERAS = 10
 
 
-class Recency(Comparison):
+class Recency(ListComparison):
     """Equal amounts of text from each tenth of the dated text."""
 
     name = "recency"

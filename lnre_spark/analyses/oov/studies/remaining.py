@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from lnre_spark.corpus.counts import word_frame
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import added_up, highest
-from lnre_spark.text.ngrams.grams import Grams, sum_by
+from lnre_spark.text.tables.grams import Grams, sum_by
 from lnre_spark.vocabulary.lists import Lists, first_list
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent

@@ -6,7 +6,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import ListComparison, Study, Unsupported
 from lnre_spark.vocabulary.coverage import Coverage, numbered
 from lnre_spark.vocabulary.intervals import Estimate, change, jackknifed
 from lnre_spark.vocabulary.lists import FrequencyLists
@@ -17,7 +17,7 @@ _FEWEST_MONTHS, _SHORTEST_SPAN_DAYS = 4, 330
 _FITTING_ROUNDS = 30
 
 
-class Season(Comparison):
+class Season(ListComparison):
     """Each test document is scored by the list of its own month and by those of the others."""
 
     name = "season"

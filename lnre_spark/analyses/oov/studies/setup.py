@@ -4,7 +4,7 @@ import numpy as np
 
 from lnre_spark.analyses.common_settings import MOST_WORDS
 from lnre_spark.analyses.oov.studies.amount import STEPS, Amount, Backwards
-from lnre_spark.analyses.oov.studies.comparison import Comparison, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import ListComparison, Unsupported
 from lnre_spark.analyses.oov.studies.recency import Recency
 from lnre_spark.analyses.oov.studies.season import Season
 from lnre_spark.analyses.oov.studies.source import EqualSources, Sources
@@ -12,7 +12,14 @@ from lnre_spark.vocabulary.slicing import Slicing
 from lnre_spark.vocabulary.survey import Survey
 from lnre_spark.vocabulary.table import WordTable
 
-_STUDIES: tuple[type[Comparison], ...] = (Season, Amount, Recency, Sources, EqualSources, Backwards)
+_STUDIES: tuple[type[ListComparison], ...] = (
+    Season,
+    Amount,
+    Recency,
+    Sources,
+    EqualSources,
+    Backwards,
+)
 _NEWEST_SHARES = (0.005, 0.01, 0.02, 0.035, 0.075, 0.125, 0.175)
 _MOST_SLICES, _MOST_GROUPS = 200_000, 20
 _COVERED, _LARGEST_DEFAULT = 0.98, 50_000
@@ -30,7 +37,7 @@ def slicing(survey: Survey) -> Slicing:
     return Slicing(timeline, survey.sources, months=clock.dated, groups=groups)
 
 
-def comparisons(table: WordTable) -> tuple[dict[str, Comparison], dict[str, str]]:
+def comparisons(table: WordTable) -> tuple[dict[str, ListComparison], dict[str, str]]:
     """The studies that the data supports, and why it does not support the others."""
     supported, left_out = {}, {}
     for kind in _STUDIES:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from lnre_spark.analyses.oov.studies.comparison import Comparison, Study, Unsupported
+from lnre_spark.analyses.oov.studies.comparison import ListComparison, Study, Unsupported
 from lnre_spark.report.style import compact
 from lnre_spark.vocabulary.coverage import Coverage, numbered
 from lnre_spark.vocabulary.intervals import change
@@ -14,7 +14,7 @@ from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent
 
 
-class Sources(Comparison):
+class Sources(ListComparison):
     """A list per source, from all of its text. Is the largest source the best?"""
 
     name = "source"

@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from lnre_spark.text.ngrams.grams import ONLY_MARKERS, Grams, Key, Runs
+from lnre_spark.text.tables.grams import ONLY_MARKERS, Grams, Key, Runs
 
 Block: TypeAlias = bytes | pa.Buffer
-Parts = dict[str, np.ndarray]
+Arrays = dict[str, np.ndarray]
 
 _ALIGNMENT = 8
 _LONG_WORD = 16  # bytes on average, as in the names of slices, which compress well
@@ -47,7 +47,7 @@ def from_blocks(blocks: Mapping[str, Sequence[Block]]) -> dict[str, Grams]:
     opened = {name: [_open(block) for block in each] for name, each in blocks.items() if each}
     words, names = ONLY_MARKERS, np.zeros(0, np.int32)
     if spelt := [_spelt(parts) for each in opened.values() for parts in each if "words" in parts]:
-        from lnre_spark.text.ngrams.spellings import dictionary_of
+        from lnre_spark.text.tables.spellings import dictionary_of
 
         words, names = dictionary_of(spelt)
 
@@ -63,7 +63,7 @@ def from_blocks(blocks: Mapping[str, Sequence[Block]]) -> dict[str, Grams]:
     return tables
 
 
-def _open(block: Block) -> Parts:
+def _open(block: Block) -> Arrays:
     data = memoryview(block).toreadonly()
     end = _ALIGNMENT + int.from_bytes(data[:_ALIGNMENT], "little")
     parts = {}
@@ -74,10 +74,10 @@ def _open(block: Block) -> Parts:
     return parts
 
 
-def _packed(grams: Grams) -> Parts:
-    from lnre_spark.text.ngrams.packing import pack_ids, pack_values
-    from lnre_spark.text.ngrams.spellings import spell
+def _packed(grams: Grams) -> Arrays:
     from lnre_spark.text.strings import spelling
+    from lnre_spark.text.tables.packing import pack_ids, pack_values
+    from lnre_spark.text.tables.spellings import spell
 
     parts, used = {}, grams.ids.ravel()
     if grams.order > 1 or len(grams) > len(grams.words):  # else the words are spelt row by row
@@ -95,15 +95,17 @@ def _packed(grams: Grams) -> Parts:
     return parts
 
 
-def _spelt(parts: Parts) -> np.ndarray:
+def _spelt(parts: Arrays) -> np.ndarray:
     if "unpacked size" not in parts:
         return parts["words"]
     return np.frombuffer(pa.decompress(parts["words"], parts["unpacked size"][0], "zstd"), np.uint8)
 
 
-def _unpacked(blocks: list[Parts], columns: list[str], words: pa.Array, names: np.ndarray) -> Grams:
+def _unpacked(
+    blocks: list[Arrays], columns: list[str], words: pa.Array, names: np.ndarray
+) -> Grams:
     """`names` has the id in `words` of each block's words, block after block."""
-    from lnre_spark.text.ngrams.packing import unpack_ids, unpack_values
+    from lnre_spark.text.tables.packing import unpack_ids, unpack_values
 
     edges = np.cumsum([0, *(parts["shape"][0] for parts in blocks)])
     ids = np.empty((edges[-1], blocks[0]["shape"][1]), np.int32)
@@ -120,7 +122,7 @@ def _unpacked(blocks: list[Parts], columns: list[str], words: pa.Array, names: n
     return Grams(words, ids, values, _runs(blocks, edges))
 
 
-def _runs(blocks: list[Parts], edges: np.ndarray) -> Runs | None:
+def _runs(blocks: list[Arrays], edges: np.ndarray) -> Runs | None:
     keyed = {tuple(parts["keyed"].tolist()) if "keyed" in parts else () for parts in blocks}
     if len(keyed) > 1 or not (kind := keyed.pop()):
         return None

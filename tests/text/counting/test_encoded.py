@@ -5,10 +5,10 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lnre_spark.text.ngrams.blocks import from_blocks, to_block
-from lnre_spark.text.ngrams.contexts import hash_set
-from lnre_spark.text.ngrams.counting import encoded_texts
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting.contexts import hash_set
+from lnre_spark.text.counting.encoded import encoded_texts
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.blocks import from_blocks, to_block
 from lnre_spark.text.tokenizer import Tokenizer
 from tests import plain
 

@@ -19,7 +19,7 @@ from lnre_spark.text.lexicon import (
     intern_tagged,
     tag_of,
 )
-from lnre_spark.text.ngrams.markers import MARKERS
+from lnre_spark.text.tables.markers import MARKERS
 
 _END = 0xFF
 _WORDS_AT_ONCE = 1 << 15

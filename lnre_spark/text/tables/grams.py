@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lnre_spark.text.ngrams.markers import MARKERS
+from lnre_spark.text.tables.markers import MARKERS
 
 ONLY_MARKERS = pa.array(MARKERS, pa.large_string())
 
@@ -67,7 +67,7 @@ class Grams:
     @classmethod
     def of_words(cls, words: pa.LargeStringArray, **values: np.ndarray) -> Grams:
         """A row per word."""
-        from lnre_spark.text.ngrams.spellings import joined_words
+        from lnre_spark.text.tables.spellings import joined_words
 
         return cls(joined_words(words), np.arange(len(words), dtype=np.int32)[:, None], values)
 
@@ -91,7 +91,7 @@ class Grams:
 
     def take(self, rows: np.ndarray) -> Grams:
         """The rows with these numbers."""
-        from lnre_spark.text.ngrams.rows import take_rows
+        from lnre_spark.text.tables.rows import take_rows
 
         values = {name: column.take(rows) for name, column in self.values.items()}
         return Grams(self.words, take_rows(self.ids, rows.astype(np.int64, copy=False)), values)
@@ -108,7 +108,7 @@ class Grams:
 
     def summed(self, first: int = 0, last: int | None = None) -> tuple[Grams, np.ndarray]:
         """The distinct n-grams in columns `first:last` with their sums, and which each row is."""
-        from lnre_spark.text.ngrams.rows import number_rows, number_words
+        from lnre_spark.text.tables.rows import number_rows, number_words
 
         last = self.order if last is None else last
         runs = self._runs_within(first, last)
@@ -134,7 +134,7 @@ class Grams:
 
     def find(self, other: Grams) -> np.ndarray:
         """The row that holds the last words of each of `other`, or one past the last row."""
-        from lnre_spark.text.ngrams.rows import find_rows
+        from lnre_spark.text.tables.rows import find_rows
 
         columns = tuple(range(other.order - self.order, other.order))
         ours, theirs = self.runs, other._runs_within(columns[0], other.order)
@@ -148,9 +148,9 @@ class Grams:
 
         Rows that were dealt more coarsely before are known to reach only some: `reached`.
         """
-        from lnre_spark.text.ngrams.dealing import runs_of
-        from lnre_spark.text.ngrams.spellings import hash_words
         from lnre_spark.text.strings import spelling
+        from lnre_spark.text.tables.dealing import runs_of
+        from lnre_spark.text.tables.spellings import hash_words
 
         if not len(self):
             return
@@ -171,7 +171,7 @@ class Grams:
 
     def sorted_by(self, keys: np.ndarray, size: int) -> tuple[Grams, np.ndarray]:
         """Stably, by `keys` below `size`; and where each key starts."""
-        from lnre_spark.text.ngrams.rows import placed, places_by
+        from lnre_spark.text.tables.rows import placed, places_by
 
         places, starts = places_by(keys.astype(np.int32, copy=False), size)
         values = {name: placed(column, places) for name, column in self.values.items()}
@@ -218,7 +218,7 @@ def partition_runs(starts: np.ndarray, each: int) -> Iterator[tuple[int, np.ndar
 
 def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     """Like `np.bincount`, but whole numbers stay exact."""
-    from lnre_spark.text.ngrams import rows
+    from lnre_spark.text.tables import rows
 
     totals = np.zeros(size, np.float64 if values.dtype.kind == "f" else np.int64)
     rows.sum_by(groups, values, totals)
@@ -226,7 +226,7 @@ def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
 
 
 def _xor_by(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    from lnre_spark.text.ngrams import rows
+    from lnre_spark.text.tables import rows
 
     totals = np.zeros(size, np.uint8)
     rows.xor_by(groups, values.astype(np.uint8, copy=False), totals)

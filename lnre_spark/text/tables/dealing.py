@@ -7,7 +7,7 @@ into three neighbours.
 import numpy as np
 
 from lnre_spark.text.compiled import inlined, kernel
-from lnre_spark.text.ngrams.rows import MIXERS
+from lnre_spark.text.tables.rows import MIXERS
 
 _HALF = np.uint64(32)
 

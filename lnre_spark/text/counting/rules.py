@@ -6,7 +6,7 @@ from numbers import Integral
 import pyarrow as pa
 
 from lnre_spark.errors import InputError
-from lnre_spark.text.ngrams.grams import Key
+from lnre_spark.text.tables.grams import Key
 from lnre_spark.text.tokenizer import Tokenizer
 
 MAX_ORDER = 5

@@ -9,20 +9,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lnre_spark.text.counting.contexts import context_hashes, run_key
+from lnre_spark.text.counting.passages import cut_passages
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.counting.windows import ADDED, TEST, count_windows, deal_windows, pad_sentences
+from lnre_spark.text.counting.words import count_words, sums_by_document
 from lnre_spark.text.encoder import Encoder, pieces
 from lnre_spark.text.lexicon import at_least
-from lnre_spark.text.ngrams.contexts import context_hashes, run_key
-from lnre_spark.text.ngrams.grams import BITS, Grams, Runs, sum_by
-from lnre_spark.text.ngrams.markers import MARKERS, RESERVED, UNKNOWN_ID
-from lnre_spark.text.ngrams.rows import rename
-from lnre_spark.text.ngrams.rules import Rules
-from lnre_spark.text.ngrams.spellings import hash_words, joined_words
-from lnre_spark.text.ngrams.windows import ADDED, TEST, count_windows, deal_windows, pad_sentences
-from lnre_spark.text.ngrams.words import count_words, sums_by_document
-from lnre_spark.text.passages import cut_passages
 from lnre_spark.text.scripts import unsplit_excess
-from lnre_spark.text.slice_names import name_slices
 from lnre_spark.text.strings import spelling
+from lnre_spark.text.tables.grams import BITS, Grams, Runs, sum_by
+from lnre_spark.text.tables.markers import MARKERS, RESERVED, UNKNOWN_ID
+from lnre_spark.text.tables.rows import rename
+from lnre_spark.text.tables.slice_names import name_slices
+from lnre_spark.text.tables.spellings import hash_words, joined_words
 
 MEMORY_BOUND = 352 << 20
 _BYTES_A_DOCUMENT, _BYTES_A_SENTENCE, _BYTES_A_TYPE = 96, 24, 40

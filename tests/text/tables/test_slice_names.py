@@ -5,7 +5,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lnre_spark.text.slice_names import name_slices, slice_values
+from lnre_spark.text.tables.slice_names import name_slices, slice_values
 
 MOMENT = datetime.datetime(1969, 12, 31, 23, 59, 59, 999999, datetime.UTC)
 COLUMNS = {

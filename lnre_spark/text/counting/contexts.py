@@ -14,10 +14,10 @@ from dataclasses import replace
 import numpy as np
 
 from lnre_spark.text.compiled import inlined, kernel, lean_kernel
-from lnre_spark.text.ngrams.dealing import mixed_in, run_of
-from lnre_spark.text.ngrams.grams import Grams, Key, Runs, partition_runs, runs_in_each
-from lnre_spark.text.ngrams.spellings import hash_words
 from lnre_spark.text.strings import spelling
+from lnre_spark.text.tables.dealing import mixed_in, run_of
+from lnre_spark.text.tables.grams import Grams, Key, Runs, partition_runs, runs_in_each
+from lnre_spark.text.tables.spellings import hash_words
 
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 _FEWEST_SLOTS = 1 << 10

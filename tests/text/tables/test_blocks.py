@@ -3,9 +3,9 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lnre_spark.text.ngrams.blocks import from_blocks, to_block
-from lnre_spark.text.ngrams.grams import Grams
-from lnre_spark.text.ngrams.markers import MARKERS
+from lnre_spark.text.tables.blocks import from_blocks, to_block
+from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.markers import MARKERS
 
 WORDS = pa.array([*MARKERS, "x", "y z", "long " * 30], pa.large_string())
 WHOLE = st.sampled_from([0, 1, 1, 2, 254, 255, 256, -1, 2**40])

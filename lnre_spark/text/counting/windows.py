@@ -6,11 +6,11 @@ import numpy as np
 
 from lnre_spark.text.chunks import bytes_equal, first_bits
 from lnre_spark.text.compiled import kernel, lean_kernel
+from lnre_spark.text.counting.contexts import run_by_context
 from lnre_spark.text.intrinsics import PADDING, lowest_bit
-from lnre_spark.text.ngrams.contexts import run_by_context
-from lnre_spark.text.ngrams.dealing import mixed_in, run_of
-from lnre_spark.text.ngrams.grams import partition_runs, runs_in_each
-from lnre_spark.text.ngrams.markers import END_ID, RESERVED, START_ID, UNKNOWN_ID
+from lnre_spark.text.tables.dealing import mixed_in, run_of
+from lnre_spark.text.tables.grams import partition_runs, runs_in_each
+from lnre_spark.text.tables.markers import END_ID, RESERVED, START_ID, UNKNOWN_ID
 
 # A document's role: these bits, or neither for training text. See `Rules.padded`.
 TEST, ADDED = 1, 2

@@ -5,8 +5,8 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lnre_spark.text.ngrams.blocks import from_blocks, to_block
-from lnre_spark.text.ngrams.grams import Grams, Key
+from lnre_spark.text.tables.blocks import from_blocks, to_block
+from lnre_spark.text.tables.grams import Grams, Key
 
 WORDS = pa.array([f"{'w' * 7 * number}{number}" for number in range(6)], pa.large_string())
 TRIGRAMS = st.lists(st.tuples(*[st.integers(0, 5)] * 3), min_size=1, max_size=60)

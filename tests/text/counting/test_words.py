@@ -4,10 +4,10 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lnre_spark.text.ngrams import words
-from lnre_spark.text.ngrams.counting import encoded_texts
-from lnre_spark.text.ngrams.grams import BITS
-from lnre_spark.text.ngrams.rules import Rules
+from lnre_spark.text.counting import words
+from lnre_spark.text.counting.encoded import encoded_texts
+from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.grams import BITS
 from lnre_spark.text.tokenizer import Tokenizer
 from tests import plain
 

@@ -1,0 +1,1 @@
+"""The kernels that count the words and n-grams in one task."""

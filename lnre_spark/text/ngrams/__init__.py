@@ -1,1 +1,0 @@
-"""N-grams as rows of word ids that travel with their own dictionary."""
