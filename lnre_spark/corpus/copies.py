@@ -9,7 +9,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.documents import is_blank, with_buckets
+from lnre_spark.corpus.documents import is_blank, with_percentiles
 from lnre_spark.engine.frames import from_driver, to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.formats import columns
@@ -51,7 +51,7 @@ def can_compare(*corpora: Corpus) -> bool:
 
 def mark_copies_within(corpus: Corpus, is_test: Column) -> tuple[Corpus, int]:
     """Of its own test documents. If there are any copies, the documents gain `IS_COPY`."""
-    documents = with_buckets(corpus.documents())
+    documents = with_percentiles(corpus.documents())
     return _marked(corpus, _sides(documents, _of_text, is_test), _of_text)
 
 
@@ -59,7 +59,7 @@ def mark_copies_of(test: Corpus, corpus: Corpus, is_test: Column) -> tuple[Corpu
     """The same, for the documents of another corpus."""
     fingerprint = _fingerprint_for(corpus, test)
     ours = _sides(corpus.documents(), fingerprint, F.lit(False))
-    theirs = _sides(with_buckets(test.documents()).where(is_test), fingerprint, F.lit(True))
+    theirs = _sides(with_percentiles(test.documents()).where(is_test), fingerprint, F.lit(True))
     return _marked(corpus, ours.union(theirs), fingerprint)
 
 

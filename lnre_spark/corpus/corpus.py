@@ -18,7 +18,7 @@ from lnre_spark.corpus.documents import (
     is_blank,
     join_rows,
     shared_out,
-    with_buckets,
+    with_percentiles,
     without_duplicates,
 )
 from lnre_spark.corpus.options import Options, corpus_keywords
@@ -214,7 +214,7 @@ class Corpus:
     ) -> Counts:
         """The counts that every statistic starts from. A store gives them without the text.
 
-        `by` and `where` are expressions over `date`, `source`, `document_bucket` and `others`.
+        `by` and `where` are expressions over `date`, `source`, `document_percentile` and `others`.
         `order` and `vocab` are those of `word_counts`.
         """
         rules = Rules(self.tokenizer, order, self.word_list(vocab, "--vocab"))
@@ -228,12 +228,12 @@ class Corpus:
 
     def slice_rows(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> DataFrame:
         """The values that `by` takes, with repeats. No text is tokenized."""
-        documents = with_buckets(self.documents(*others))
+        documents = with_percentiles(self.documents(*others))
         return documents.select(*(value.alias(name) for name, value in by.items()))
 
     def counted(self, request: Request) -> Counts:
         """The one way from a corpus to counts."""
-        documents = with_buckets(self.documents(*request.others))
+        documents = with_percentiles(self.documents(*request.others))
         if request.where is not None:
             documents = documents.where(request.where)
         sliced = documents.select(*(value.alias(name) for name, value in request.by.items())).schema

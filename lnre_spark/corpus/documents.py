@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import column
 
-BUCKETS = 100  # so that a range of buckets is a random sample of that many percent
+PERCENTILES = 100  # so that a range of percentiles is a random sample of that many percent
 
 
 def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
@@ -50,15 +50,15 @@ def numbered_copies(documents: DataFrame, order: Sequence[Column]) -> DataFrame:
     return documents.withColumn("document_copy", F.row_number().over(copies))
 
 
-def with_buckets(documents: DataFrame) -> DataFrame:
-    """Add `document_bucket`, by which documents are sampled. Stores depend on this formula."""
-    bucket = F.pmod(F.shiftright("document_hash", 32), F.lit(BUCKETS)).cast("int")
-    return documents.withColumn("document_bucket", bucket)
+def with_percentiles(documents: DataFrame) -> DataFrame:
+    """Add `document_percentile`, by which documents are sampled. Stores depend on this formula."""
+    percentile = F.pmod(F.shiftright("document_hash", 32), F.lit(PERCENTILES)).cast("int")
+    return documents.withColumn("document_percentile", percentile)
 
 
 def percentiles_of(hashes: np.ndarray) -> np.ndarray:
     """The same, in a task."""
-    return (hashes >> 32) % BUCKETS
+    return (hashes >> 32) % PERCENTILES
 
 
 def shared_out(documents: DataFrame, readers: int) -> DataFrame:

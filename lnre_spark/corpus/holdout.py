@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus import copies
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.documents import BUCKETS, is_blank, with_buckets
+from lnre_spark.corpus.documents import PERCENTILES, is_blank, with_percentiles
 from lnre_spark.corpus.sizes import NO_DAY, Sizes, day_column, day_number, measure, to_date
 from lnre_spark.corpus.timeline import Clock
 from lnre_spark.errors import InputError, no_words, worded
@@ -93,7 +93,9 @@ class Holdout:
         if clock.dated and (day := clock.start_of_held_out()) is not None:
             return cls(corpus, corpus, to_date(day), is_default=True, _sizes=sizes)
         if (time := Clock.of(sizes.table, by_date=False).start_of_held_out()) is not None:
-            return cls(corpus, corpus, percentiles=BUCKETS - time, is_default=True, _sizes=sizes)
+            return cls(
+                corpus, corpus, percentiles=PERCENTILES - time, is_default=True, _sizes=sizes
+            )
         raise NothingToHoldOut(
             f"{corpus.name} has too few documents to hold some out; give --test a text"
         )
@@ -134,7 +136,7 @@ class Holdout:
         if self.start is not None:
             return day_column() >= day_number(self.start)
         if self.percentiles:
-            return F.col("document_bucket") < self.percentiles
+            return F.col("document_percentile") < self.percentiles
         return F.lit(True) if self._part is None else self._part
 
     @property
@@ -158,18 +160,18 @@ class Holdout:
         return F.lit(False) if self.is_separate else self.is_test
 
     def training_documents(self, *others: str) -> DataFrame:
-        return with_buckets(self.corpus.documents(*others)).where(self.is_training)
+        return with_percentiles(self.corpus.documents(*others)).where(self.is_training)
 
     def test_documents(self) -> DataFrame:
-        return with_buckets(self.test_corpus.documents()).where(self.is_test)
+        return with_percentiles(self.test_corpus.documents()).where(self.is_test)
 
     @cached_property
     def measured(self) -> Sizes:
         """Of the corpus without its copies."""
         where = ~self.is_copy if self._is_marked else None
-        sizes = self._sizes or measure(self.corpus, where, all_buckets=self.percentiles > 0)
+        sizes = self._sizes or measure(self.corpus, where, all_percentiles=self.percentiles > 0)
         if _lacks_order(sizes.table[~self._is_test_row(sizes.table)]):
-            return measure(self.corpus, where, all_buckets=True)
+            return measure(self.corpus, where, all_percentiles=True)
         return sizes
 
     @property
@@ -181,7 +183,7 @@ class Holdout:
     def _is_test_row(self, sizes: pd.DataFrame) -> pd.Series:
         if self.start is not None:
             return sizes["day"] >= day_number(self.start)
-        return sizes["bucket"].between(0, self.percentiles - 1)
+        return sizes["percentile"].between(0, self.percentiles - 1)
 
     @property
     def training_sizes(self) -> pd.DataFrame:
@@ -210,11 +212,11 @@ class Holdout:
 def measure_in_order(corpus: Corpus) -> Sizes:
     """Sizes from which the newest text can be told: by date if possible, or else at random."""
     sizes = measure(corpus)
-    return measure(corpus, all_buckets=True) if _lacks_order(sizes.table) else sizes
+    return measure(corpus, all_percentiles=True) if _lacks_order(sizes.table) else sizes
 
 
 def _lacks_order(sizes: pd.DataFrame) -> bool:
-    if not (sizes["bucket"] < 0).any():
+    if not (sizes["percentile"] < 0).any():
         return False
     clock = Clock.of(sizes)
     return not clock.dated or clock.start_of_held_out() is None

@@ -25,7 +25,7 @@ class Request:
     Attributes
     ----------
     by, where
-        Expressions over `date`, `source`, `document_bucket` and the columns in `others`.
+        Expressions over `date`, `source`, `document_percentile` and the columns in `others`.
     with_words
         Without them there are only totals.
     with_samples

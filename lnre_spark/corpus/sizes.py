@@ -28,7 +28,7 @@ MAX_SOURCES = 500
 
 _EPOCH = datetime.date(1970, 1, 1)
 _TIMES, _SOURCES = "times", "sources"
-_TIME = pa.schema({"day": pa.int32(), "bucket": pa.int32()})
+_TIME = pa.schema({"day": pa.int32(), "percentile": pa.int32()})
 _TOKENS_PER_SOURCE = 100  # at least, on average: this sizes the partitions of the sources
 
 
@@ -37,7 +37,7 @@ class Sizes(NamedTuple):
     Attributes
     ----------
     table
-        `day`, `bucket`, `tokens`, and the `documents` that hold any.
+        `day`, `percentile`, `tokens`, and the `documents` that hold any.
     sources
         The tokens of the `MAX_SOURCES` largest, largest first.
     """
@@ -59,15 +59,15 @@ def day_column() -> Column:
     return F.coalesce(F.unix_date("date"), F.lit(NO_DAY))
 
 
-def measure(corpus: Corpus, where: Column | None = None, *, all_buckets: bool = False) -> Sizes:
+def measure(corpus: Corpus, where: Column | None = None, *, all_percentiles: bool = False) -> Sizes:
     """One pass, from which no word leaves its task.
 
-    Without `all_buckets`, dated documents have the bucket -1: the table is up to 100 times shorter.
+    Without `all_percentiles`, dated documents have the percentile -1, for a far shorter table.
     """
-    bucket = F.col("document_bucket")
-    if not all_buckets:
-        bucket = F.when(F.col("date").isNull(), bucket).otherwise(-1)
-    by = {"day": day_column(), "bucket": bucket, "source": F.col("source")}
+    percentile = F.col("document_percentile")
+    if not all_percentiles:
+        percentile = F.when(F.col("date").isNull(), percentile).otherwise(-1)
+    by = {"day": day_column(), "percentile": percentile, "source": F.col("source")}
     counts = corpus.counted(Request(Rules(corpus.tokenizer, 1), by, where, with_words=False))
     schema = to_arrow_schema(counts.slices)
     partitions = Partitions.holding(corpus.estimated_tokens() // _TOKENS_PER_SOURCE)
@@ -77,9 +77,9 @@ def measure(corpus: Corpus, where: Column | None = None, *, all_buckets: bool = 
     def separate(batches: Batches) -> Iterator[Message]:
         for *_, totals in tables_in(batches):
             totals = totals.where(totals["tokens"] > 0)
-            (day, bucket, source), numbers = slices_of(totals, schema)
+            (day, percentile, source), numbers = slices_of(totals, schema)
             sizes = {name: totals[name] for name in ("tokens", "documents")}
-            names, times = name_slices(pa.table([day, bucket], _TIME.names), len(day))
+            names, times = name_slices(pa.table([day, percentile], _TIME.names), len(day))
             by_time = Grams.of_words(names).take(times[numbers]).with_values(**sizes)
             yield from partitions.deal(_TIMES, by_time.summed()[0])
             sources = source.fill_null("").dictionary_encode()

@@ -10,7 +10,7 @@ import pandas as pd
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.documents import BUCKETS
+from lnre_spark.corpus.documents import PERCENTILES
 from lnre_spark.corpus.sizes import NO_DAY, day_column, to_date
 
 HELD_OUT_PERCENT = 5
@@ -23,7 +23,7 @@ _STRAY_GAPS, _SHORTEST_STRAY_GAP = 10, 31
 class Clock:
     """The tokens and documents at each time, which is a day.
 
-    Text with fewer than two dates is put in the order of its buckets instead, so that "the
+    Text with fewer than two dates is put in the order of its percentiles instead, so that "the
     newest text" is a random draw of documents. The `strays` are the documents outside the
     `usual_range` of dates, which are taken to be from its first or last day.
     """
@@ -49,14 +49,14 @@ class Clock:
             )
             strays = int(sizes.loc[times != sizes["day"], "documents"].sum())
         else:
-            times = BUCKETS - 1 - sizes["bucket"]
+            times = PERCENTILES - 1 - sizes["percentile"]
         sums = sizes[["tokens", "documents"]].groupby(times).sum()
         amounts = sums["tokens"].to_numpy(), sums["documents"].to_numpy()
         return cls(dated, sums.index.to_numpy(np.int64), *amounts, timeless, strays)
 
     def column(self) -> Column:
         if not self.dated:
-            return BUCKETS - 1 - F.col("document_bucket")
+            return PERCENTILES - 1 - F.col("document_percentile")
         first, last = F.lit(int(self.times[0])), F.lit(int(self.times[-1]))
         day = F.least(F.greatest(day_column(), first), last)
         return F.when(F.col("date").isNull(), NO_DAY).otherwise(day)

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.documents import with_buckets
+from lnre_spark.corpus.documents import with_percentiles
 from lnre_spark.engine.blocks import Batches
 from lnre_spark.store.slice_counts import LABELS, PART_SCHEMA, SLICE, SliceCounts
 from lnre_spark.store.units import UNIT
@@ -29,7 +29,7 @@ def count_part(documents: DataFrame, tokenizer: Tokenizer) -> DataFrame:
                 yield counts.as_row()
 
     unit = F.col(UNIT).alias("unit")
-    texts = with_buckets(documents).select("text", "document_hash", unit, *SLICE)
+    texts = with_percentiles(documents).select("text", "document_hash", unit, *SLICE)
     return texts.mapInArrow(count, PART_SCHEMA)
 
 

@@ -6,14 +6,14 @@ import pyarrow as pa
 
 from lnre_spark.corpus.partial import COUNTS, SAMPLES, TOTALS, Counter, of_sample
 from lnre_spark.engine.partitions import Message
-from lnre_spark.store.slice_counts import BUCKET, SliceCounts
+from lnre_spark.store.slice_counts import PERCENTILE, SliceCounts
 
 
 def dealt_counts(counts: SliceCounts, counter: Counter) -> Iterator[Message]:
     """`counts` are labelled with the columns that `counter` would find beside a text."""
     yield from _dealt(counts, counter, COUNTS, TOTALS)
     for percent in SAMPLES if counter.with_samples else ():
-        sample = counts.only(counts.labels[BUCKET].to_numpy() < percent)
+        sample = counts.only(counts.labels[PERCENTILE].to_numpy() < percent)
         if len(sample.rows):
             yield from _dealt(sample, counter, *(of_sample(n, percent) for n in (COUNTS, TOTALS)))
 

@@ -15,14 +15,14 @@ from lnre_spark.formats.columns import text_column, trimmed
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import IS_CHOSEN, STORED, StoredSlices
-from lnre_spark.store.slice_counts import BUCKET, SliceCounts
+from lnre_spark.store.slice_counts import PERCENTILE, SliceCounts
 from lnre_spark.text.tables.grams import BITS, Grams, sum_by
 from lnre_spark.text.tables.slice_names import name_slices
 
 # The column `witness` holds bits of a document's hash. Its lowest eight are today's `BITS`.
 _PART = (
     "word string, tally byte, tf long, df long, witness int, "
-    f"unit long, date date, source string, {BUCKET} int"
+    "unit long, date date, source string, document_bucket int"
 )
 _TOTALS = (
     "word string, tally byte, tf long, df long, witness int, tf_10 long, df_10 long, "
@@ -50,8 +50,9 @@ class StoredRows(StoredSlices):
 
     @staticmethod
     def _read(spark: SparkSession, folder: StoreFolder, names: Sequence[str]) -> DataFrame:
+        rows = folder.read(spark, _PART, *names).withColumnRenamed("document_bucket", PERCENTILE)
         # Sources may have outer spaces, which a corpus drops.
-        return folder.read(spark, _PART, *names).withColumn("source", trimmed(F.col("source")))
+        return rows.withColumn("source", trimmed(F.col("source")))
 
     @staticmethod
     def _decode(batches: Batches) -> Iterator[SliceCounts]:
@@ -77,16 +78,16 @@ def has_ready_tokens(spark: SparkSession, manifest: Manifest) -> bool:
 
 
 def whole_counts(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> StoredSlices:
-    """The totals, in three buckets: 0, 1 for the rest of the first ten, and 10 for all others."""
+    """The totals, as three percentiles: 0, 1 for those from 1 to 9, and 10 for all others."""
     thirds = (
-        "struct(tf_1 tf, df_1 df, witness_1 witness, 0 bucket)",
-        "struct(tf_10 - tf_1 tf, df_10 - df_1 df, witness_10 ^ witness_1 witness, 1 bucket)",
-        "struct(tf - tf_10 tf, df - df_10 df, witness ^ witness_10 witness, 10 bucket)",
+        "struct(tf_1 tf, df_1 df, witness_1 witness, 0 percentile)",
+        "struct(tf_10 - tf_1 tf, df_10 - df_1 df, witness_10 ^ witness_1 witness, 1 percentile)",
+        "struct(tf - tf_10 tf, df - df_10 df, witness ^ witness_10 witness, 10 percentile)",
     )
     rows = _totals(spark, folder, manifest).selectExpr(
         "word", "tally", f"inline(array({', '.join(thirds)}))", *_NO_SLICE
     )
-    return StoredRows(rows.where("tf != 0").withColumnRenamed("bucket", BUCKET))
+    return StoredRows(rows.where("tf != 0").withColumnRenamed("percentile", PERCENTILE))
 
 
 def last_change(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> DataFrame:
@@ -97,7 +98,7 @@ def last_change(spark: SparkSession, folder: StoreFolder, manifest: Manifest) ->
 
 def new_text(change: DataFrame) -> StoredSlices:
     """The new text of a `last_change`, of which only `tf` is known."""
-    unknown = "0Y tally", "0L df", "0 witness", f"0 {BUCKET}", *_NO_SLICE
+    unknown = "0Y tally", "0L df", "0 witness", f"0 {PERCENTILE}", *_NO_SLICE
     return StoredRows(change.where("tf_new > 0").selectExpr("word", "tf_new tf", *unknown))
 
 

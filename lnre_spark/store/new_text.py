@@ -23,9 +23,9 @@ from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.slice_counts import (
-    BUCKET,
     LABELS,
     PART_SCHEMA,
+    PERCENTILE,
     SLICE,
     TOTAL_NAMES,
     SliceCounts,
@@ -42,12 +42,15 @@ def new_text(
 ) -> DataFrame:
     """The rows of a part that has only `tf`.
 
-    In a recount the two sides were read under different rules. So a bucket with the same documents
-    holds nothing new, whatever its words, dates and sources now are. Nor does a slice with as many.
+    In a recount the two sides were read under different rules. So a percentile with the same
+    documents holds nothing new, whatever its words, dates and sources now are. Nor does a slice
+    with as many.
     """
     if is_recount:
-        now, before = _documents_by_bucket(came), _documents_by_bucket(went)
-        differs = F.col(BUCKET).isin([each for each in now if not now[each].may_be(before[each])])
+        now, before = _documents_by_percentile(came), _documents_by_percentile(went)
+        differs = F.col(PERCENTILE).isin(
+            [each for each in now if not now[each].may_be(before[each])]
+        )
         came, went = came.where(differs), went.where(differs)
     sides = [_by_slice(came, _CAME, partitions), _by_slice(went, _WENT, partitions)]
 
@@ -75,24 +78,26 @@ class _Documents:
         return self.count == others.count and self.bits <= others.bits
 
 
-def _documents_by_bucket(parts: StoredSlices) -> defaultdict[int, _Documents]:
+def _documents_by_percentile(parts: StoredSlices) -> defaultdict[int, _Documents]:
     def describe(counts: SliceCounts) -> Batches:
-        buckets, words = counts.labels[BUCKET].to_numpy(), counts.words
+        percentiles, words = counts.labels[PERCENTILE].to_numpy(), counts.words
         # A word that only one document of a slice holds has that document's bits.
-        keys = np.unique((np.repeat(buckets, counts.rows) * 256 + words[BITS])[words["df"] == 1])
-        numbers = buckets, [None] * len(buckets), _documents(counts.totals)
+        keys = np.unique(
+            (np.repeat(percentiles, counts.rows) * 256 + words[BITS])[words["df"] == 1]
+        )
+        numbers = percentiles, [None] * len(percentiles), _documents(counts.totals)
         for columns in (numbers, (keys // 256, keys % 256, np.zeros_like(keys))):
             yield pa.record_batch(
-                [pa.array(each, pa.int64()) for each in columns], ["bucket", "bits", "n"]
+                [pa.array(each, pa.int64()) for each in columns], ["percentile", "bits", "n"]
             )
 
-    rows = parts.map(describe, {}, "bucket long, bits long, n long")
+    rows = parts.map(describe, {}, "percentile long, bits long, n long")
     found: defaultdict[int, _Documents] = defaultdict(_Documents)
-    for bucket, bits, count in rows.groupBy("bucket", "bits").agg(F.sum("n")).collect():
+    for percentile, bits, count in rows.groupBy("percentile", "bits").agg(F.sum("n")).collect():
         if bits is None:
-            found[bucket].count = count
+            found[percentile].count = count
         else:
-            found[bucket].bits.add(bits)
+            found[percentile].bits.add(bits)
     return found
 
 
@@ -149,7 +154,7 @@ def _named_by_checksum(words: Grams) -> Grams:
 
 
 def _gains_as_part(tables: Parts) -> Batches:
-    no_slice = pa.RecordBatch.from_pylist([{"unit": 0, BUCKET: 0}], LABELS)
+    no_slice = pa.RecordBatch.from_pylist([{"unit": 0, PERCENTILE: 0}], LABELS)
     for *_, table in tables:
         words, _ = table.where(table["tf"] > 0).summed(last=1)
         if len(words):

@@ -1,4 +1,4 @@
-"""Reading parts: the counts by unit, date, source and document bucket."""
+"""Reading parts: the counts by unit, date, source and document percentile."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ from lnre_spark.engine.blocks import Batches, as_batches, block_schema
 from lnre_spark.engine.partitions import Message
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.slice_counts import (
-    BUCKET,
     LABELS,
     PART_SCHEMA,
+    PERCENTILE,
     TOTAL_NAMES,
     SliceCounts,
     decoded,
@@ -78,7 +78,7 @@ class StoredSlices:
         labels: Mapping[str, Column],
         schema: T.StructType | str,
     ) -> DataFrame:
-        """The rows that `work` makes of the counts. It finds `BUCKET` among their labels."""
+        """The rows that `work` makes of the counts. It finds `PERCENTILE` among their labels."""
         decode = self._decode
         return self._for_tasks(labels).mapInArrow(
             lambda batches: (rows for counts in decode(batches) for rows in work(counts)), schema
@@ -103,7 +103,7 @@ class StoredSlices:
         return self.map(lambda counts: [counts.as_row()], labels, PART_SCHEMA)
 
     def _for_tasks(self, labels: Mapping[str, Column]) -> DataFrame:
-        labels = {**labels, BUCKET: labels.get(BUCKET, F.col(BUCKET))}
+        labels = {**labels, PERCENTILE: labels.get(PERCENTILE, F.col(PERCENTILE))}
         frame, stored = self._stored()
         named = (value.alias(name) for name, value in labels.items())
         return frame.select(F.struct(*stored).alias(STORED), *named)

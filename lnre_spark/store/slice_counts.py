@@ -10,16 +10,16 @@ import pyarrow as pa
 from lnre_spark.text.tables.grams import BITS, Grams
 from lnre_spark.text.tables.slice_names import name_slices
 
-BUCKET = "document_bucket"
-SLICE = ("date", "source", BUCKET)  # a part keeps counts apart by these, and by unit
+PERCENTILE = "document_percentile"
+SLICE = ("date", "source", PERCENTILE)  # a part keeps counts apart by these, and by unit
 TOTAL_NAMES = ("documents", "empty_documents", "tokens", "dropped_tokens", "unsplit_excess")
 
 LABELS = pa.schema(
-    {"unit": pa.int64(), "date": pa.date32(), "source": pa.string(), BUCKET: pa.int32()}
+    {"unit": pa.int64(), "date": pa.date32(), "source": pa.string(), PERCENTILE: pa.int32()}
 )
 _FIELDS = ", ".join(f"{name} long" for name in ("rows", *TOTAL_NAMES))
 PART_SCHEMA = (
-    f"slices array<struct<unit long, date date, source string, {BUCKET} int, {_FIELDS}>>, "
+    f"slices array<struct<unit long, date date, source string, {PERCENTILE} int, {_FIELDS}>>, "
     "counts binary"
 )
 _VALUES = ("tf", "df", BITS)

@@ -181,10 +181,10 @@ def _covered(tables: Tables, sizes: np.ndarray, groups: int) -> Iterator[tuple[s
         labels = np.full(len(sizes), number), np.arange(len(sizes))
         ends.append((own.ids[last], *labels, cuts[1:], own["score"][last]))
 
-    lists, at, group, tokens = map(np.concatenate, zip(*covered, strict=True))
-    yield _COVERED, Grams.of_numbers(list=lists, size=at, group=group, tokens=tokens)
-    ids, lists, at, length, score = map(np.concatenate, zip(*ends, strict=True))
-    values = {"list": lists, "size": at, "length": length, "score": score}
+    lists, steps, group, tokens = map(np.concatenate, zip(*covered, strict=True))
+    yield _COVERED, Grams.of_numbers(list=lists, size=steps, group=group, tokens=tokens)
+    ids, lists, steps, length, score = map(np.concatenate, zip(*ends, strict=True))
+    values = {"list": lists, "size": steps, "length": length, "score": score}
     yield _ENDS, Grams(nominees.words, ids, values)
 
 

@@ -49,7 +49,7 @@ class Folds:
         if not target.any():
             return cls(tuning, tuning[0], tuning[1:])
         history = table.before(everything.origin)
-        half = target & np.isin(table.column("group"), survey.trial_buckets)
+        half = target & np.isin(table.column("group"), survey.trial_percentiles)
         return cls(tuning, Fold(history, half), [Fold(history, target & ~half)])
 
     @property

@@ -23,8 +23,8 @@ from lnre_spark.errors import InputError
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 
-_LIST, _BY_RANK, _BY_BUCKET = "list", "by_rank", "by_bucket"
-_BUCKET = pa.schema({"bucket": pa.int32()})
+_LIST, _BY_RANK, _BY_PERCENTILE = "list", "by_rank", "by_percentile"
+_PERCENTILE = pa.schema({"percentile": pa.int32()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class ListScore:
     curve
         `size` and `oov_rate`, for every prefix of the list.
     missed, tokens
-        For each bucket of test documents that holds any, in order.
+        For each percentile of test documents that holds any, in order.
     """
 
     curve: pd.DataFrame
@@ -61,16 +61,17 @@ class ListScore:
 def score_list(words: pa.Array, holdout: Holdout) -> ListScore:
     """Read the test text once, and look its words up in a ranked list."""
     text = holdout.test_corpus
-    counts = text.count({"bucket": F.col("document_bucket")}, where=holdout.is_test)
-    partitions, merges = counts.partitions, {_BY_RANK: unchanged, _BY_BUCKET: added_up("bucket")}
+    counts = text.count({"percentile": F.col("document_percentile")}, where=holdout.is_test)
+    partitions = counts.partitions
+    merges = {_BY_RANK: unchanged, _BY_PERCENTILE: added_up("percentile")}
     frames = [only(counts.blocks, COUNTS), _dealt_list(text.spark, words, partitions)]
     looked_up = for_each_partition(frames, partitions, _look_up, list(merges), summed=[COUNTS])
     found = collect_summaries(looked_up, merges, partitions)
     if not found:
         raise InputError(f"{text.name} holds no words; give a text that does")
 
-    by_bucket = pd.DataFrame(found[_BY_BUCKET].values).sort_values("bucket")
-    missed, tokens = by_bucket["missed"].to_numpy(), by_bucket["tokens"].to_numpy()
+    by_percentile = pd.DataFrame(found[_BY_PERCENTILE].values).sort_values("percentile")
+    missed, tokens = by_percentile["missed"].to_numpy(), by_percentile["tokens"].to_numpy()
     covered = np.bincount(found[_BY_RANK]["rank"], found[_BY_RANK]["tokens"], len(words)).cumsum()
     rates = (tokens.sum() - covered) / tokens.sum()
     curve = pd.DataFrame({"size": np.arange(1, len(words) + 1), "oov_rate": rates})
@@ -97,7 +98,9 @@ def _look_up(partition: int, tables: Tables) -> Iterator[Message]:
     by_rank = Grams.of_numbers(rank=ranks, tokens=tf).where(ranks >= 0)
     yield Message(_BY_RANK, partition, added_up("rank")(by_rank))
 
-    (buckets,), numbers = slices_of(counts, _BUCKET)
+    (percentiles,), numbers = slices_of(counts, _PERCENTILE)
     missed = np.where(ranks < 0, tf, 0)
-    by_bucket = Grams.of_numbers(bucket=buckets.to_numpy()[numbers], tokens=tf, missed=missed)
-    yield Message(_BY_BUCKET, partition, added_up("bucket")(by_bucket))
+    by_percentile = Grams.of_numbers(
+        percentile=percentiles.to_numpy()[numbers], tokens=tf, missed=missed
+    )
+    yield Message(_BY_PERCENTILE, partition, added_up("percentile")(by_percentile))

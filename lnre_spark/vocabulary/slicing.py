@@ -13,7 +13,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.corpus.documents import BUCKETS
+from lnre_spark.corpus.documents import PERCENTILES
 from lnre_spark.corpus.request import Relabel
 from lnre_spark.corpus.sizes import NO_DAY, day_column
 from lnre_spark.corpus.timeline import Timeline
@@ -32,7 +32,7 @@ class Slicing:
 
     Its code is those five as one number. Sources that are not listed share the number
     `len(sources)`. Only periods from `grouped_from` on are dealt into `groups`. Text that is not
-    for training has no period or source, and a group for each bucket.
+    for training has no period or source, and a group for each percentile.
     """
 
     timeline: Timeline
@@ -47,22 +47,24 @@ class Slicing:
             "role": role,
             "time": self.timeline.clock.column(),
             "day": day_column(),
-            "bucket": F.col("document_bucket"),
+            "percentile": F.col("document_percentile"),
             "source": F.col("source"),
         }
 
     def codes(self, rows: pa.RecordBatch) -> np.ndarray:
-        role, time, day, bucket = (rows[n].to_numpy() for n in ("role", "time", "day", "bucket"))
+        role, time, day, percentile = (
+            rows[n].to_numpy() for n in ("role", "time", "day", "percentile")
+        )
         is_training, unlisted = role <= TRIAL_COPY, len(self.sources)
         period = np.searchsorted(self.timeline.first, time, "right") - 1
         source = pc.index_in(rows["source"], pa.array(self.sources, rows["source"].type))
-        group = np.where(period >= self.grouped_from, bucket % self.groups, 0)
+        group = np.where(period >= self.grouped_from, percentile % self.groups, 0)
         fields = (
             role,
             np.where(is_training, period, 0),
             np.where(is_training, source.fill_null(unlisted).to_numpy(), unlisted),
             _months_of(day) if self.months else np.zeros_like(day),
-            np.where(is_training, group, bucket),
+            np.where(is_training, group, percentile),
         )
         return np.ravel_multi_index(fields, self._shape)
 
@@ -75,7 +77,7 @@ class Slicing:
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        return LEFT_OUT + 1, len(self.timeline), len(self.sources) + 1, _MONTHS, BUCKETS
+        return LEFT_OUT + 1, len(self.timeline), len(self.sources) + 1, _MONTHS, PERCENTILES
 
 
 def _months_of(days: np.ndarray) -> np.ndarray:

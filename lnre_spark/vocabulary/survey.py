@@ -34,7 +34,7 @@ class Survey:
         The test text and its copies are held out of a trial only, not out of the saved list.
     sizes, training
         Of the corpus, and the rows of their table that are training text.
-    trial_buckets
+    trial_percentiles
         Those of the `target` that the trial is on, if it is.
     """
 
@@ -44,7 +44,7 @@ class Survey:
     sizes: Sizes
     training: pd.DataFrame
     target: Corpus | None = None
-    trial_buckets: tuple[int, ...] = ()
+    trial_percentiles: tuple[int, ...] = ()
 
     @classmethod
     def without(cls, holdout: Holdout, target: Corpus | None = None) -> Survey:
@@ -59,9 +59,11 @@ class Survey:
         holdout, half = None, ()
         with contextlib.suppress(NothingToHoldOut):
             if target is not None:
-                buckets = np.unique(measure(target, all_buckets=True).table["bucket"])
-                if half := tuple(buckets[1::2].tolist()):
-                    holdout = Holdout.of_part(corpus, target, F.col("document_bucket").isin(*half))
+                percentiles = np.unique(measure(target, all_percentiles=True).table["percentile"])
+                if half := tuple(percentiles[1::2].tolist()):
+                    holdout = Holdout.of_part(
+                        corpus, target, F.col("document_percentile").isin(*half)
+                    )
             else:
                 holdout = Holdout.choose(corpus, sizes=sizes)
         marked = holdout.corpus if holdout else corpus

@@ -22,10 +22,12 @@ def test_the_newest_five_percent_starts_at_a_whole_day(tokens):
 
 
 @pytest.mark.parametrize(
-    ("buckets", "drawn"), [(range(100), 5), ([40, 70], 41), ([3], None), ([3, 3, 3], None)]
+    ("percentiles", "drawn"), [(range(100), 5), ([40, 70], 41), ([3], None), ([3, 3, 3], None)]
 )
-def test_drawn_documents_are_five_percent_but_never_all(buckets, drawn):
-    sizes = pd.DataFrame({"bucket": buckets, "documents": 1, "tokens": buckets, "day": NO_DAY})
+def test_drawn_documents_are_five_percent_but_never_all(percentiles, drawn):
+    sizes = pd.DataFrame(
+        {"percentile": percentiles, "documents": 1, "tokens": percentiles, "day": NO_DAY}
+    )
     start = Clock.of(sizes.assign(tokens=sizes["tokens"] + 1)).start_of_held_out()
     assert start == (drawn and 100 - drawn)
 

@@ -17,7 +17,7 @@ def test_each_row_finds_its_slice():
         "day": days,
         "time": days,
         "source": ["y", "x", None, "z", "x"],
-        "bucket": [47] * 5,
+        "percentile": [47] * 5,
         "role": [TRAINING, TRIAL_COPY, TRAINING, TRAINING, TEST],
     }
     assert slicing.decode(slicing.codes(pa.RecordBatch.from_pydict(rows))).to_numpy().tolist() == [

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark.analyses.ngrams.settings import WHOLE
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.corpus.documents import with_buckets
+from lnre_spark.corpus.documents import with_percentiles
 from lnre_spark.corpus.holdout import Holdout
 from lnre_spark.corpus.sizes import measure, to_date
 from lnre_spark.corpus.timeline import Clock
@@ -48,7 +48,7 @@ def given_sets(holdout: Holdout, conditions: Mapping[str, str]) -> Iterator[Trai
 
 
 def standard_sets(holdout: Holdout, kinds: Sequence[str]) -> list[TrainingSet]:
-    """The paper's comparisons, from the `tokens` of each `day`, `bucket` and `source`."""
+    """The paper's comparisons, from the `tokens` of each `day`, `percentile` and `source`."""
     sizes = holdout.training_sizes
     sets: list[TrainingSet] = []
     for kind in kinds:
@@ -105,7 +105,7 @@ def most_frequent(corpus: Corpus, where: Column, size: int) -> pa.Array:
 
 
 def _documents(holdout: Holdout, *others: str) -> DataFrame:
-    return with_buckets(holdout.corpus.documents(*others))
+    return with_percentiles(holdout.corpus.documents(*others))
 
 
 def _training_tokens(holdout: Holdout) -> int:

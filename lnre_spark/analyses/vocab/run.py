@@ -105,4 +105,4 @@ def _size_by(trial: Trial | None, settings: Settings) -> int:
 def _trial_text(survey: Survey) -> str:
     if survey.holdout is None:
         return "no text"
-    return "half of the target's documents" if survey.trial_buckets else str(survey.holdout)
+    return "half of the target's documents" if survey.trial_percentiles else str(survey.holdout)
