@@ -77,7 +77,7 @@ def _fingerprint(module_name: str) -> str:
         line.split()[1] for line in source.splitlines() if line.startswith("from lnre_spark.")
     ]
     checked = str(bool(numba.config.BOUNDSCHECK))
-    parts = [numba.__version__, checked, source, *map(_fingerprint, imported)]
+    parts = [numba.__version__, checked, module_name, source, *map(_fingerprint, imported)]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
 
