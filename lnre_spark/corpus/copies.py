@@ -9,13 +9,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.counted import CountedCorpus
 from lnre_spark.corpus.documents import is_blank, with_percentiles
 from lnre_spark.engine.frames import from_driver, to_driver
-from lnre_spark.errors import InputError
 from lnre_spark.formats import columns
 
 IS_COPY = "document_is_copy"
-_FINGERPRINT = "document_fingerprint"
+_KEY = "document_key"
 _MOST_BROADCAST = 200_000  # fingerprints; more of them stay on the cluster
 
 # Gives a number that equal texts share, from a column of them and its `_depth`.
@@ -33,20 +33,10 @@ class _Marked(Corpus):
     def documents(self, *others: str) -> DataFrame:
         documents = super().documents(*others)
         hashed = self._fingerprint(F.col("text"), _depth(documents))
-        documents = documents.withColumn(_FINGERPRINT, hashed)
+        documents = documents.withColumn(_KEY, hashed)
         marks = self._shared.withColumn(IS_COPY, F.lit(True))
-        marked = documents.join(marks, _FINGERPRINT, "left").drop(_FINGERPRINT)
+        marked = documents.join(marks, _KEY, "left").drop(_KEY)
         return marked.withColumn(IS_COPY, F.col(IS_COPY).isNotNull())
-
-
-def can_compare(*corpora: Corpus) -> bool:
-    """A store has no documents."""
-    try:
-        for corpus in corpora:
-            corpus.documents()
-    except InputError:
-        return False
-    return True
 
 
 def mark_copies_within(corpus: Corpus, is_test: Column) -> tuple[Corpus, int]:
@@ -59,7 +49,11 @@ def mark_copies_of(test: Corpus, corpus: Corpus, is_test: Column) -> tuple[Corpu
     """The same, for the documents of another corpus."""
     fingerprint = _fingerprint_for(corpus, test)
     ours = _sides(corpus.documents(), fingerprint, F.lit(False))
-    theirs = _sides(with_percentiles(test.documents()).where(is_test), fingerprint, F.lit(True))
+    if isinstance(test, CountedCorpus):
+        hashes = test.fingerprints().where(is_test)
+        theirs = hashes.select(F.col("text_hash").alias(_KEY), F.lit(True).alias("is_test"))
+    else:
+        theirs = _sides(with_percentiles(test.documents()).where(is_test), fingerprint, F.lit(True))
     return _marked(corpus, ours.union(theirs), fingerprint)
 
 
@@ -75,23 +69,33 @@ def without_rows_of(test: Corpus, corpus: Corpus) -> tuple[Corpus, int]:
         rows, given = text.origin.frame, text.options
         hashed = fingerprint(*columns.text_column(rows, given.text))
         if given.id and test.options.id:
-            return F.xxhash64(hashed, columns.label_column(rows, given.id, "--id"))
-        return hashed
+            return F.xxhash64(hashed, F.xxhash64(columns.label_column(rows, given.id, "--id")))
+        return F.xxhash64(hashed)
 
-    test_rows = test.origin.frame
-    if test.options.where:
-        test_rows = test_rows.where(columns.condition(test_rows, test.options.where))
-    theirs = test_rows.select(of_rows(test).alias(_FINGERPRINT))
-    rows = corpus.origin.frame.withColumn(_FINGERPRINT, of_rows(corpus))
+    if isinstance(test, CountedCorpus):
+        keys = row_keys(with_ids=bool(test.options.id))
+        theirs = test.fingerprints().select(F.explode(keys).alias(_KEY))
+    else:
+        test_rows = test.origin.frame
+        if test.options.where:
+            test_rows = test_rows.where(columns.condition(test_rows, test.options.where))
+        theirs = test_rows.select(of_rows(test).alias(_KEY))
+    rows = corpus.origin.frame.withColumn(_KEY, of_rows(corpus))
 
     def joined(how: str) -> Corpus:
-        frame = rows.join(theirs, _FINGERPRINT, how).drop(_FINGERPRINT)
+        frame = rows.join(theirs, _KEY, how).drop(_KEY)
         return corpus.changed(dataclasses.replace(corpus.origin, frame=frame, rows=None))
 
     copied = joined("left_semi").documents()
     if copies := copied.where(~is_blank(copied)).count():
         return joined("left_anti"), copies
     return corpus, 0
+
+
+def row_keys(*, with_ids: bool) -> Column:
+    """From `Corpus.fingerprints`, what `without_rows_of` compares for each row of a document."""
+    key = "xxhash64(hash, id_hash)" if with_ids else "xxhash64(hash)"
+    return F.expr(f"transform(coalesce(row_hashes, array(text_hash)), hash -> {key})")
 
 
 def _of_text(text: Column, depth: int) -> Column:
@@ -111,12 +115,11 @@ def _depth(documents: DataFrame) -> int:
 
 
 def _fingerprint_for(corpus: Corpus, test: Corpus) -> Fingerprint:
-    are_tokens = {_depth(each.documents()) > 0 for each in (corpus, test)}
-    return _of_letters if len(are_tokens) > 1 else _of_text
+    return _of_text if corpus.has_ready_tokens == test.has_ready_tokens else _of_letters
 
 
 def _sides(documents: DataFrame, fingerprint: Fingerprint, is_test: Column) -> DataFrame:
-    hashed = fingerprint(F.col("text"), _depth(documents)).alias(_FINGERPRINT)
+    hashed = fingerprint(F.col("text"), _depth(documents)).alias(_KEY)
     filled = documents.where(~(is_test & is_blank(documents)))
     return filled.select(hashed, is_test.alias("is_test"))
 
@@ -124,7 +127,7 @@ def _sides(documents: DataFrame, fingerprint: Fingerprint, is_test: Column) -> D
 def _marked(corpus: Corpus, sides: DataFrame, fingerprint: Fingerprint) -> tuple[Corpus, int]:
     """Only fingerprints are shuffled, and only those on both sides are kept."""
     shared = (
-        sides.groupBy(_FINGERPRINT)
+        sides.groupBy(_KEY)
         .agg(F.max("is_test").alias("is_test"), F.count_if(~F.col("is_test")).alias("copies"))
         .where("is_test and copies > 0")
         .drop("is_test")
@@ -134,8 +137,8 @@ def _marked(corpus: Corpus, sides: DataFrame, fingerprint: Fingerprint) -> tuple
         return corpus, 0
     if len(found) <= _MOST_BROADCAST:
         copies = int(found["copies"].to_numpy().sum())
-        shared = F.broadcast(from_driver(corpus.spark, found.select([_FINGERPRINT])))
+        shared = F.broadcast(from_driver(corpus.spark, found.select([_KEY])))
     else:
         shared = corpus.scratch.park(shared)
         copies = shared.agg(F.sum("copies")).collect()[0][0]
-    return _Marked(corpus, shared.select(_FINGERPRINT), fingerprint), copies
+    return _Marked(corpus, shared.select(_KEY), fingerprint), copies

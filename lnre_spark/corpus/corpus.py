@@ -15,9 +15,13 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counts import Counts
 from lnre_spark.corpus.documents import (
+    FINGERPRINT,
+    ROW_HASHES,
     is_blank,
     join_rows,
     shared_out,
+    text_hash,
+    with_fingerprints,
     with_percentiles,
     without_duplicates,
 )
@@ -177,6 +181,19 @@ class Corpus:
         `text`, `date`, `source`, `document_id` (null where absent), `document_hash` (of the id,
         else of the text) and, under the names given, the columns or expressions in `others`.
         """
+        return self._documents(others, has_fingerprints=False)
+
+    def fingerprinted_documents(self, *others: str) -> DataFrame:
+        """The `documents`, with the hashes by which a store finds copies."""
+        return self._documents(others, has_fingerprints=True)
+
+    def fingerprints(self) -> DataFrame:
+        """Those hashes alone, with `date` and `document_percentile`, for all but blank texts."""
+        documents = with_percentiles(self.fingerprinted_documents())
+        filled = documents.where(F.col(FINGERPRINT).isNotNull())
+        return filled.select("date", "document_percentile", f"{FINGERPRINT}.*")
+
+    def _documents(self, others: Sequence[str], *, has_fingerprints: bool) -> DataFrame:
         if clashing := [name for name in others if name.lower() in _RESERVED]:
             raise InputError(
                 f"the name {clashing[0]!r} is taken by the counts; "
@@ -191,11 +208,15 @@ class Corpus:
             *(columns.resolve(self._rows, name, "--by")[0].alias(name) for name in others),
         )
         if self._id is not None:
+            if has_fingerprints:
+                documents = documents.withColumn(ROW_HASHES, text_hash(documents))
             documents = join_rows(documents, self._depth, others)
         if self.options.dedup:
             documents = without_duplicates(documents, others)
         if self.origin.readers > 1 and self._id is None and not self.options.dedup:
             documents = shared_out(documents, self.origin.readers)
+        if has_fingerprints:
+            documents = with_fingerprints(documents)
         hashed = F.xxhash64("text")
         if self._id is not None:
             identity = F.col("document_id")

@@ -10,6 +10,8 @@ from pyspark.sql import functions as F
 from lnre_spark.engine.frames import column
 
 PERCENTILES = 100  # so that a range of percentiles is a random sample of that many percent
+FINGERPRINT = "document_fingerprint"  # a struct by which copies are found; null for a blank text
+ROW_HASHES = "document_row_hashes"
 
 
 def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
@@ -26,10 +28,11 @@ def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
         )
         for name in ("source", *others)
     ]
+    hashes = [F.collect_list(ROW_HASHES).alias(ROW_HASHES)] if ROW_HASHES in rows.columns else []
     return (
         rows.withColumn("document_number", apart)
         .groupBy("document_id", "document_number")
-        .agg(text.alias("text"), F.min("date").alias("date"), *earliest)
+        .agg(text.alias("text"), F.min("date").alias("date"), *earliest, *hashes)
         .drop("document_number")
     )
 
@@ -59,6 +62,22 @@ def with_percentiles(documents: DataFrame) -> DataFrame:
 def percentiles_of(hashes: np.ndarray) -> np.ndarray:
     """The same, in a task."""
     return (hashes >> 32) % PERCENTILES
+
+
+def text_hash(documents: DataFrame) -> Column:
+    """Null for a blank text."""
+    return F.when(~is_blank(documents), F.xxhash64("text"))
+
+
+def with_fingerprints(documents: DataFrame) -> DataFrame:
+    """Add the `FINGERPRINT`. Its `id_hash` and `row_hashes` are null unless ids join rows."""
+    identity, rows = F.lit(None).cast("long"), F.lit(None).cast("array<long>")
+    if ROW_HASHES in documents.columns:
+        identity, rows = F.xxhash64("document_id"), F.col(ROW_HASHES)
+    fields = {"text_hash": F.xxhash64("text"), "id_hash": identity, "row_hashes": rows}
+    fingerprint = F.struct(*(value.alias(name) for name, value in fields.items()))
+    marked = documents.withColumn(FINGERPRINT, F.when(~is_blank(documents), fingerprint))
+    return marked.drop(ROW_HASHES)
 
 
 def shared_out(documents: DataFrame, readers: int) -> DataFrame:

@@ -10,12 +10,13 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus import copies
+from lnre_spark.corpus import copies, stored_copies
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.counted import CountedCorpus
 from lnre_spark.corpus.documents import PERCENTILES, is_blank, with_percentiles
 from lnre_spark.corpus.sizes import NO_DAY, Sizes, day_column, day_number, measure, to_date
 from lnre_spark.corpus.timeline import Clock
-from lnre_spark.errors import InputError, no_words, worded
+from lnre_spark.errors import InputError, no_words
 from lnre_spark.files.paths import Location
 from lnre_spark.settings.kinds import parse_date
 
@@ -39,7 +40,9 @@ class Holdout:
         The user chose no test text, and so gave all of the corpus for training.
     copies
         The documents that are left out of training because they repeat a test document. None
-        where there is no text to compare.
+        with a store of format 1, which cannot tell.
+    neighbours
+        In a store, the other documents that are left out because they share a slice with a copy.
     """
 
     corpus: Corpus
@@ -48,6 +51,7 @@ class Holdout:
     percentiles: int = 0
     is_default: bool = False
     copies: int | None = 0
+    neighbours: int = 0
     _is_marked: bool = False  # the documents have `IS_COPY`
     _part: Column | None = None  # of another corpus, if not all of it is test text
     _sizes: Sizes | None = None  # of the corpus without its copies, if they are known
@@ -105,13 +109,21 @@ class Holdout:
         # A percentile comes from the id, or else from the text: then copies share it.
         if not self.is_separate and (given.dedup or (self.percentiles and not given.id)):
             return self
-        if not copies.can_compare(corpus, self.test_corpus):
-            return replace(self, copies=None)
+        stores = [each for each in (corpus, self.test_corpus) if isinstance(each, CountedCorpus)]
+        if not all(store.has_fingerprints for store in stores):
+            return self._without_test_files()
+        if stores and corpus.has_ready_tokens != self.test_corpus.has_ready_tokens:
+            raise InputError(
+                f"only one of {corpus.name} and {self.test_corpus.name} holds ready tokens, so a "
+                "store cannot find the copies; give both in one form, or the corpus of the store"
+            )
+        if isinstance(corpus, CountedCorpus):
+            return self._without_stored_copies(corpus)
         in_part = 0
         if not self.is_separate:
             corpus, whole = copies.mark_copies_within(corpus, self.is_test)
         else:
-            if given.id and not self.is_default:
+            if self._compares_rows:
                 corpus, in_part = copies.without_rows_of(self.test_corpus, corpus)
             corpus, whole = copies.mark_copies_of(self.test_corpus, corpus, self.is_test)
         if not in_part + whole:
@@ -126,6 +138,37 @@ class Holdout:
                 "training; give --test a text that is not part of it"
             )
         return found
+
+    def _without_stored_copies(self, store: CountedCorpus) -> Holdout:
+        if self.is_separate:
+            found = stored_copies.mark_of(
+                self.test_corpus, store, self.is_test, self._compares_rows
+            )
+        else:
+            found = stored_copies.mark_within(store, self.is_test)
+        return replace(self, copies=found.copies, neighbours=found.neighbours)._on(found.store)
+
+    def _without_test_files(self) -> Holdout:
+        holdout, store = replace(self, copies=None), self.corpus
+        if self.is_separate and isinstance(store, CountedCorpus):
+            return holdout._on(stored_copies.mark_files_of(self.test_corpus, store, self.is_test))
+        return holdout
+
+    def _on(self, store: CountedCorpus) -> Holdout:
+        """With the same store, in which copies may now be marked."""
+        if store is self.corpus:
+            return self
+        found = replace(self, corpus=store, _is_marked=True, _sizes=None)
+        if store.slice_rows({"is_training": found.is_training}).where("is_training").isEmpty():
+            raise NothingToHoldOut(
+                f"every slice of the store {store.name} holds test text or a copy of it, so none "
+                "is left for training; give the corpus itself, or another text to --test"
+            )
+        return found
+
+    @property
+    def _compares_rows(self) -> bool:
+        return bool(self.corpus.options.id) and not self.is_default
 
     @property
     def is_separate(self) -> bool:
@@ -192,16 +235,16 @@ class Holdout:
     def notes(self) -> list[str]:
         """What became of the copies."""
         if self.copies is None:
-            advice = "give the corpus itself" if self.is_separate else "build it with --dedup"
             return [
-                worded(
-                    "A store has no text, so copies of test documents could not be left out of "
-                    f"training; to rule them out, {advice}."
-                )
+                "A store of format 1 can leave out the test text, but not copies of it; "
+                "one run of lnre refresh mends that."
             ]
-        if self.copies:
-            return [f"Copies of test documents, which were left out of training: {self.copies:,}."]
-        return []
+        if not self.copies:
+            return []
+        note = f"Copies of test documents, which were left out of training: {self.copies:,}."
+        if self.neighbours:
+            note += f" Other documents, which the store keeps with them: {self.neighbours:,}."
+        return [note]
 
     def __str__(self) -> str:
         if self.start is not None:

@@ -7,29 +7,42 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.corpus.documents import with_percentiles
+from lnre_spark.corpus.documents import FINGERPRINT, with_percentiles
 from lnre_spark.engine.blocks import Batches
-from lnre_spark.store.slice_counts import LABELS, PART_SCHEMA, SLICE, SliceCounts
+from lnre_spark.store.slice_counts import FINGERPRINTS, LABELS, PART_SCHEMA, SLICE, SliceCounts
 from lnre_spark.store.units import UNIT
 from lnre_spark.text.counting.rules import Rules
 from lnre_spark.text.tables.grams import Grams
-from lnre_spark.text.tables.slice_names import slice_values
+from lnre_spark.text.tables.slice_names import name_slices, slice_values
 from lnre_spark.text.tokenizer import Tokenizer
 
 
 def count_part(documents: DataFrame, tokenizer: Tokenizer) -> DataFrame:
-    """`documents` have a `UNIT`."""
+    """`documents` have a `UNIT` and a `FINGERPRINT`."""
     rules = Rules(tokenizer, 1)
 
     def count(batches: Batches) -> Batches:
         from lnre_spark.text.counting.encoded import encoded_texts
 
-        for text in encoded_texts(one_unit_each(batches), rules, LABELS.names):
-            for counts in _slice_counts(text.totals(), text.word_tables()):
+        waiting: list[pa.RecordBatch] = []  # the documents that are read but not yet counted
+
+        def noted() -> Batches:
+            for batch in one_unit_each(batches):
+                names = [*LABELS.names, FINGERPRINT]
+                # Copied, or they would keep the whole batch in memory.
+                columns = [pa.concat_arrays([batch.column(name)]) for name in names]
+                waiting.append(pa.record_batch(columns, names))
+                yield batch
+
+        for text in encoded_texts(noted(), rules, LABELS.names):
+            read = pa.Table.from_batches(waiting)
+            waiting[:] = read[text.rows :].to_batches()
+            fingerprints = _by_slice(read[: text.rows])
+            for counts in _slice_counts(text.totals(), fingerprints, text.word_tables()):
                 yield counts.as_row()
 
     unit = F.col(UNIT).alias("unit")
-    texts = with_percentiles(documents).select("text", "document_hash", unit, *SLICE)
+    texts = with_percentiles(documents).select("text", "document_hash", FINGERPRINT, unit, *SLICE)
     return texts.mapInArrow(count, PART_SCHEMA)
 
 
@@ -45,9 +58,22 @@ def one_unit_each(batches: Iterable[pa.RecordBatch]) -> Batches:
         yield from map(batch.slice, firsts, lengths)
 
 
-def _slice_counts(totals: Grams, tables: Iterable[Grams]) -> Iterator[SliceCounts]:
+def _by_slice(documents: pa.Table) -> pa.Array:
+    """A list of fingerprints for each slice, in the order in which counting numbers them."""
+    names, slices = name_slices(documents.select(LABELS.names), len(documents))
+    fingerprints = documents[FINGERPRINT].combine_chunks()
+    filled = np.flatnonzero(fingerprints.is_valid().to_numpy(zero_copy_only=False))
+    filled = filled[np.argsort(slices[filled], kind="stable")]
+    starts = np.searchsorted(slices[filled], np.arange(len(names) + 1))
+    return pa.ListArray.from_arrays(starts.astype(np.int32), fingerprints.take(filled))
+
+
+def _slice_counts(
+    totals: Grams, fingerprints: pa.Array, tables: Iterable[Grams]
+) -> Iterator[SliceCounts]:
     """Each of `tables` holds whole slices, in order. Those without a word come last."""
-    labels = pa.record_batch(slice_values(totals.names(escaped=False), LABELS), schema=LABELS)
+    values = slice_values(totals.names(escaped=False), LABELS)
+    labels = pa.record_batch([*values, fingerprints], [*LABELS.names, FINGERPRINTS])
 
     def of_slices(chosen: np.ndarray, rows: np.ndarray, words: Grams) -> SliceCounts:
         numbers = {name: values[chosen] for name, values in totals.values.items()}

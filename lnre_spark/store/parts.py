@@ -17,6 +17,7 @@ from lnre_spark.engine.blocks import Batches, as_batches, block_schema
 from lnre_spark.engine.partitions import Message
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.slice_counts import (
+    FINGERPRINTS,
     LABELS,
     PART_SCHEMA,
     PERCENTILE,
@@ -59,11 +60,6 @@ class StoredSlices:
             frames.append(marked.select(*frame.columns, is_chosen.alias(IS_CHOSEN)))
         return cls(functools.reduce(lambda a, b: a.union(b), frames)) if frames else None
 
-    @staticmethod
-    def sizes(spark: SparkSession, folder: StoreFolder, name: str) -> DataFrame:
-        """A row per slice of a part, with its `unit`, `rows` and `TOTAL_NAMES`."""
-        return folder.read(spark, PART_SCHEMA, name).selectExpr("inline(slices)")
-
     def where(self, condition: Column) -> StoredSlices:
         is_chosen = F.coalesce(F.col(IS_CHOSEN) & condition, F.lit(False))
         return type(self)(self.frame.withColumn(IS_CHOSEN, is_chosen))
@@ -99,7 +95,8 @@ class StoredSlices:
 
     def rewritten(self) -> DataFrame:
         """The rows of one part that holds the chosen slices."""
-        labels = {name: F.col(name) for name in LABELS.names}
+        kept = (*LABELS.names, FINGERPRINTS)  # format 1 lacks the last
+        labels = {name: F.col(name) for name in self.frame.columns if name in kept}
         return self.map(lambda counts: [counts.as_row()], labels, PART_SCHEMA)
 
     def _for_tasks(self, labels: Mapping[str, Column]) -> DataFrame:
@@ -134,6 +131,14 @@ class StoredSlices:
                 raise RuntimeError("the slices of a part did not arrive with their counts")
             by_name = dict(zip(TOTAL_NAMES, totals, strict=True))
             yield SliceCounts(labels, by_name, sizes, words).only(is_chosen)
+
+
+class StoredLabels(StoredSlices):
+    """The same without their counts, which are nearly all of a part's bytes."""
+
+    @staticmethod
+    def _read(spark: SparkSession, folder: StoreFolder, names: Sequence[str]) -> DataFrame:
+        return folder.read(spark, PART_SCHEMA, *names).selectExpr("inline(slices)")
 
 
 def _by_stored_row(batches: Batches) -> Iterator[list[pa.RecordBatch]]:

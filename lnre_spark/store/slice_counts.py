@@ -17,10 +17,13 @@ TOTAL_NAMES = ("documents", "empty_documents", "tokens", "dropped_tokens", "unsp
 LABELS = pa.schema(
     {"unit": pa.int64(), "date": pa.date32(), "source": pa.string(), PERCENTILE: pa.int32()}
 )
+FINGERPRINTS = "fingerprints"  # of a slice's documents that are not blank
+_FINGERPRINT = {"text_hash": pa.int64(), "id_hash": pa.int64(), "row_hashes": pa.list_(pa.int64())}
+_FINGERPRINTS = "array<struct<text_hash long, id_hash long, row_hashes array<long>>>"
 _FIELDS = ", ".join(f"{name} long" for name in ("rows", *TOTAL_NAMES))
 PART_SCHEMA = (
-    f"slices array<struct<unit long, date date, source string, {PERCENTILE} int, {_FIELDS}>>, "
-    "counts binary"
+    f"slices array<struct<unit long, date date, source string, {PERCENTILE} int, {_FIELDS}, "
+    f"{FINGERPRINTS} {_FINGERPRINTS}>>, counts binary"
 )
 _VALUES = ("tf", "df", BITS)
 
@@ -69,11 +72,16 @@ class SliceCounts:
         return Grams(joined_words(names, self.words.words), ids, self.words.values)
 
     def as_row(self) -> pa.RecordBatch:
-        """In the `PART_SCHEMA`. The labels must be the `LABELS`."""
+        """In the `PART_SCHEMA`. The labels must be the `LABELS`, and perhaps `FINGERPRINTS`."""
         numbers = [self.rows, *(self.totals[name] for name in TOTAL_NAMES)]
+        if FINGERPRINTS in self.labels.schema.names:
+            fingerprints = self.labels.column(FINGERPRINTS)
+        else:
+            fingerprints = pa.nulls(len(self.rows), pa.list_(pa.struct(_FINGERPRINT)))
+        labels = map(self.labels.column, LABELS.names)
         slices = pa.StructArray.from_arrays(
-            [*self.labels.columns, *(pa.array(each, pa.int64()) for each in numbers)],
-            [*LABELS.names, "rows", *TOTAL_NAMES],
+            [*labels, *(pa.array(each, pa.int64()) for each in numbers), fingerprints],
+            [*LABELS.names, "rows", *TOTAL_NAMES, FINGERPRINTS],
         )
         listed = pa.ListArray.from_arrays([0, len(slices)], slices)
         counts = pa.array([_encoded(self.words)], pa.binary())

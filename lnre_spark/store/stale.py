@@ -128,7 +128,7 @@ def _by_file(
 
 def _read(stale: StaleText, source: Source, options: Options) -> None:
     stale.corpus = Corpus(source, **dataclasses.asdict(options))
-    stale.documents = stale.corpus.documents(UNIT)
+    stale.documents = stale.corpus.fingerprinted_documents(UNIT)
 
 
 def _keys(
@@ -174,7 +174,7 @@ def _follow_links(given: Input, known: dict[str, Stamp], stale: StaleText, keys:
 def _by_date(given: Input, known: dict[str, Stamp], reason: str) -> StaleText:
     corpus = Corpus(given.whole(), **dataclasses.asdict(given.options))
     day = F.coalesce(F.col("date").cast("string"), F.lit("undated"))
-    documents = corpus.documents()
+    documents = corpus.fingerprinted_documents()
     each = "decimal(0) + xxhash64(text, ifnull(source, ''), document_hash)"
     fingerprint = F.expr(f"concat(count(*), ' ', sum({each})) fingerprint")
     found = to_driver(documents.groupBy(day.alias("day")).agg(fingerprint)).to_pylist()

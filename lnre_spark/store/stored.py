@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NoReturn
 
 from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 
+from lnre_spark.corpus.copies import IS_COPY
 from lnre_spark.corpus.corpus import Corpus
+from lnre_spark.corpus.counted import SLICE_KEY, CountedCorpus
 from lnre_spark.corpus.counts import Counts
 from lnre_spark.corpus.options import corpus_keywords
 from lnre_spark.corpus.partial import Counter
 from lnre_spark.corpus.request import Request
 from lnre_spark.engine.blocks import only
 from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.partitions import Partitions
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.errors import InputError
@@ -27,8 +32,9 @@ from lnre_spark.store import format_1, sums
 from lnre_spark.store.dealing import dealt_counts
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import StoredSlices
-from lnre_spark.store.units import read_units
+from lnre_spark.store.parts import StoredLabels, StoredSlices
+from lnre_spark.store.slice_counts import FINGERPRINTS, LABELS, PERCENTILE
+from lnre_spark.store.units import Unit, among, read_units
 from lnre_spark.text.tokenizer import Tokenizer
 
 
@@ -61,7 +67,11 @@ def is_store(location: Location) -> bool:
         return False
 
 
-class StoredCorpus(Corpus):
+def _slice_key() -> Column:
+    return F.xxhash64(*LABELS.names)
+
+
+class StoredCorpus(CountedCorpus):
     """One generation of a store. It stays readable until two more are committed."""
 
     def __init__(
@@ -76,6 +86,7 @@ class StoredCorpus(Corpus):
         self.origin = Source(spark.range(0), without_secrets(folder.location))
         self.scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
         self.tokenizer = Tokenizer(given.tokenizer, given.keep_case, given.keep_numbers)
+        self._copies: Collection[int] = ()  # slices
 
     @property
     def has_ready_tokens(self) -> bool:
@@ -100,6 +111,39 @@ class StoredCorpus(Corpus):
             return super().changed(origin, **options)
         self.manifest.refuse_other(self.options.changed(**options), self.name)
         return self
+
+    def companion(self, other: Corpus | DataFrame | Location) -> Corpus:
+        if isinstance(other, str | os.PathLike) and is_store(other):
+            names = "tokenizer", "keep_case", "keep_numbers"
+            rules = {name: getattr(self.options, name) for name in names}
+            return open_store(self.spark, other, scratch=self.scratch, **rules)
+        return super().companion(other)
+
+    @property
+    def has_fingerprints(self) -> bool:
+        return self.manifest.format > 1
+
+    def fingerprints(self) -> DataFrame:
+        slices = self._live(StoredLabels).slices().withColumn(SLICE_KEY, _slice_key())
+        labels = ["date", PERCENTILE, SLICE_KEY, *([IS_COPY] if self._copies else [])]
+        return slices.selectExpr(*labels, f"inline({FINGERPRINTS})")
+
+    @property
+    def files(self) -> list[str]:
+        return [unit.name for unit in self._units if unit.live]
+
+    def slices_of_files(self, files: Collection[str], where: Column) -> list[int]:
+        names = set(files)
+        chosen = [unit for unit in self._units if unit.live and unit.name in names]
+        parts = self._kind.of_units(self.spark, self.folder, chosen, self._units)
+        if parts is None:
+            return []
+        return to_driver(parts.where(where).slices().select(_slice_key()).distinct())[0].to_pylist()
+
+    def with_copies(self, slices: Collection[int]) -> StoredCorpus:
+        marked = StoredCorpus(self.spark, self.folder, self.manifest, self.scratch)
+        marked._copies = slices
+        return marked
 
     def documents(self, *others: str) -> NoReturn:
         raise InputError(
@@ -142,12 +186,26 @@ class StoredCorpus(Corpus):
         )
 
     @functools.cached_property
+    def _units(self) -> list[Unit]:
+        return read_units(self.folder, self.manifest)
+
+    @property
+    def _kind(self) -> type[StoredSlices]:
+        return format_1.StoredRows if self.manifest.format == 1 else StoredSlices
+
+    @functools.cached_property
     def _parts(self) -> StoredSlices:
-        units = read_units(self.folder, self.manifest)
-        kind = format_1.StoredRows if self.manifest.format == 1 else StoredSlices
-        parts = kind.of_units(self.spark, self.folder, [u for u in units if u.live], units)
+        return self._live(self._kind)
+
+    def _live(self, kind: type[StoredSlices]) -> StoredSlices:
+        live = [unit for unit in self._units if unit.live]
+        parts = kind.of_units(self.spark, self.folder, live, self._units)
         assert parts is not None
-        return parts
+        if not self._copies:
+            return parts
+        keyed = parts.frame.withColumn(SLICE_KEY, _slice_key())
+        marked, is_copy = among(keyed, SLICE_KEY, self._copies)
+        return kind(marked.select(*parts.frame.columns, is_copy.alias(IS_COPY)))
 
     def _refuse_other_columns(self, names: Sequence[str]) -> None:
         if lacking := [name for name in names if name.lower() not in ("date", "source")]:

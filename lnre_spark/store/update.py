@@ -25,7 +25,7 @@ from lnre_spark.store.inputs import Input
 from lnre_spark.store.manifest import FORMAT, Manifest, current_rules
 from lnre_spark.store.merging import merge
 from lnre_spark.store.new_text import new_text
-from lnre_spark.store.parts import StoredSlices
+from lnre_spark.store.parts import StoredLabels, StoredSlices
 from lnre_spark.store.stale import StaleText, find_stale, unsteady_option
 from lnre_spark.store.units import Unit, read_units, unit_id, write_units
 
@@ -136,7 +136,7 @@ def _may_lose_files(spark: SparkSession, folder: StoreFolder) -> bool:
 
 def _sizes_by_unit(spark: SparkSession, folder: StoreFolder, part: str) -> dict[int, Any]:
     wanted = "sum(rows) rows", "sum(tokens) tokens", "sum(documents + empty_documents) documents"
-    slices = StoredSlices.sizes(spark, folder, part)
+    slices = StoredLabels.named(spark, folder, part).frame
     if len(folder.data_files(part)) <= _FILES_FOR_ONE_TASK:
         slices = slices.coalesce(1)  # which needs no shuffle
     sizes = slices.groupBy("unit").agg(*map(F.expr, wanted))

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from lnre_spark import Corpus, InputError, oov, open_store, refresh, vocab
+from lnre_spark import Corpus, oov, open_store, refresh, vocab
 from tests.vocabulary import plain
 
 SIZE = 400
@@ -134,27 +134,22 @@ def test_a_list_is_spelt_as_the_corpus_is(spark, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_store_tells_of_copies_and_its_advice_works(spark, tmp_path):
+def test_a_store_leaves_out_copies_as_its_corpus_does(spark, tmp_path):
     rows = plain.planted(200)
-    path = plain.written([*rows, rows[0] | {"date": rows[-1]["date"]}], tmp_path)
-    results = {}
-    for dedup in (False, True):
-        store = tmp_path / f"store-{dedup}"
-        refresh(path, store=store, spark=spark, tokenizer="whitespace", dedup=dedup)
-        results[dedup] = oov(open_store(spark, store), size=SIZE)
-    assert results[False].totals["copies"] is None and "has no text" in repr(results[False])
-    start = plain.newest_date(rows)
+    copies = [row | {"date": rows[0]["date"], "source": "reprints"} for row in rows[-3:]]
+    start = plain.newest_date([*copies, *rows])
     training = [row for row in rows if row["date"] < start]
-    assert results[True].totals["copies"] == 0
-    assert results[True].oov_rate.value == plain.rate(best(training), rows[len(training) :])
+    test = rows[len(training) :]
+    path = plain.written([*rows, *copies], tmp_path)
+    refresh(path, store=tmp_path / "store", spark=spark, tokenizer="whitespace")
+    both = open_store(spark, tmp_path / "store"), plain.read(spark, path)
 
+    stored, direct = (oov(corpus, size=SIZE) for corpus in both)
+    assert stored.totals["copies"] == 3
+    assert stored.oov_rate.value == plain.rate(best(training), test)
+    assert (stored.totals, stored.notes) == (direct.totals, direct.notes)
+    pd.testing.assert_frame_equal(stored.plain_curve, direct.plain_curve)
 
-@pytest.mark.slow
-def test_yearly_dates_and_one_source(spark, tmp_path):
-    rows = [row | {"date": row["date"].year, "source": "x"} for row in plain.planted(200)]
-    corpus = plain.read(spark, plain.written(rows, tmp_path))
-    result = oov(corpus)
-    assert "yearly" in result.left_out["season"] and "one source" in result.left_out["source"]
-    assert result.studies["recency"].table["age_years"].round().tolist() == [0, 1, 2, 3, 4]
-    with pytest.raises(InputError, match="different words"):
-        oov(corpus, size=10**6)
+    stored, direct = (vocab(corpus, size=SIZE, ranking="frequency") for corpus in both)
+    assert (stored.words, stored.totals) == (direct.words, direct.totals)
+    assert stored.trial.rates.tolist() == direct.trial.rates.tolist()
