@@ -161,7 +161,7 @@ def test_lines_may_go_through_spark_as_for_an_object_store(build, tmp_path, monk
     models = build(TRAIN, TEST, TRIGRAMS)
     direct = plain.Arpa(written(models, (0, 1), tmp_path))
     monkeypatch.setattr(parts, "for_spark", str)
-    assert not parts.Parts(tmp_path / "model.arpa")._is_on_disk
+    assert not parts.LineParts(tmp_path / "model.arpa")._is_on_disk
     assert plain.Arpa(written(models, (0, 1), tmp_path)).entries == direct.entries
 
 

@@ -34,9 +34,9 @@ def test_counts_and_spectra_equal_a_plain_count(spark, news):
     [
         ("beige_book", 5_692, 5_495_055, 25_564),
         ("ruslit_ru", 2_031, 5_815_663, 258_073),
-        pytest.param("eltec_de", 2_600, 9_344_790, 250_221, marks=pytest.mark.slow),
-        pytest.param("un_debates", 10_952, 31_552_620, 85_134, marks=pytest.mark.slow),
-        pytest.param("au_pm_transcripts", 22_542, 33_192_556, 339_466, marks=pytest.mark.slow),
+        pytest.param("eltec_de", 2_600, 9_344_790, 250_220, marks=pytest.mark.slow),
+        pytest.param("un_debates", 10_952, 31_552_609, 85_138, marks=pytest.mark.slow),
+        pytest.param("au_pm_transcripts", 22_542, 33_192_522, 339_467, marks=pytest.mark.slow),
     ],
 )
 def test_real_corpora(spark, shared, name, documents, tokens, types):

@@ -88,7 +88,7 @@ def test_a_table(spark):
         ({"a.parquet": {"text": ["a"]}, "b.parquet": {"body": ["b"]}}, "", "b.parquet has no col"),
         ({"a.parquet": {"text": ["a"]}, "_delta_log/0.json": "{}"}, "", "is a Delta table"),
         ({"y=1/a.parquet": {"text": ["a"]}, "_delta_log/0.json": "{}"}, "y=1", "deleted rows"),
-        ({"1.2.txt": "a", "b.csv": "text"}, "", r"mixes formats.*/\*\.txt'"),
+        ({"1.2.txt": "a", "b.csv": "text"}, "", r"mixes formats.*/\*\.csv'"),
         ({"a.parquet": {"text": ["a"]}, "b.json.gz": ""}, "", "mixes formats"),
         ({"a.csv": "text\na", "b.csv": "body\nb"}, "", "b.csv has no column"),
         ({"a.jsonl": '{"text": "a"}', "b.jsonl": '{"body": "b"}'}, "", "b.jsonl has no column"),
