@@ -69,7 +69,7 @@ def test_rows_reach_the_partition_that_they_are_sent_to(partitions):
     homes = np.arange(40) % partitions.count
     found = exchanged(list(partitions.send("all", Grams.of_words(WORDS), homes)), partitions)
     assert {at: tables["all"].names(False).to_pylist() for at, tables in found.items()} == {
-        at: WORDS.filter(homes == at).to_pylist() for at in range(partitions.count)
+        at: WORDS.filter(pa.array(homes == at)).to_pylist() for at in range(partitions.count)
     }
 
 
