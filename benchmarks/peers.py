@@ -84,7 +84,7 @@ def duckdb_counts(path: Path, by: Sequence[str], out: Path) -> None:
     document, files = "file_index::bigint << 32 | file_row_number", parquet_glob(path)
     if path.suffix == ".jsonl":
         document = "hash(doc_id, source)"
-    tokens = duckdb_words(pattern=rf"\p{{Hebrew}}+'?|{WORD}")
+    tokens = duckdb_words(pattern=rf"[א-ת][א-ת\p{{M}}]*'?|{WORD}")
     columns = ", ".join([f"unnest({tokens}) word", f"{document} document", *by])
     with_geresh = r"regexp_replace(word, '(\p{Hebrew})' || chr(39), '\1׳')"
     query = f"""
