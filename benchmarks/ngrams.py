@@ -68,7 +68,7 @@ def compare(corpus: Path, folder: Path) -> None:
     write_texts(corpus, folder)
     job = LNRE, "ngrams", folder / "train", "--test", folder / "test", "--out", folder / "out"
     # Kernels are compiled on their first use, and kept.
-    command_seconds(*job[:2], folder / "test", *job[3:], "--cutoffs", "0-0", "--arpa")
+    command_seconds(*job[:2], folder / "test", *job[5:], "--cutoffs", "0-0", "--arpa")
     with peak_memory() as peaks:
         ours = command_seconds(*job)
     table = pd.read_csv(folder / "out" / "coverage.csv").set_index("cutoffs")
