@@ -39,7 +39,7 @@ def count_part(documents: DataFrame, tokenizer: Tokenizer) -> DataFrame:
             waiting[:] = read[text.rows :].to_batches()
             fingerprints = _by_slice(read[: text.rows])
             for counts in _slice_counts(text.totals(), fingerprints, text.word_tables()):
-                yield counts.as_row()
+                yield from map(SliceCounts.as_row, counts.in_pieces())
 
     unit = F.col(UNIT).alias("unit")
     texts = with_percentiles(documents).select("text", "document_hash", FINGERPRINT, unit, *SLICE)

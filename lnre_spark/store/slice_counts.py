@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +27,7 @@ PART_SCHEMA = (
     f"slices array<struct<unit long, date date, source string, {PERCENTILE} int, {_FIELDS}, "
     f"{FINGERPRINTS} {_FINGERPRINTS}>>, counts binary"
 )
+DOCUMENTS_IN_A_ROW = 20_000
 _VALUES = ("tf", "df", BITS)
 
 
@@ -53,6 +56,20 @@ class SliceCounts:
             self.rows[chosen],
             self.words.where(np.repeat(chosen, self.rows)),
         )
+
+    def in_pieces(self) -> Iterator[SliceCounts]:
+        """Whole slices, and few enough for one row: the JVM holds a row as many objects."""
+        documents = self.totals["documents"] + self.totals["empty_documents"]
+        pieces = (documents.cumsum() - documents) // DOCUMENTS_IN_A_ROW
+        edges = [*np.flatnonzero(np.diff(pieces, prepend=-1)).tolist(), len(pieces)]
+        starts = np.r_[0, self.rows.cumsum()]
+        for first, last in itertools.pairwise(edges):
+            yield SliceCounts(
+                self.labels[first:last],
+                {name: values[first:last] for name, values in self.totals.items()},
+                self.rows[first:last],
+                self.words.take(np.arange(starts[first], starts[last])),
+            )
 
     def totals_by(self, labels: pa.Table) -> Grams:
         """A row for each combination of `labels`, which have a row for each slice."""

@@ -3,6 +3,7 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lnre_spark.store import slice_counts
 from lnre_spark.store.counting import one_unit_each
 from lnre_spark.store.parts import STORED, _by_stored_row
 from lnre_spark.store.slice_counts import LABELS, TOTAL_NAMES, SliceCounts, decoded
@@ -43,3 +44,16 @@ def test_counts_of_every_width_survive_a_part():
         found = decoded(counts.as_row()["counts"][0].as_buffer())
         assert found.names(escaped=False).to_pylist() == spelt
         assert all(found[name].tolist() == each.tolist() for name, each in values.items())
+
+
+def test_a_row_holds_few_documents_and_the_pieces_hold_all(monkeypatch):
+    monkeypatch.setattr(slice_counts, "DOCUMENTS_IN_A_ROW", 4)
+    rows, documents = np.array([2, 0, 1, 3, 1]), np.array([3, 1, 9, 1, 1])
+    totals = {"documents": documents, "empty_documents": np.zeros(5, int)}
+    words = Grams.of_words(pa.array(list("abcdefg")), tf=np.arange(7))
+    whole = SliceCounts(pa.record_batch([np.arange(5)], ["unit"]), totals, rows, words)
+    pieces = [
+        (each.labels["unit"].to_pylist(), "".join(each.words.names(False).to_pylist()))
+        for each in whole.in_pieces()
+    ]
+    assert pieces == [([0, 1], "ab"), ([2], "c"), ([3, 4], "defg")]
