@@ -95,7 +95,7 @@ def _bases(cls: type) -> list[type]:
 def _members(cls: type, hidden: Container[str] = ()) -> str:
     """The methods and properties that the class itself documents, as a list."""
     items = []
-    for name in vars(cls):
+    for name in sorted(vars(cls)):
         member = getattr(cls, name, None)
         is_method = inspect.isfunction(member) or inspect.ismethod(member)
         is_property = isinstance(member, property | functools.cached_property)
