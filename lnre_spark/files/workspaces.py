@@ -20,6 +20,7 @@ _FLAG = "+turn-"
 _SECONDS_BETWEEN_FLAGS = 10
 _FLAG_IS_STALE_SECONDS = 60
 _ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+_RETRIES_TO_ENTER = 10
 
 
 class FolderWithWorkspaces(Folder):
@@ -29,7 +30,7 @@ class FolderWithWorkspaces(Folder):
         name = f"{int(time.time())}-{os.getpid()}-{uuid.uuid4().hex[:8]}-{socket.gethostname()}"
         try:
             with self.plain_errors():
-                self.make_private(WORK, name)
+                self._make_workspace(name)
                 # A full disk would still take an empty file.
                 self.write_bytes(b"yes", WORK, name, ".writable")
             yield name
@@ -38,6 +39,13 @@ class FolderWithWorkspaces(Folder):
                 if name not in self._unfinished():
                     self.remove(WORK, name)
             self._remove_if_empty(WORK)
+
+    def _make_workspace(self, name: str) -> None:
+        # A run that ends removes `WORK` if it is empty, perhaps just as this one is entering it.
+        for _ in range(_RETRIES_TO_ENTER):
+            with contextlib.suppress(FileNotFoundError, FileExistsError):
+                return self.make_private(WORK, name)
+        return self.make_private(WORK, name)
 
     def _unfinished(self) -> list[str]:
         return [name.removesuffix(UNDO) for name in self._names(WORK) if name.endswith(UNDO)]

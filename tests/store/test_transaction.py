@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import json
+import os
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -181,6 +182,21 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
         store_numbers(tmp_path, 1)
     with pytest.raises(InputError, match="is a file"):
         store_numbers(tmp_path / "thesis.tex", 1)
+
+
+def test_a_run_starts_while_another_removes_the_empty_work_folder(tmp_path, monkeypatch):
+    folder, mkdir, removed = OutputFolder(tmp_path), os.mkdir, []
+
+    def mkdir_after_the_other_run(path, *mode):
+        parent = Path(path).parent
+        if parent.name == ".lnre-work" and not removed:
+            parent.rmdir()
+            removed.append(parent)
+        mkdir(path, *mode)
+
+    monkeypatch.setattr(os, "mkdir", mkdir_after_the_other_run)
+    with folder.workspace() as workspace:
+        assert removed and Path(workspace).stat().st_mode & 0o777 == 0o700
 
 
 def test_runs_that_save_at_once_do_not_mix_their_output(tmp_path):
