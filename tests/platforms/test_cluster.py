@@ -1,5 +1,6 @@
 """Every job under spark-submit on a master and two workers gives the embedded run's results."""
 
+import contextlib
 import json
 import subprocess
 
@@ -86,8 +87,9 @@ def test_losing_an_executor_half_way_changes_nothing(cluster, spark, news, tmp_p
         number = finished.partition("(executor ")[2].partition(")")[0]
         workers = [psutil.Process(int(p.read_text())) for p in cluster.folder.glob("worker-*.pid")]
         for executor in (child for worker in workers for child in worker.children()):
-            if f"--executor-id {number} " in " ".join(executor.cmdline()):
-                executor.kill()
+            with contextlib.suppress(psutil.NoSuchProcess):  # a child that has ended already
+                if f"--executor-id {number} " in " ".join(executor.cmdline()):
+                    executor.kill()
         log = run.stdout.read()
     assert "Lost executor" in log and run.returncode == 0, log[-3000:]
     task(["profile", *arguments("profile", news, tmp_path / "embedded")])
