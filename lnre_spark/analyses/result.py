@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import datetime
 import logging
 import math
@@ -10,6 +11,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from lnre_spark.engine.batches import small_batches
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.output import OutputFolder
@@ -71,10 +73,12 @@ class JobResult(abc.ABC):
         output = OutputFolder(out)
         with (
             output.replacing(self.job, summary, self.lasting) as folder,
+            contextlib.ExitStack() as stack,
             ThreadPoolExecutor() as pool,
         ):
             if spark := _session_behind(self):
                 check_shared(spark, folder, "--out")
+                stack.enter_context(small_batches(spark))
             blocks = pool.submit(self.blocks)  # drawn while Spark writes
             with plain_errors():  # or a lost JVM would be blamed on the folder
                 self.write_files(folder)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
+from lnre_spark.engine.batches import small_batches
 from lnre_spark.engine.blocks import Tables, blocks_in, map_to_blocks, only
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.partitions import Message, Partitions
@@ -32,7 +33,9 @@ def collect_summaries(frame: DataFrame, merges: Mapping[str, Merge], made_by: Pa
     if made_by.span > 1 or made_by.count > _MOST_SENDERS:
         frame = merged(frame.repartition(_MERGERS))
     held = defaultdict(list)
-    for name, _, block in blocks_in(to_driver(frame).to_batches()):
+    with small_batches(frame.sparkSession):
+        collected = to_driver(frame)
+    for name, _, block in blocks_in(collected.to_batches()):
         held[name].append(block)
     return {name: merges[name](table) for name, table in from_blocks(held).items()}
 

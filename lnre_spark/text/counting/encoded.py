@@ -142,6 +142,11 @@ class EncodedText:
         """Each document's."""
         return self._documents.hashes
 
+    @property
+    def slices(self) -> np.ndarray:
+        """Each document's, as the row of `totals` that holds it."""
+        return self._slices
+
     def counts(
         self, partitions: int, chosen: np.ndarray | None = None
     ) -> Iterator[tuple[int, Grams]]:
