@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from lnre_spark.engine import sail
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -16,6 +18,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "spark" in item.fixturenames:
             item.add_marker("spark")
+        if item.get_closest_marker("apache_spark") and sail.is_installed():
+            item.add_marker(pytest.mark.skip(reason="about Apache Spark alone"))
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +39,7 @@ def spark(pytestconfig):
     with (
         sessions.serverless()
         if pytestconfig.getoption("--connect")
-        else sessions.classic() as session
+        else sessions.embedded() as session
     ):
         yield session
 

@@ -29,7 +29,7 @@ def outside_environment(**changes):
     return kept | {"SPARK_LOCAL_IP": "127.0.0.1"} | changes
 
 
-def classic():
+def embedded():
     return embedded_session(brief=True, **SETTINGS)
 
 

@@ -13,6 +13,7 @@ from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.progress import showing_progress
 from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.engine import machine
+from lnre_spark.engine.sail import is_sail
 from lnre_spark.engine.session import (
     has_session,
     require_pyspark,
@@ -43,9 +44,9 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         spark, embedded = stack.enter_context(spark_session(_is_small(location)))
         loader.join()
         check_shared(spark, workspace, "--out")
-        if is_new and runs_on_this_machine(spark):
+        if is_new and not is_sail(spark) and runs_on_this_machine(spark):
             threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
-        stack.enter_context(showing_progress(spark if embedded else None))
+        stack.enter_context(showing_progress(spark if embedded and not is_sail(spark) else None))
         from lnre_spark.analyses.entry import open_corpus  # these need pyspark
         from lnre_spark.engine.scratch import Scratch
 

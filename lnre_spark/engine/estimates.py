@@ -6,6 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import to_driver
+from lnre_spark.engine.sail import is_sail
 
 # Stored text that packs tighter than this repeats itself, and so has few distinct n-grams.
 _STORED_BYTES_PER_TOKEN, _TEXT_BYTES_PER_TOKEN = 1.5, 4
@@ -15,7 +16,7 @@ _SIZE = re.compile(rf"Relation.*Statistics\(sizeInBytes=([\d.]+) ({'|'.join(_UNI
 
 def estimated_tokens(texts: DataFrame, stored_bytes: int | None) -> int:
     """Rather too many than too few. The `text` is read only if nothing else tells its size."""
-    if stored_bytes is None:
+    if stored_bytes is None and not is_sail(texts.sparkSession):
         stored_bytes = _planned_bytes(texts)
     if stored_bytes is not None:
         return int(stored_bytes / _STORED_BYTES_PER_TOKEN)

@@ -11,6 +11,8 @@ from pyspark.sql import functions as F
 from lnre_spark.engine.blocks import Batches, Tables, blocks_in, map_to_blocks, together
 from lnre_spark.engine.frames import cores, evenly
 from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.sail import is_sail, private_folder
+from lnre_spark.engine.spilling import in_order_of_partition
 from lnre_spark.text.tables.blocks import Block, from_blocks, rows_and_key, to_block
 from lnre_spark.text.tables.grams import Key
 
@@ -53,6 +55,9 @@ def shuffled(frames: Sequence[DataFrame], partitions: Partitions) -> DataFrame:
             lambda batches: dealt_again(batches, partitions),
             frame.columns[1:],
         )
+    if is_sail(frame.sparkSession):
+        folder = private_folder(frame.sparkSession)
+        return frame.mapInArrow(lambda rows: in_order_of_partition(rows, folder), frame.schema)
     return frame.sortWithinPartitions("partition")
 
 

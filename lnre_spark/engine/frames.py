@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from lnre_spark.engine.internals import collect_arrow_on_spark_3
+from lnre_spark.engine.sail import is_sail
 from lnre_spark.engine.session import is_spark_3
 
 
@@ -53,12 +54,27 @@ def evenly(frame: DataFrame, tasks: int, number: str) -> DataFrame:
     """Shuffle by a column of numbers from 0, giving the tasks one each in turn.
 
     Hashing a few numbers would leave some tasks idle and give others three. So each is replaced
-    by a key that Spark's hash sends to its task. Were that hash to change, only balance is lost.
+    by a key that the engine's hash sends to its task. Were that to change, only balance is lost.
     """
+    spark = frame.sparkSession
+    if is_sail(spark):  # it runs all tasks at once, and each would hold a partition in memory
+        tasks = min(tasks, cores(spark))
+    keys = _key_of_each_task(spark, tasks)
+    listed = ", ".join(map(str, keys))
+    key = F.expr(f"element_at(array({listed}), int({number} % {len(keys)}) + 1)")
+    return frame.repartition(tasks, key)
+
+
+@functools.lru_cache(maxsize=16)
+def _key_of_each_task(spark: SparkSession, tasks: int) -> list[int]:
     keys = np.arange(64 * tasks, dtype=np.uint32)
-    _, chosen = np.unique(_murmur3(keys).view(np.int32) % tasks, return_index=True)
-    listed = ", ".join(map(str, chosen))
-    return frame.repartition(tasks, F.expr(f"array({listed})[{number} % {len(chosen)}]"))
+    if is_sail(spark):
+        dealt = spark.range(len(keys)).selectExpr("int(id) AS key").repartition(tasks, "key")
+        found = to_driver(dealt.select("key", F.spark_partition_id()))
+        keys, task_of_key = (values.to_numpy() for values in found.columns)
+    else:
+        task_of_key = _murmur3(keys).view(np.int32) % tasks
+    return keys[np.unique(task_of_key, return_index=True)[1]].tolist()
 
 
 def _murmur3(keys: np.ndarray) -> np.ndarray:

@@ -9,9 +9,11 @@ from collections.abc import Mapping
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from lnre_spark.engine.locations import path_to_read, path_to_write
+from lnre_spark.engine.sail import is_sail, private_folder
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.folder import Folder
-from lnre_spark.files.paths import Location, escape_glob, for_spark, join
+from lnre_spark.files.paths import Location, join
 
 _SNAPPY = {"compression": "snappy"}
 
@@ -28,10 +30,12 @@ class Scratch:
     def park(self, frame: DataFrame, options: Mapping[str, str] = _SNAPPY) -> DataFrame:
         """The same rows, computed once if possible. They may be recomputed, so be deterministic."""
         name, spark = uuid.uuid4().hex, frame.sparkSession
+        if self._parent is None and is_sail(spark):  # it has no cache
+            self._parent = Folder(private_folder(spark), "--scratch")
         if self._parent:
-            path = for_spark(join(self._own_folder(self._parent, spark), name))
-            frame.write.options(**options).parquet(path)
-            return spark.read.schema(frame.schema).parquet(escape_glob(path))
+            path = join(self._own_folder(self._parent, spark), name)
+            frame.write.options(**options).parquet(path_to_write(spark, path))
+            return spark.read.schema(frame.schema).parquet(path_to_read(spark, path))
         # A plan of its own, or a later reading of changed files would be served from this cache.
         frame = frame.where(F.lit(name).isNotNull())
         with contextlib.suppress(Exception):  # serverless refuses to cache

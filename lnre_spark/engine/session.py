@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lnre_spark.engine import internals, machine
+from lnre_spark.engine import internals, machine, sail
 from lnre_spark.engine.archives import use_installed_pyspark
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.errors import InputError
@@ -34,6 +34,7 @@ def require_pyspark(job: str) -> None:
     use_installed_pyspark()
     if importlib.util.find_spec("pyspark") is None:
         raise InputError(f"lnre {job} needs pyspark; install it with: pip install pyspark")
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     importlib.import_module("pyspark.sql")  # before any thread does: its modules import each other
 
 
@@ -63,7 +64,9 @@ def spark_session(brief: bool) -> Iterator[tuple[SparkSession, bool]]:
 
 
 def runs_on_this_machine(spark: SparkSession) -> bool:
-    """Whether tasks run in the driver's own JVM. A Connect server's may be anywhere."""
+    """Whether tasks run in the driver's own process or JVM. A Connect server may be anywhere."""
+    if sail.is_sail(spark):
+        return True
     if ".connect." in type(spark).__module__:
         return False
     return re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master or "") is not None
@@ -129,14 +132,21 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
     }
 
 
+def embedded_session(
+    brief: bool = False, **settings: str
+) -> contextlib.AbstractContextManager[SparkSession]:
+    """Sail where it is installed, else Spark."""
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    return sail.sail_session(**settings) if sail.is_installed() else _spark(brief, **settings)
+
+
 @contextlib.contextmanager
-def embedded_session(brief: bool = False, **settings: str) -> Iterator[SparkSession]:
+def _spark(brief: bool, **settings: str) -> Iterator[SparkSession]:
     """Start a quiet local session, and leave no process or file behind."""
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     os.environ["PYSPARK_PYTHON"] = sys.executable
     logging.getLogger("py4j").disabled = not os.environ.get("LNRE_DEBUG")
     logging.getLogger().addHandler(logging.NullHandler())  # py4j logs a trace there on Ctrl-C
-    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with tempfile.TemporaryDirectory(prefix="lnre-warehouse-") as warehouse:
         spark = _start(embedded_settings(brief) | {"spark.sql.warehouse.dir": warehouse} | settings)
         # pyspark's own handler calls into the JVM, and hangs if it interrupts another such call.

@@ -16,6 +16,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from lnre_spark.engine.blocks import Batches
 from lnre_spark.engine.frames import to_driver
+from lnre_spark.engine.locations import path_to_write
 from lnre_spark.files.paths import Location, absolute, for_spark
 
 # Each with the partition that it comes from. Columns may be dictionary-encoded.
@@ -52,7 +53,8 @@ def write_parquet(
     tasks do, which is five times as fast.
     """
     if not for_spark(folder).startswith("file:"):
-        as_frame(blocks, tables, schema).write.partitionBy(*by).parquet(for_spark(folder))
+        path = path_to_write(blocks.sparkSession, folder)
+        as_frame(blocks, tables, schema).write.partitionBy(*by).parquet(path)
         return
     root = Path(absolute(folder))
     (root / _UNFINISHED).mkdir(parents=True)

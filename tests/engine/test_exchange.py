@@ -1,5 +1,6 @@
 import random
 from collections import Counter, defaultdict
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,9 @@ from pyspark.sql import functions as F
 
 from lnre_spark.engine import exchange
 from lnre_spark.engine.blocks import as_batches, blocks_in
-from lnre_spark.engine.frames import evenly
+from lnre_spark.engine.frames import cores, evenly
 from lnre_spark.engine.partitions import MOST_FAN_OUT, Partitions
+from lnre_spark.engine.sail import is_sail
 from lnre_spark.text.tables.grams import Grams, Key
 
 WORDS = pa.array([f"w{number}" for number in range(40)], pa.large_string())
@@ -83,6 +85,17 @@ def test_a_task_makes_a_bounded_number_of_blocks(tokens):
 
 
 def test_each_task_gets_its_turn(spark):
+    tasks = cores(spark) if is_sail(spark) else 7
     dealt = evenly(spark.range(21).selectExpr("int(id) number"), 7, "number")
     rows = dealt.select("number", F.spark_partition_id()).collect()
-    assert sorted(map(tuple, rows)) == [(number, number % 7) for number in range(21)]
+    assert sorted(map(tuple, rows)) == [(number, number % tasks) for number in range(21)]
+
+
+def test_a_task_gets_the_blocks_of_a_partition_together(spark):
+    def runs(batches):
+        seen = [each for batch in batches for each in batch["partition"].to_pylist()]
+        yield pa.record_batch([pa.array([n for n, _ in groupby(seen)], pa.int32())], ["partition"])
+
+    blocks = spark.range(3000, numPartitions=3).selectExpr("int(id * 7 % 24) partition", "id")
+    found = exchange.shuffled([blocks], Partitions(24)).mapInArrow(runs, "partition int")
+    assert sorted(row.partition for row in found.collect()) == list(range(24))

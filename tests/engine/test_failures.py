@@ -5,12 +5,13 @@ import signal
 import traceback
 
 import pytest
-from py4j.protocol import Py4JError, Py4JNetworkError
 from pyspark.errors import PySparkException
 
 from lnre_spark.engine.failures import plain_errors, refusal
 from lnre_spark.errors import InputError
 
+py4j = pytest.importorskip("py4j.protocol")
+Py4JError, Py4JNetworkError = py4j.Py4JError, py4j.Py4JNetworkError
 URI = "ftp://me:hunter2@host/c"
 
 

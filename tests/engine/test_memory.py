@@ -11,6 +11,7 @@ from tests.sessions import outside_environment
 
 
 @pytest.mark.slow
+@pytest.mark.apache_spark
 def test_more_memory_as_advised(tmp_path):
     pq.write_table(pa.table({"text": ["a b"]}), tmp_path / "c.parquet")
     # The JVM makes a string of 700 MB on the way to a tiny text.
