@@ -5,7 +5,12 @@ import functools
 import re
 from collections.abc import Iterable, Mapping
 
-from pyspark.errors import AnalysisException, ParseException
+from pyspark.errors import (
+    AnalysisException,
+    IllegalArgumentException,
+    ParseException,
+    UnsupportedOperationException,
+)
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -15,6 +20,13 @@ from lnre_spark.engine.frames import column, quoted
 from lnre_spark.errors import InputError
 from lnre_spark.formats.dates import as_date, from_parts
 
+# Sail raises the last two for SQL that it cannot parse, and for SQL that it lacks.
+_MISTAKES = (
+    AnalysisException,
+    ParseException,
+    IllegalArgumentException,
+    UnsupportedOperationException,
+)
 _LISTED = 30
 _RUNNING_TEXT = ("content", "text", "value", "body", "message")
 _USUAL_TEXT = (*_RUNNING_TEXT, "form", "word", "token")
@@ -36,7 +48,7 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
     try:
         value = F.expr(given) if found is None else found
         return value, frame.select(value).schema[0].dataType
-    except (AnalysisException, ParseException, IndexError) as error:
+    except (*_MISTAKES, IndexError) as error:
         names = ", ".join(frame.columns[:_LISTED])
         if len(frame.columns) > _LISTED:
             names += ", …"

@@ -28,7 +28,7 @@ def list_files(location: Location, spark: SparkSession | None = None) -> Listing
             return listing
     except OutOfReach as error:
         failure = error
-    if spark is not None and suits_spark(given):
+    if spark is not None and suits_spark(spark, given):
         try:
             return _list(SparkTree(spark, given), name)
         except Exception as error:

@@ -39,8 +39,10 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     """Arrow's large and dictionary types are the same as the plain ones in Parquet."""
     if pa.types.is_dictionary(kind):
         return plain_type(kind.value_type)
-    if pa.types.is_large_list(kind) or pa.types.is_list(kind):
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
         return pa.list_(plain_type(kind.value_type))
+    if pa.types.is_date64(kind):
+        return pa.date32()
     return pa.string() if str(kind) in ("large_string", "string_view") else kind
 
 

@@ -62,7 +62,10 @@ def _merged(frame: DataFrame, name: str, given: Column, kind: str, listing: List
 
 
 def _unescaped(value: Column) -> Column:
-    stray = F.regexp_replace(value, "%(?![0-9a-fA-F]{2})", "%25")
+    """A percent sign that starts no escape stays."""
+    stray = F.regexp_replace(
+        F.replace(value, F.lit("%"), F.lit("%25")), "%25([0-9a-fA-F]{2})", "%$1"
+    )
     return F.url_decode(F.replace(stray, F.lit("+"), F.lit("%2B")))
 
 

@@ -1,20 +1,18 @@
 """Have Spark read exactly the listed files, in few tasks, and tell each row's file."""
 
-import atexit
 import json
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Sequence
 
 from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import cores
-from lnre_spark.errors import InputError
-from lnre_spark.files.paths import escape_glob, filesystem, for_spark, in_parallel, is_uri, reaching
+from lnre_spark.engine.sail import is_sail
+from lnre_spark.files.paths import escape_glob, for_spark, is_uri
 from lnre_spark.files.secrets import without_secrets
+from lnre_spark.formats.aliases import folder_of_aliases
 from lnre_spark.formats.base import FILE, SCHEME_AND_HOST, Listing, SourceFile, path_of
 from lnre_spark.formats.patterns import is_hidden
 from lnre_spark.formats.trees import folders_above
@@ -25,7 +23,6 @@ MOST_NAMED_FILES = 32
 _SMALL_FILE_BYTES = 2 << 20
 _TASK_BYTES = 64 << 20
 _LOCAL_FILES_A_TASK, _REMOTE_FILES_A_TASK = 2500, 250
-_MOST_FETCHED_BYTES = 10 << 30
 # Hadoop keeps a checksum file beside each local one, and cannot form its name if it has a colon.
 _WITHOUT_CHECKSUMS = {
     "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
@@ -43,7 +40,9 @@ def scan(
 ) -> DataFrame:
     """`columns` of what `reader` makes of some of a listing's files, and their `FILE`."""
     reader = reader.options(recursiveFileLookup=True, **{"io.file.buffer.size": 1 << 16})
-    frame = _in_place(reader, listing, files)
+    frame = None
+    if not is_uri(listing.root) or suits_spark(spark, files[0].location):
+        frame = _in_place(reader, listing, files)
     if frame is None:
         frame, path = _under_other_names(reader, listing, files)
     else:
@@ -57,8 +56,11 @@ def with_file(table: DataFrame) -> DataFrame:
     return table.withColumn(FILE, _path_column(plain=False))
 
 
-def suits_spark(location: str) -> bool:
-    """Spark logs paths, secrets and all, and cannot seek in the files of a plain server."""
+def suits_spark(spark: SparkSession, location: str) -> bool:
+    """Whether the engine may reach a URI with credentials of its own."""
+    if is_sail(spark):  # it has none but the driver's
+        return False
+    # Spark logs paths, secrets and all, and cannot seek in the files of a plain server.
     return without_secrets(location) == location and not re.match(r"https?:|s?ftp:|.*::", location)
 
 
@@ -72,7 +74,7 @@ def _in_place(
 ) -> DataFrame | None:
     """None for files that Spark would pass over, or cannot get at."""
     names = [file.location.rpartition("/")[2] for file in files]
-    if any(map(is_hidden, names)) or (is_uri(listing.root) and not suits_spark(files[0].location)):
+    if any(map(is_hidden, names)):
         return None
     paths = [file.location for file in files]
     suffix = _common_suffix(names)
@@ -124,27 +126,9 @@ def _whole_folders(listing: Listing, locations: list[str], suffix: str) -> list[
 def _under_other_names(
     reader: DataFrameReader, listing: Listing, files: Sequence[SourceFile]
 ) -> tuple[DataFrame, Column]:
-    """From a private folder of links or copies, which only Spark on this machine can see."""
-    if is_uri(listing.root) and listing.size > _MOST_FETCHED_BYTES:
-        raise InputError(
-            f"Spark cannot read {listing.root} itself, and it is above the limit of "
-            f"{_MOST_FETCHED_BYTES >> 30} GiB for fetching it; copy it to a disk, or run under "
-            "spark-submit with the connector for that storage"
-        )
-    folder = tempfile.mkdtemp(prefix="lnre-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-
-    def place(number: int) -> None:
-        location = files[number].location
-        target = f"{folder}/{number}{_common_suffix([files[number].path])}"  # as it may be packed
-        with reaching(location):
-            if is_uri(location):
-                system, path = filesystem(location)
-                system.get_file(path, target)
-            else:
-                os.symlink(location, target)
-
-    list(in_parallel(place, range(len(files))))
+    # With their suffixes, as they may be packed.
+    named = {f"{n}{_common_suffix([file.path])}": file for n, file in enumerate(files)}
+    folder = folder_of_aliases(listing, named)
     paths = F.from_json(F.lit(json.dumps([file.path for file in files])), "array<string>")
     number = F.substring_index("_metadata.file_name", ".", 1).cast("int")
     return reader.load(for_spark(folder)), F.get(paths, number)

@@ -74,7 +74,7 @@ def read_listing(
     try:
         rows = listing.kind.read(spark, listing, request)
     except OutOfReach:  # the driver may list what it may not read
-        if not suits_spark(listing.root):
+        if not suits_spark(spark, listing.root):
             raise
         rows = listing.kind.read(spark, dataclasses.replace(listing, on_driver=False), request)
     frame = with_partitions(rows.frame, listing, partitions) if partitions else rows.frame
