@@ -81,7 +81,7 @@ def _packed(grams: Grams) -> Arrays:
 
     parts, used = {}, grams.ids.ravel()
     if grams.order > 1 or len(grams) > len(grams.words):  # else the words are spelt row by row
-        used, parts["ids"], parts["large ids"] = pack_ids(used, len(grams.words))
+        used, parts["ids"] = pack_ids(used, len(grams.words))
     parts["shape"] = np.array([*grams.ids.shape, len(used)])
     parts["words"] = spelt = spell(*spelling(grams.words), used)
     if len(spelt) > _LONG_WORD * len(used):
@@ -112,11 +112,11 @@ def _unpacked(
     kinds = {c: np.result_type(*{parts[f"value {c}"].dtype for parts in blocks}) for c in columns}
     values = {name: np.empty(edges[-1], kind) for name, kind in kinds.items()}
     for parts, start, end in zip(blocks, edges, edges[1:], strict=False):
+        own, names = np.split(names, [parts["shape"][2]])
         if "ids" in parts:
-            unpack_ids(parts["ids"], parts["large ids"], names, ids[start:end].ravel())
+            unpack_ids(parts["ids"], own, ids[start:end].ravel())
         else:
-            ids[start:end, 0] = names[: end - start]
-        names = names[parts["shape"][2] :]
+            ids[start:end, 0] = own
         for name, column in values.items():
             unpack_values(*(parts[f"{kind} {name}"] for kind in _PACKED), column[start:end])
     return Grams(words, ids, values, _runs(blocks, edges))

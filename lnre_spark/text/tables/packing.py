@@ -1,25 +1,37 @@
-"""Ids in two bytes and most values in a bit, as shuffling costs more than packing.
-
-The largest small number says that the next of the large ones is meant.
-"""
+"""Ids in as few bits as they need and most values in one, as shuffling costs more than packing."""
 
 import numpy as np
 
-from lnre_spark.text.compiled import kernel
-from lnre_spark.text.intrinsics import PADDING, bytes_between, lowest_bit
+from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.intrinsics import (
+    PADDING,
+    bytes_between,
+    eight_bytes,
+    lowest_bit,
+    set_eight_bytes,
+)
 
-_LARGE_ID, _LARGE_VALUE = 0xFFFF, 0xFF
-_ONE = np.uint64(1)
+_LARGE_VALUE = 0xFF  # among the small values, it says that the next of the large ones is meant
+_ONE, _TWO, _EIGHT, _WHOLE_BYTES = np.uint64(1), np.uint64(2), np.uint64(8), ~np.uint64(7)
 _SAMPLE = 256
 
 
+@inlined
+def _id_bits(words: int) -> np.uint64:
+    """At most 28, as no task holds more words: two ids and seven bits fit in eight bytes."""
+    bits = 1
+    while 1 << bits < words:
+        bits += 1
+    return np.uint64(bits)
+
+
 @kernel
-def pack_ids(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The words in use, and each id's place among them: small, and large."""
+def pack_ids(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]:
+    """The words in use, and each id's place among them, one after another in a run of bits."""
     seen = np.zeros(words + PADDING, np.uint8)
     for word in ids:
         seen[np.uint32(word)] = 1
-    places, used, count = np.empty(words, np.int32), np.empty(min(words, len(ids)), np.int32), 0
+    places, used, count = np.empty(words, np.uint32), np.empty(min(words, len(ids)), np.int32), 0
     for block in range(0, words, 64):
         mask = bytes_between(seen, block, 1, 1)
         while mask:
@@ -27,23 +39,30 @@ def pack_ids(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray, np.nd
             mask &= mask - _ONE
             places[np.uint64(word)] = count
             count += 1
-    small, large, larges = np.empty(len(ids), np.uint16), np.empty(len(ids) + 1, np.int32), 0
-    for position in range(len(ids)):
-        place = large[np.uint64(larges)] = places[np.uint32(ids[position])]
-        small[position] = min(place, _LARGE_ID)
-        larges += place >= _LARGE_ID
-    return used[:count], small, large[:larges]
+
+    bits, last = _id_bits(count), np.uint64(len(ids) - 1)
+    packed = np.empty(len(ids) * np.int64(bits) // 8 + 16, np.uint8)
+    unwritten, filled, end = np.uint64(0), np.uint64(0), np.uint64(0)
+    for position in range(np.uint64(0), np.uint64(len(ids)), _TWO):  # each step waits for the last
+        first = np.uint64(places[np.uint32(ids[position])])
+        second = np.uint64(places[np.uint32(ids[min(position + _ONE, last)])])
+        unwritten |= (first | second << bits) << filled
+        set_eight_bytes(packed, end, unwritten)
+        filled += _TWO * bits
+        written = filled & _WHOLE_BYTES
+        unwritten, filled, end = unwritten >> written, filled - written, end + written // _EIGHT
+    set_eight_bytes(packed, end, unwritten)
+    return used[:count], packed[: end + _EIGHT]
 
 
 @kernel
-def unpack_ids(small: np.ndarray, large: np.ndarray, names: np.ndarray, ids: np.ndarray) -> None:
-    larges = 0
+def unpack_ids(packed: np.ndarray, names: np.ndarray, ids: np.ndarray) -> None:
+    """`names` has the id that each of the words in use gets."""
+    bits = _id_bits(len(names))
+    mask = (_ONE << bits) - _ONE
     for position in range(len(ids)):
-        place = np.uint32(small[position])
-        if place == _LARGE_ID:
-            place = np.uint32(large[larges])
-            larges += 1
-        ids[position] = names[place]
+        bit = position * np.int64(bits)
+        ids[position] = names[eight_bytes(packed, bit >> 3) >> np.uint64(bit & 7) & mask]
 
 
 @kernel
