@@ -5,6 +5,8 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "lnre_spark/version.py").read_text())[0]
+ENGINES = (HERE / "lnre_spark/engine/installed.py").read_text()
+SAIL, CLIENT = re.findall(r'SAIL, CLIENT = "(.+)", "(.+)"', ENGINES)[0]
 
 setup(
     name="lnre-spark",
@@ -28,7 +30,8 @@ setup(
         "scipy>=1.11.1",
     ],
     extras_require={
-        # Never a plain requirement: installing pyspark breaks a serverless notebook's session.
+        # Never a plain requirement: installing either breaks a serverless notebook's session.
+        "local": [f"pysail=={SAIL}", f"pyspark-client=={CLIENT}"],
         "spark": ["pyspark>=3.5"],
         "s3": ["s3fs"],
         "gcs": ["gcsfs"],
@@ -36,7 +39,7 @@ setup(
         "dev": ["duckdb", "hypothesis", "mpmath", "mypy", "polars", "psutil", "pytest", "ruff"],
     },
     entry_points={
-        "console_scripts": ["lnre = lnre_spark.cli.main:main"],
+        "console_scripts": ["lnre = lnre_spark.cli.main:command"],
         "lnre_spark": ["task = lnre_spark.cli.main:task"],
     },
 )

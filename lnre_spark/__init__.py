@@ -28,8 +28,9 @@ def __getattr__(name: str) -> Any:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] != "pyspark":
             raise
-        step = "install it with: pip install pyspark (on Databricks it is already there)"
-        raise ModuleNotFoundError(f"{name} needs pyspark; {step}", name="pyspark") from None
+        from lnre_spark.engine.installed import no_pyspark
+
+        raise ModuleNotFoundError(no_pyspark(name), name="pyspark") from None
     return getattr(module, name)
 
 

@@ -11,6 +11,7 @@ from lnre_spark.analyses.refresh.run import refresh as refresh
 from lnre_spark.analyses.vocab.run import vocab as vocab
 from lnre_spark.corpus.corpus import Corpus as Corpus
 from lnre_spark.corpus.growth import observed_growth as observed_growth
+from lnre_spark.engine.session import session as session
 from lnre_spark.errors import InputError as InputError
 from lnre_spark.stats.forecast import forecast as forecast
 from lnre_spark.stats.forecast import text_needed as text_needed

@@ -1,5 +1,3 @@
-import sys
+from lnre_spark.cli.main import command
 
-from lnre_spark.cli.main import main
-
-sys.exit(main())
+command()

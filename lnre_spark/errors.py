@@ -36,6 +36,7 @@ class Keyword(NamedTuple):
 # By flag. Each settings class adds its own, so the flags of other programs stay as they are.
 KEYWORDS = {
     "--out": Keyword("out", "save()", takes_value=False),
+    "--engine": Keyword("engine", "engine=", frozenset(("sail", "spark"))),
     "--scratch": Keyword("scratch", "scratch="),
 }
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from lnre_spark.engine import sail
+from lnre_spark.engine.installed import chosen_engine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -18,7 +18,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "spark" in item.fixturenames:
             item.add_marker("spark")
-        if item.get_closest_marker("apache_spark") and sail.is_installed():
+        if item.get_closest_marker("apache_spark") and chosen_engine() == "sail":
             item.add_marker(pytest.mark.skip(reason="about Apache Spark alone"))
 
 

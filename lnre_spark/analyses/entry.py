@@ -11,8 +11,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.options import Options
+from lnre_spark.engine.batches import small_batches
 from lnre_spark.engine.failures import plain_errors
-from lnre_spark.errors import InputError
+from lnre_spark.engine.session import session
 from lnre_spark.files.paths import Location
 from lnre_spark.settings.declaration import JobSettings
 from lnre_spark.settings.functions import Keywords, Result, taking
@@ -45,11 +46,16 @@ def job(
                 keywords = dataclasses.asdict(corpus.options) | keywords
             given = declared(**keywords)
             if isinstance(corpus, str | os.PathLike):
-                return run(corpus if opens_corpus else open_corpus(active_session(), corpus), given)
-            if isinstance(corpus, Corpus):
+                spark = keywords.get("spark") or session()
+                if not opens_corpus:
+                    corpus = open_corpus(spark, corpus)
+            else:
+                if not isinstance(corpus, Corpus):
+                    reading = {n: keywords[n] for n in Options.options() if n in keywords}
+                    corpus = Corpus(corpus, **reading)
+                spark = corpus.spark
+            with small_batches(spark):
                 return run(corpus, given)
-            reading = {name: keywords[name] for name in Options.options() if name in keywords}
-            return run(Corpus(corpus, **reading), given)
 
         return public
 
@@ -61,10 +67,3 @@ def open_corpus(spark: SparkSession, location: Location, **options: Any) -> Corp
     if is_store(location):
         return open_store(spark, location, **options)
     return Corpus.read(spark, location, **options)
-
-
-def active_session() -> SparkSession:
-    spark = SparkSession.getActiveSession()
-    if spark is None:
-        raise InputError("no Spark session is active; give lnre.Corpus.read(spark, path) instead")
-    return spark

@@ -106,6 +106,11 @@ def _add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", metavar="DIR", help="the folder for the results")
     add("--scratch", metavar="URI", help="for intermediate results (default: under --out)")
+    add(
+        "--engine",
+        choices=("sail", "spark"),
+        help="where no platform gives a session (default: sail, if it is installed)",
+    )
     add("--config", metavar="FILE", help="a TOML file of these options; flags win")
 
 

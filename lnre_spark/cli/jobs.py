@@ -6,17 +6,19 @@ import importlib
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.progress import showing_progress
 from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.engine import machine
+from lnre_spark.engine.installed import chosen_engine
 from lnre_spark.engine.sail import is_sail
 from lnre_spark.engine.session import (
-    has_session,
-    require_pyspark,
+    active_session,
+    import_pyspark,
+    is_given,
     runs_on_this_machine,
     spark_session,
 )
@@ -24,39 +26,41 @@ from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.secrets import without_secrets
-from lnre_spark.text.characters import character_table
 from lnre_spark.text.tokenizer import Tokenizer
 
 _BRIEF_JOB_BYTES = 200 << 20
 _BRIEF_JOB_FILES = 10_000
-_SLOW_IMPORTS = ("pandas", "pyarrow.parquet", "scipy.special", "matplotlib.backends.backend_svg")
+_FOR_THE_REPORT = ("matplotlib.figure", "matplotlib.backends.backend_svg")
 
 
 def run_on_spark(job: str, options: dict[str, Any]) -> None:
     location, out = options.pop("corpus"), options.pop("out")
+    engine = options.pop("engine", None)
     reading = {name: options.pop(name) for name in NAMES if name in options}
     with contextlib.ExitStack() as stack:
         workspace = stack.enter_context(OutputFolder(out).workspace())
-        require_pyspark(job)
-        loader = threading.Thread(target=_load_while_spark_starts, args=(job,), daemon=True)
-        loader.start()
-        is_new = not has_session()
-        spark, embedded = stack.enter_context(spark_session(_is_small(location)))
-        loader.join()
+        is_new = active_session() is None
+        engine = None if is_given() else chosen_engine(engine)
+        import_pyspark()  # before any thread does: its modules import each other
+        module = f"lnre_spark.analyses.{job}.run"
+        # A JVM takes seconds to start. Sail's start is all imports, which threads cannot share.
+        with _importing(() if engine == "sail" else (module, "scipy.special", *_FOR_THE_REPORT)):
+            spark, embedded = stack.enter_context(spark_session(_is_small(location), engine))
         check_shared(spark, workspace, "--out")
         if is_new and not is_sail(spark) and runs_on_this_machine(spark):
             threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
-        stack.enter_context(showing_progress(spark if embedded and not is_sail(spark) else None))
+        stack.enter_context(showing_progress(spark if embedded else None))
         from lnre_spark.analyses.entry import open_corpus  # these need pyspark
         from lnre_spark.engine.scratch import Scratch
 
         reading["scratch"] = scratch = Scratch(options.pop("scratch", workspace))
         stack.callback(scratch.clear)
-        run = getattr(importlib.import_module(f"lnre_spark.analyses.{job}.run"), job)
-        if issubclass(JOBS[job], Options):  # it opens the corpus itself
-            result = run(location, spark=spark, **reading, **options)
-        else:
-            result = run(open_corpus(spark, location, **reading), **options)
+        run = getattr(importlib.import_module(module), job)
+        with _importing(_FOR_THE_REPORT):
+            if issubclass(JOBS[job], Options):  # it opens the corpus itself
+                result = run(location, spark=spark, **reading, **options)
+            else:
+                result = run(open_corpus(spark, location, **reading), **options)
         result.save(out)
     text = "\n".join(
         [*result.lines(), f"Results are in {without_secrets(out)}; start with report.html."]
@@ -67,10 +71,20 @@ def run_on_spark(job: str, options: dict[str, Any]) -> None:
         raise InputError(alarm)
 
 
-def _load_while_spark_starts(job: str) -> None:
-    for name in (f"lnre_spark.analyses.{job}.run", *_SLOW_IMPORTS):
-        importlib.import_module(name)
-    character_table()
+@contextlib.contextmanager
+def _importing(modules: Sequence[str]) -> Iterator[None]:
+    """Import them while the block waits for the engine."""
+
+    def load() -> None:
+        for name in modules:
+            importlib.import_module(name)
+
+    loader = threading.Thread(target=load, daemon=True)
+    loader.start()
+    try:
+        yield
+    finally:
+        loader.join()
 
 
 def _start_workers(spark: Any) -> None:

@@ -1,16 +1,20 @@
 """The entry points: `lnre`, and `task` for platforms that want an exception."""
 
+import gc
 import os
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from typing import NoReturn
 
 from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.arguments import UsageError, parse
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.errors import InputError, command_line
 from lnre_spark.files.secrets import without_secrets
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def task(arguments: Sequence[str] | None = None) -> None:
@@ -42,6 +46,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"lnre: {_one_line(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def command() -> NoReturn:
+    """`main` in a process of its own, which looks for garbage less often, and not as it ends.
+
+    The libraries make a million objects as they load, and those take a third of a small job's time.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _one_line(error: Exception) -> str:

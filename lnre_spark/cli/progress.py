@@ -1,4 +1,4 @@
-"""Progress on standard error: a line per phase, with a live count of tasks on a terminal."""
+"""Progress on standard error: a line per phase, with a live count of the work on a terminal."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ import threading
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
+
+from lnre_spark.engine import meter
+from lnre_spark.engine.sail import is_sail
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -23,14 +26,16 @@ class _Phases(logging.Handler):
         self.phase = "Reading the corpus"
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.phase = record.getMessage()
-        if not self.live:
-            print(f"{self.phase}...", file=sys.stderr, flush=True)
+        if self.live and record.levelno == logging.INFO:
+            self.phase = record.getMessage()
+        else:
+            start = _CLEAR_LINE if self.live else ""
+            print(f"{start}{record.getMessage()}...", file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
 def showing_progress(embedded: SparkSession | None) -> Iterator[None]:
-    """Only a session that we started is asked for its tasks."""
+    """Only a session that we started is asked for its work."""
     phases = _Phases(live=embedded is not None and sys.stderr.isatty())
     logger = logging.getLogger("lnre_spark.progress")
     logger.setLevel(logging.INFO)
@@ -51,11 +56,17 @@ def showing_progress(embedded: SparkSession | None) -> Iterator[None]:
 
 
 def _tick(spark: SparkSession, phases: _Phases, finished: threading.Event) -> None:
-    tracker, start = spark.sparkContext.statusTracker(), time.monotonic()
+    start = time.monotonic()
     with contextlib.suppress(Exception):  # the job itself reports a JVM that has gone
         while not finished.wait(0.5):
-            stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
-            done = sum(stage.numCompletedTasks for stage in stages)
-            tasks = f"{done}/{sum(stage.numTasks for stage in stages)} tasks, " if stages else ""
-            line = f"{phases.phase} ({tasks}{time.monotonic() - start:.0f} s)"
+            line = f"{phases.phase} ({_work_done(spark)}{time.monotonic() - start:.0f} s)"
             print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+
+
+def _work_done(spark: SparkSession) -> str:
+    if is_sail(spark):  # its tasks all last from the start of a stage to its end
+        return f"{meter.bytes_read() / 1e6:,.0f} MB, "
+    tracker = spark.sparkContext.statusTracker()
+    stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+    done = sum(stage.numCompletedTasks for stage in stages)
+    return f"{done}/{sum(stage.numTasks for stage in stages)} tasks, " if stages else ""

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from lnre_spark.engine import sail
+from lnre_spark.engine.installed import way_to_spark
 from lnre_spark.errors import InputError
 from lnre_spark.files.secrets import tells_a_secret, without_secrets
 
@@ -34,6 +36,10 @@ _CAUSES = {
     r"OutOfMemoryError": (
         "Spark ran out of memory; give it more, as in SPARK_DRIVER_MEMORY=16g, or under "
         "spark-submit with spark.driver.memory and, on a cluster, spark.executor.memory"
+    ),
+    r"Resources exhausted|Not enough memory to continue": (
+        "Sail ran out of the memory for its sorts and groups; give it more, as in "
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE=8000000000"
     ),
     r"Python worker exited unexpectedly|\bMemoryError|ArrayMemoryError|ArrowMemoryError": (
         "a Python worker was killed or ran out of memory; leave 1 GB free for each core, "
@@ -82,6 +88,13 @@ def refusal(*parts: Column | str) -> Column:
 def first_line(error: Exception) -> str:
     """Spark's own account of `error`, without its class name, plan or trace."""
     return _tidied(_text_of(error))
+
+
+def correction(step: str) -> str:
+    """The next `step` after the engine has refused some SQL. Sail refuses valid SQL too."""
+    if not sail.is_running():
+        return step
+    return f"{step}; Sail lacks some of Spark's SQL, so if yours is right: {way_to_spark()}"
 
 
 @contextlib.contextmanager
@@ -134,10 +147,11 @@ def _explained(error: Exception) -> str:
         if match := re.search(pattern, text):
             found = [unquote(g) if g.startswith("file:") else g for g in match.groups()]
             return message.format(*found)
+    engine = "Sail" if sail.is_running() else "Spark"
     for pattern in _PLACES_OF_A_CAUSE:
         if causes := re.findall(pattern, text):
-            return f"Spark failed: {_tidied(causes[-1])}; {_SEE_MORE}"
-    return f"Spark failed: {_tidied(text)}; {_SEE_MORE}"
+            return f"{engine} failed: {_tidied(causes[-1])}; {_SEE_MORE}"
+    return f"{engine} failed: {_tidied(text)}; {correction(_SEE_MORE)}"
 
 
 def _is_disconnection(error: Exception) -> bool:
@@ -157,6 +171,8 @@ def _text_of(error: Exception) -> str:
 
 def _tidied(text: str) -> str:
     line = text.strip().partition("\n")[0]
+    if regex_fault := re.search(r"(?s)regex parse error:\n\s*(.*?)\n.*?\nerror: ([^\n]*)", text):
+        line = "in the pattern {}: {}".format(*regex_fault.groups())  # Sail takes four lines for it
     line = re.sub(r"^\(?org\.apache\.spark\.[\w.$]+[:)] ", "", line)
     line = re.sub(r"^\[[\w.]+\] | SQLSTATE.*|; line \d+ pos \d+;?", "", line)
     return line[:_LONGEST_CAUSE].rstrip(".;")

@@ -3,51 +3,86 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.util
+import functools
+import importlib
+import json
 import os
+import sys
 import tempfile
-import weakref
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from lnre_spark.engine import machine, ports
+from lnre_spark.engine.installed import port_stays_open
 from lnre_spark.errors import InputError
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_NEVER = 2**31 - 1
+_NO_LIMIT = 2**31 - 1
 _CHANNEL = [
-    ("grpc.client_idle_timeout_ms", _NEVER),  # with the port closed, there is no reconnecting
+    ("grpc.client_idle_timeout_ms", _NO_LIMIT),  # with the port closed, there is no reconnecting
     ("grpc.enable_http_proxy", 0),
-    ("grpc.max_receive_message_length", _NEVER),
+    ("grpc.max_receive_message_length", _NO_LIMIT),
 ]
-_FOLDERS: weakref.WeakKeyDictionary[SparkSession, str] = weakref.WeakKeyDictionary()
+_SESSION = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
+_TASK_BYTES = 1 << 30
+_POOL_BYTES_PER_TASK = 512 << 20  # for Sail's own sorts and groups, which spill past it
+
+_folders: dict[SparkSession, str] = {}  # of the sessions that are running in this process
 
 
-def is_installed() -> bool:
-    return importlib.util.find_spec("pysail") is not None
+def is_running() -> bool:
+    return bool(_folders)
 
 
+def is_embedded(spark: SparkSession) -> bool:
+    return spark in _folders
+
+
+@functools.lru_cache(maxsize=4)
 def is_sail(spark: SparkSession) -> bool:
-    return spark in _FOLDERS
+    """Also where users have connected to a Sail of their own, which its plans give away."""
+    if is_embedded(spark):
+        return True
+    is_connect = ".connect." in type(spark).__module__
+    return is_connect and "ProjectionExec" in spark.sql("EXPLAIN SELECT 1").collect()[0][0]
 
 
-def private_folder(spark: SparkSession) -> str:
-    """For temporary files. It ends with the session."""
-    return _FOLDERS[spark]
+def private_folder(spark: SparkSession) -> str | None:
+    """For the temporary files of an embedded session, with which it ends."""
+    return _folders.get(spark)
+
+
+def import_client() -> None:
+    """Under `python -c`, the client would think that it runs its doctests, and exit."""
+    main = vars(sys.modules["__main__"])
+    lacks_file = "__file__" not in main
+    main.setdefault("__file__", "")
+    try:
+        importlib.import_module("pyspark.sql.connect.session")
+    finally:
+        if lacks_file:
+            del main["__file__"]
 
 
 @contextlib.contextmanager
 def sail_session(**settings: str) -> Iterator[SparkSession]:
     """Start Sail for this process alone, and leave no file behind."""
+    import_client()
     from pysail.spark import SparkConnectServer
     from pyspark.sql.connect.client import DefaultChannelBuilder
     from pyspark.sql.connect.session import SparkSession
 
+    cores = max(1, min(machine.cores(), machine.memory() * 3 // 4 // _TASK_BYTES))
     with contextlib.ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="lnre-"))
-        with _environment(_server_settings(folder)):
+        folder = stack.enter_context(_temporary_folder())
+        if os.environ.get("SAIL_MODE", "local") != "local":  # its workers would open more ports
+            raise InputError("SAIL_MODE is set for a cluster; unset it, or connect by SPARK_REMOTE")
+        with _environment(_server_settings(folder, cores)):
             server = SparkConnectServer("127.0.0.1", 0)
             server.start()
         stack.callback(server.stop)
@@ -56,30 +91,39 @@ def sail_session(**settings: str) -> Iterator[SparkSession]:
         spark = SparkSession.builder.channelBuilder(channel).create()
         stack.callback(spark.stop)
         spark.client.set_retry_policies([])
-        spark.conf.set("spark.default.parallelism", str(machine.cores()))  # this connects
+        spark.conf.set("spark.default.parallelism", str(cores))  # this connects
         if not ports.stop_listening(address):
-            raise InputError("Sail's port cannot be closed on this system; use --engine spark")
-        for name, value in (_session_settings(folder) | settings).items():
+            raise InputError(port_stays_open())
+        for name, value in (_SESSION | settings).items():
             spark.conf.set(name, value)
         ports.hang_up_on_others(address)
-        _FOLDERS[spark] = folder
+        _folders[spark] = folder
+        stack.callback(_folders.pop, spark)
         yield spark
 
 
-def _server_settings(folder: str) -> dict[str, str]:
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    parent = os.environ.get("SPARK_LOCAL_DIRS", "").partition(",")[0] or tempfile.gettempdir()
+    try:
+        os.makedirs(parent, exist_ok=True)
+        return tempfile.TemporaryDirectory(prefix="lnre-", dir=parent)
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {parent}: {error.strerror}; "
+            "name another folder for temporary files in SPARK_LOCAL_DIRS"
+        ) from error
+
+
+def _server_settings(folder: str, cores: int) -> dict[str, str]:
     return {
         "RUST_LOG": "warn" if os.environ.get("LNRE_DEBUG") else "off",
         "SAIL_EXECUTION__BATCH_SIZE": "256",  # a row may be a book, or a block
-        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(machine.cores()),
-        "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": f'["{folder}"]',
-        "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(_NEVER),
-    }
-
-
-def _session_settings(folder: str) -> dict[str, str]:
-    return {
-        "spark.sql.session.timeZone": "UTC",
-        "spark.python.sql.dataFrameDebugging.enabled": "false",
+        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(cores),
+        "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(cores * _POOL_BYTES_PER_TASK),
+        "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": json.dumps([folder], ensure_ascii=False),
+        "SAIL_RUNTIME__TEMPORARY_FILES__MAX_SIZE": str(1 << 60),
+        "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(_NO_LIMIT),
     }
 
 

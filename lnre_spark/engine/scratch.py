@@ -5,15 +5,16 @@ import contextlib
 import threading
 import uuid
 from collections.abc import Mapping
+from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.locations import path_to_read, path_to_write
-from lnre_spark.engine.sail import is_sail, private_folder
+from lnre_spark.engine.sail import private_folder
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.folder import Folder
-from lnre_spark.files.paths import Location, join
+from lnre_spark.files.paths import Location, for_spark, join
 
 _SNAPPY = {"compression": "snappy"}
 
@@ -30,10 +31,8 @@ class Scratch:
     def park(self, frame: DataFrame, options: Mapping[str, str] = _SNAPPY) -> DataFrame:
         """The same rows, computed once if possible. They may be recomputed, so be deterministic."""
         name, spark = uuid.uuid4().hex, frame.sparkSession
-        if self._parent is None and is_sail(spark):  # it has no cache
-            self._parent = Folder(private_folder(spark), "--scratch")
-        if self._parent:
-            path = join(self._own_folder(self._parent, spark), name)
+        if parent := self._parent_for(spark):
+            path = join(self._own_folder(parent, spark), name)
             frame.write.options(**options).parquet(path_to_write(spark, path))
             return spark.read.schema(frame.schema).parquet(path_to_read(spark, path))
         # A plan of its own, or a later reading of changed files would be served from this cache.
@@ -41,6 +40,13 @@ class Scratch:
         with contextlib.suppress(Exception):  # serverless refuses to cache
             self._cached.append(frame.persist())
         return frame
+
+    def folder_on_disk(self, spark: SparkSession) -> Path | None:
+        """One that tasks can write to by themselves, and that `clear` removes, if there is one."""
+        parent = self._parent_for(spark)
+        if parent is None or not for_spark(parent.location).startswith("file:"):
+            return None
+        return Path(self._own_folder(parent, spark))
 
     def clear(self) -> None:
         """Remove all that was parked."""
@@ -51,6 +57,11 @@ class Scratch:
             self._parent.remove(self._name)
             self._name = None
             atexit.unregister(self.clear)
+
+    def _parent_for(self, spark: SparkSession) -> Folder | None:
+        if self._parent is None and (folder := private_folder(spark)):  # Sail has no cache
+            self._parent = Folder(folder, "--scratch")
+        return self._parent
 
     def _own_folder(self, parent: Folder, spark: SparkSession) -> str:
         with self._making:

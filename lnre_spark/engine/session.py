@@ -1,7 +1,8 @@
-"""The Spark session of a command: the platform's if there is one, else an embedded one."""
+"""The Spark session: the platform's if there is one, else an embedded one."""
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import importlib.util
 import logging
@@ -12,6 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +21,9 @@ from typing import TYPE_CHECKING, Any
 
 from lnre_spark.engine import internals, machine, sail
 from lnre_spark.engine.archives import use_installed_pyspark
+from lnre_spark.engine.batches import SMALL_BATCHES
 from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.installed import chosen_engine, has_client_only, no_pyspark
 from lnre_spark.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,42 +34,82 @@ _WORKER_BYTES = 1 << 30
 _INSTALL_JAVA = "install Java 17 or later and put it on PATH or in JAVA_HOME"
 
 
-def require_pyspark(job: str) -> None:
+_kept = contextlib.ExitStack()  # the session that `session` has opened
+_kept_session: SparkSession | None = None
+atexit.register(_kept.close)
+
+
+def session(engine: str | None = None) -> SparkSession:
+    """The running session or the platform's, else an embedded one, which ends with Python.
+
+    Parameters
+    ----------
+    engine
+        Of an embedded session: "sail" or "spark". By default Sail, where it is installed.
+    """
+    global _kept_session
+    if _kept_session is None or _has_stopped(_kept_session):
+        _kept.close()
+        _kept_session = None
+        if is_given():
+            return _given_session()
+        _kept_session = _kept.enter_context(embedded_session(engine=engine))
+    return _kept_session
+
+
+def _has_stopped(spark: SparkSession) -> bool:
+    return spark.is_stopped if sail.is_sail(spark) else spark.sparkContext._jsc is None
+
+
+def active_session() -> SparkSession | None:
+    return import_pyspark().getActiveSession() if "pyspark" in sys.modules else None
+
+
+def is_given() -> bool:
+    """Whether the caller or a platform provides the session."""
+    master_given = "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")
+    return master_given or any(map(os.environ.get, _PLATFORM_SIGNS)) or bool(active_session())
+
+
+@plain_errors()
+def _given_session() -> SparkSession:
+    if spark := active_session():
+        return spark
+    spark = import_pyspark().builder.getOrCreate()
+    if runs_on_this_machine(spark):
+        _keep_shuffles_private(spark)
+    return spark
+
+
+def import_pyspark() -> type[SparkSession]:
     use_installed_pyspark()
     if importlib.util.find_spec("pyspark") is None:
-        raise InputError(f"lnre {job} needs pyspark; install it with: pip install pyspark")
+        raise InputError(no_pyspark("counting"))
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    importlib.import_module("pyspark.sql")  # before any thread does: its modules import each other
-
-
-def has_session() -> bool:
+    if has_client_only():
+        sail.import_client()
     from pyspark.sql import SparkSession
 
-    return SparkSession.getActiveSession() is not None
+    return SparkSession
 
 
 @contextlib.contextmanager
-def spark_session(brief: bool) -> Iterator[tuple[SparkSession, bool]]:
+def spark_session(brief: bool, engine: str | None = None) -> Iterator[tuple[SparkSession, bool]]:
     """The session, and whether it is embedded. Only an embedded one is stopped."""
-    from pyspark.sql import SparkSession
-
-    master_given = "--master" in os.environ.get("PYSPARK_SUBMIT_ARGS", "")
     with contextlib.ExitStack() as stack:
-        spark, is_embedded = SparkSession.getActiveSession(), False
-        if spark is None and (master_given or any(map(os.environ.get, _PLATFORM_SIGNS))):
-            with plain_errors():
-                spark = SparkSession.builder.getOrCreate()
-                if runs_on_this_machine(spark):
-                    _keep_shuffles_private(spark)
-        elif spark is None:
-            spark, is_embedded = stack.enter_context(embedded_session(brief=brief)), True
-        with plain_errors():  # while the JVM can still say what went wrong
+        is_embedded = not is_given()
+        spark = (
+            stack.enter_context(embedded_session(brief, engine))
+            if is_embedded
+            else _given_session()
+        )
+        with plain_errors():  # while the engine can still say what went wrong
             yield spark, is_embedded
 
 
 def runs_on_this_machine(spark: SparkSession) -> bool:
     """Whether tasks run in the driver's own process or JVM. A Connect server may be anywhere."""
-    if sail.is_sail(spark):
+    if sail.is_embedded(spark):
         return True
     if ".connect." in type(spark).__module__:
         return False
@@ -115,9 +159,7 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         # A task shuffles all its words, so small files should share one.
         "spark.sql.files.openCostInBytes": "262144",
         "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
-        # Small batches bound memory with long documents, and keep the JVM and Python both busy.
-        "spark.sql.parquet.columnarReaderBatchSize": "256",
-        "spark.sql.execution.arrow.maxBytesPerBatch": "4194304",
+        **SMALL_BATCHES,
         # Before 4.0, only a number of rows bounds an Arrow batch.
         "spark.sql.execution.arrow.maxRecordsPerBatch": "256" if is_spark_3() else "65536",
         "spark.python.sql.dataFrameDebugging.enabled": "false",
@@ -133,11 +175,11 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
 
 
 def embedded_session(
-    brief: bool = False, **settings: str
+    brief: bool = False, engine: str | None = None, **settings: str
 ) -> contextlib.AbstractContextManager[SparkSession]:
-    """Sail where it is installed, else Spark."""
-    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    return sail.sail_session(**settings) if sail.is_installed() else _spark(brief, **settings)
+    engine = chosen_engine(engine)
+    import_pyspark()
+    return sail.sail_session(**settings) if engine == "sail" else _spark(brief, **settings)
 
 
 @contextlib.contextmanager
@@ -150,7 +192,8 @@ def _spark(brief: bool, **settings: str) -> Iterator[SparkSession]:
     with tempfile.TemporaryDirectory(prefix="lnre-warehouse-") as warehouse:
         spark = _start(embedded_settings(brief) | {"spark.sql.warehouse.dir": warehouse} | settings)
         # pyspark's own handler calls into the JVM, and hangs if it interrupts another such call.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             _keep_shuffles_private(spark)
             yield spark

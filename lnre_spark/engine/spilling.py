@@ -11,7 +11,7 @@ HELD_BYTES = 64 << 20  # a task writes the rest to a file
 
 
 def in_order_of_partition(
-    batches: Iterator[pa.RecordBatch], folder: str
+    batches: Iterator[pa.RecordBatch], folder: str | None
 ) -> Iterator[pa.RecordBatch]:
     held: dict[int, list[pa.RecordBatch]] = defaultdict(list)
     spilled: dict[int, list[tuple[int, int]]] = defaultdict(list)  # starts and sizes in the file

@@ -8,6 +8,7 @@ import functools
 import getpass
 import hashlib
 import inspect
+import logging
 import os
 import sys
 import tempfile
@@ -16,7 +17,9 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import cgutils
+from numba.core import cgutils, event
+
+_COMPILING = "Compiling the code that this job needs, which happens once per install"
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -50,6 +53,25 @@ def _cached(function: Callable[..., Any], **options: bool) -> Callable[..., Any]
     if home is not None:
         function.__code__ = function.__code__.replace(co_filename=str(home))
     return numba.njit(cache=home is not None, **options)(function)
+
+
+class _Notice(event.Listener):
+    """Says so once, when a kernel is not in the cache."""
+
+    is_given = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        is_kernel = isinstance(started.data["dispatcher"], numba.core.registry.CPUDispatcher)
+        if is_kernel and module.startswith("lnre_spark.") and not self.is_given:
+            self.is_given = True
+            logging.getLogger("lnre_spark.progress").warning(_COMPILING)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 @functools.cache

@@ -69,7 +69,7 @@ def test_bad_arguments_name_their_cause(words, message):
 def test_every_option_is_a_python_keyword(job):
     options = {action.dest for action in arguments._job_parser(job)._actions}
     keywords = inspect.signature(getattr(lnre_spark, job)).parameters
-    assert options - {"help", "config", "out", "scratch", *NAMES} <= set(keywords)
+    assert options - {"help", "config", "out", "scratch", "engine", *NAMES} <= set(keywords)
 
 
 def test_counts_as_people_type_them():

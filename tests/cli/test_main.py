@@ -39,7 +39,9 @@ def test_profile_prints_its_answer_and_no_noise(news, tmp_path):
     assert set(os.listdir(tmp_path)) == names | {".lnre-output"}
 
 
-@pytest.mark.parametrize("missing", ["Java", "pyspark"])
+@pytest.mark.parametrize(
+    "missing", [pytest.param("Java", marks=pytest.mark.apache_spark), "pyspark"]
+)
 def test_a_missing_prerequisite_is_one_line(news, tmp_path, missing):
     hide = "import sys, runpy; sys.modules['pyspark'] = None; runpy.run_module('lnre_spark')"
     command = [sys.executable, "-c", hide] if missing == "pyspark" else LNRE
