@@ -86,7 +86,16 @@ def only(frame: DataFrame, *names: str) -> DataFrame:
 
 
 def together(frames: Sequence[DataFrame]) -> DataFrame:
-    return functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
+    """A frame that lacks a table has no blocks of it."""
+    if len(frames) == 1:
+        return frames[0]
+    columns = [frame.columns for frame in frames]
+    names = list(dict.fromkeys(name for own in columns for name in own))
+    alike = [
+        frame.selectExpr(*(n if n in own else f"cast(null as binary) as {n}" for n in names))
+        for frame, own in zip(frames, columns, strict=True)
+    ]
+    return functools.reduce(lambda one, other: one.union(other), alike)
 
 
 def parked(frame: DataFrame, scratch: Scratch) -> DataFrame:

@@ -1,8 +1,11 @@
-"""Ids in as few bits as they need and most values in one, as shuffling costs more than packing."""
+"""Ids in as few bits as they need and most values in one, as shuffling costs more than packing.
+
+Each kernel writes or reads one column of `packed`, and returns where that ends: at a multiple of 8.
+"""
 
 import numpy as np
 
-from lnre_spark.text.compiled import inlined, kernel
+from lnre_spark.text.compiled import inlined, kernel, lean_kernel
 from lnre_spark.text.intrinsics import (
     PADDING,
     bytes_between,
@@ -14,6 +17,12 @@ from lnre_spark.text.intrinsics import (
 _LARGE_VALUE = 0xFF  # among the small values, it says that the next of the large ones is meant
 _ONE, _TWO, _EIGHT, _WHOLE_BYTES = np.uint64(1), np.uint64(2), np.uint64(8), ~np.uint64(7)
 _SAMPLE = 256
+_NOT_PACKED = -1
+
+
+def room_for(arrays: list[np.ndarray]) -> np.ndarray:
+    """Bytes enough for the worst case. They cost no memory until they are written."""
+    return np.empty(sum(each.nbytes + 2 * len(each) + 64 for each in arrays), np.uint8)
 
 
 @inlined
@@ -25,8 +34,18 @@ def _id_bits(words: int) -> np.uint64:
     return np.uint64(bits)
 
 
+@inlined
+def _aligned(size: int) -> int:
+    return size + -size % 8
+
+
+@inlined
+def _end_of_ids(count: int, bits: np.uint64) -> int:
+    return _aligned((count + 1) * np.int64(bits) // 8) + 8  # the last is read as eight bytes
+
+
 @kernel
-def pack_ids(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]:
+def pack_ids(ids: np.ndarray, words: int, packed: np.ndarray) -> tuple[np.ndarray, int]:
     """The words in use, and each id's place among them, one after another in a run of bits."""
     seen = np.zeros(words + PADDING, np.uint8)
     for word in ids:
@@ -41,7 +60,8 @@ def pack_ids(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]:
             count += 1
 
     bits, last = _id_bits(count), np.uint64(len(ids) - 1)
-    packed = np.empty(len(ids) * np.int64(bits) // 8 + 16, np.uint8)
+    size = _end_of_ids(len(ids), bits)
+    packed[max(size - 16, 0) : size] = 0
     unwritten, filled, end = np.uint64(0), np.uint64(0), np.uint64(0)
     for position in range(np.uint64(0), np.uint64(len(ids)), _TWO):  # each step waits for the last
         first = np.uint64(places[np.uint32(ids[position])])
@@ -52,30 +72,37 @@ def pack_ids(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]:
         written = filled & _WHOLE_BYTES
         unwritten, filled, end = unwritten >> written, filled - written, end + written // _EIGHT
     set_eight_bytes(packed, end, unwritten)
-    return used[:count], packed[: end + _EIGHT]
+    return used[:count], size
 
 
-@kernel
-def unpack_ids(packed: np.ndarray, names: np.ndarray, ids: np.ndarray) -> None:
+@lean_kernel
+def unpack_ids(packed: np.ndarray, names: np.ndarray, ids: np.ndarray) -> int:
     """`names` has the id that each of the words in use gets."""
     bits = _id_bits(len(names))
     mask = (_ONE << bits) - _ONE
     for position in range(len(ids)):
         bit = position * np.int64(bits)
         ids[position] = names[eight_bytes(packed, bit >> 3) >> np.uint64(bit & 7) & mask]
+    return _end_of_ids(len(ids), bits)
 
 
 @kernel
-def pack_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A bit for each value that is not the usual one, then those values: small, and large.
+def pack_values(values: np.ndarray, packed: np.ndarray, start: int) -> int:
+    """Two sizes; a bit for each value that is not the usual one; then those: small, and large.
 
-    The usual value, 0 or 1, is the first of the large ones.
+    The usual value, 0 or 1, is the first of the large ones. If most are large, none is packed.
     """
-    votes = 0
-    for position in range(0, len(values), len(values) // _SAMPLE + 1):
-        votes += int(values[position] == 1) - int(values[position] == 0)
-    marks = np.empty((len(values) + 63) // 64, np.uint64)
-    small, large = np.empty(len(values), np.uint8), np.empty(len(values) + 1, values.dtype)
+    sample, votes, large_votes = values[:: len(values) // _SAMPLE + 1], 0, 0
+    for value in sample:
+        votes += int(value == 1) - int(value == 0)
+        large_votes += not _is_small(value)
+    sizes, start = packed[start : start + 16].view(np.int64), start + 16
+    if 2 * large_votes > len(sample):
+        sizes[0], sizes[1] = _NOT_PACKED, len(values)
+        return _put(values, packed, start)
+
+    marks = packed[start : start + (len(values) + 63) // 64 * 8].view(np.uint64)
+    small, large = packed[start + marks.nbytes :], np.empty(len(values) + 1, values.dtype)
     large[0] = votes > 0
     usual, smalls, larges = large[0], 0, 1
     for block in range(len(marks)):
@@ -86,28 +113,56 @@ def pack_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
         while mask:
             value = run[np.uint64(lowest_bit(mask))]
             mask &= mask - _ONE
-            if 0 <= value < _LARGE_VALUE and value == int(value):
+            if _is_small(value):
                 small[np.uint64(smalls)] = value
             else:
                 small[np.uint64(smalls)], large[larges] = _LARGE_VALUE, value
                 larges += 1
             smalls += 1
-    return marks, small[:smalls], large[:larges]
+    sizes[0], sizes[1] = smalls, larges
+    small[smalls : _aligned(smalls)] = 0
+    return _put(large[:larges], packed, start + marks.nbytes + _aligned(smalls))
 
 
-@kernel
-def unpack_values(
-    marks: np.ndarray, small: np.ndarray, large: np.ndarray, values: np.ndarray
-) -> None:
-    values[:] = large[0]
-    smalls, larges = 0, 1
-    for block in range(len(marks)):
-        mask = marks[block]
+@lean_kernel
+def unpack_values(packed: np.ndarray, typed: np.ndarray, start: int, values: np.ndarray) -> int:
+    """`typed` is `packed`, seen as values of the type that they had."""
+    smalls, larges = np.int64(eight_bytes(packed, start)), np.int64(eight_bytes(packed, start + 8))
+    marks = start + 16
+    if smalls == _NOT_PACKED:
+        for position in range(len(values)):
+            values[position] = typed[np.uint64(marks // typed.itemsize + position)]
+        return marks + _aligned(larges * typed.itemsize)
+
+    small = marks + (len(values) + 63) // 64 * 8
+    large = (small + _aligned(smalls)) // typed.itemsize
+    end = _aligned((large + larges) * typed.itemsize)
+    usual = typed[large]
+    for position in range(len(values)):
+        values[position] = usual
+    for block in range(0, len(values), 64):
+        mask = eight_bytes(packed, marks + block // 8)
         while mask:
-            position = np.uint64(64 * block + lowest_bit(mask))
+            place = np.uint64(block + lowest_bit(mask))
             mask &= mask - _ONE
-            values[position] = small[np.uint64(smalls)]
-            if small[np.uint64(smalls)] == _LARGE_VALUE:
-                values[position] = large[larges]
-                larges += 1
-            smalls += 1
+            values[place] = packed[np.uint64(small)]
+            if packed[np.uint64(small)] == _LARGE_VALUE:
+                large += 1
+                values[place] = typed[large]
+            small += 1
+    return end
+
+
+@inlined
+def _is_small(value: float) -> bool:
+    return 0 <= value < _LARGE_VALUE and value == int(value)
+
+
+@inlined
+def _put(values: np.ndarray, packed: np.ndarray, start: int) -> int:
+    end = start + values.nbytes
+    target = packed[start:end].view(values.dtype)
+    for position in range(len(values)):
+        target[position] = values[position]
+    packed[end : _aligned(end)] = 0
+    return _aligned(end)

@@ -1,5 +1,6 @@
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,3 +30,21 @@ def test_f21_sums_pass_32_bits():
     half = Grams(WORDS, np.array([[3, 4]], np.int32), {"tf": np.array([2 * 10**9], np.int32)})
     table, _ = from_blocks({"table": [to_block(half)] * 2})["table"].summed()
     assert table["tf"].tolist() == [4 * 10**9]
+
+
+@pytest.mark.parametrize("words", [1, 2, 3, 255, 256, 257, 70_000])
+@pytest.mark.parametrize("order", [1, 3])
+def test_ids_of_any_width_read_back_beside_values_of_other_types(words, order):
+    random = np.random.default_rng(words)
+    spelt = np.array([f"w{number}" for number in range(words)])
+    tables = []
+    for rows, kind in ((2 * words + 1, np.int32), (0, np.int32), (words + 1, np.int64)):
+        ids = random.permutation(rows * order).reshape(rows, order) % words
+        values = {"row": random.integers(10**6, size=rows).astype(kind), "odd": ids[:, 0] % 2 == 1}
+        tables.append(Grams(pa.array(spelt, pa.large_string()), ids.astype(np.int32), values))
+
+    read = from_blocks({"table": list(map(to_block, tables))})["table"]
+    expected = [" ".join(spelt[row]) for table in tables for row in table.ids]
+    assert read.names(False).to_pylist() == expected
+    for name in ("row", "odd"):
+        assert np.array_equal(read[name], np.concatenate([table[name] for table in tables]))
