@@ -1,0 +1,34 @@
+"""The expected values are Apache Spark's, so both engines are held to them."""
+
+import pytest
+
+from lnre_spark.engine.dialect import for_sail, user_expression
+
+TEXT = "It's café ٣4\u00a0<b> a+b $."
+CASES = {
+    r"regexp_replace(text, '\\w+', 'x')": "x'x xé ٣x\u00a0<x> x+x $.",
+    r"regexp_replace(text, '(?U)\\w+', 'x')": "x'x x x\u00a0<x> x+x $.",
+    r"regexp_replace(text, r'[^\w\s]', '')": "Its caf 4b ab ",
+    r"regexp_replace(text, '[\\W\\d]', '')": "Itscafbab",
+    r"regexp_replace(text, '\\p{Punct}', '')": "Its café ٣4\u00a0b ab ",
+    r"regexp_replace(text, '\\P{Alpha}', '')": "Itscafbab",
+    r"regexp_replace(text, '[^\\p{L}]', '')": "Itscafébab",
+    r"regexp_replace(text, '\\<b\\>|\\Qa+b\\E|\'s', '')": "It café ٣4\u00a0  $.",
+    r"regexp_replace(lower(substr(text, 1, 2)), '(i)', '$1x\\$')": "ix$t",
+    r"""regexp_replace(text, "\u00e9.*", "\n")""": "It's caf\n",
+    r"regexp_extract(text, '(\\d+)', 1)": "4",
+    r"split(text, '\\s+')": ["It's", "café", "٣4\u00a0<b>", "a+b", "$."],
+    r"text RLIKE 'caf\\w'": False,
+    r"concat('\\w,(', regexp_extract(text, 'caf\\W', 0), '\\d')": r"\w,(café\d",
+}
+
+
+def test_patterns_mean_what_they_do_in_java(spark):
+    frame = spark.createDataFrame([(TEXT,)], "text string")
+    (row,) = frame.select(*(user_expression(spark, sql) for sql in CASES)).collect()
+    assert dict(zip(CASES, row, strict=True)) == CASES
+
+
+@pytest.mark.parametrize("sql", [r"path = 'C:\\data'", "`split(a,` = 'b'", "a)) + (", "'open"])
+def test_other_sql_stays_as_it_is(sql):
+    assert for_sail(sql) == sql
