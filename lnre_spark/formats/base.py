@@ -1,7 +1,7 @@
 """What a format is, and the list of files that it is given to read."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,6 +31,9 @@ class SourceFile:
         return path_of(self.location)
 
 
+Files = Sequence[SourceFile]
+
+
 class Reading(NamedTuple):
     """What a job wants of the files."""
 
@@ -44,6 +47,8 @@ class Rows(NamedTuple):
     frame: DataFrame  # with `FILE`, at least if that was requested
     total: int | None = None  # how many there are, where the files say so
     blocks: int | None = None  # into how many parts Spark can split them, where that is limited
+    # The rows of some of the files, where a condition on `FILE` would not spare the others.
+    of_files: Callable[[Files], DataFrame] | None = None
 
 
 @dataclass(frozen=True)

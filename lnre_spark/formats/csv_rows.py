@@ -1,27 +1,29 @@
-"""CSV and TSV files, as programs, spreadsheets and people write them.
+"""CSV and TSV files, which Arrow parses.
 
-Python's `csv` parses them. Spark's and Arrow's readers let a stray quote swallow the rows after it
-without a word, and cannot name a line.
+On its own it would let a stray quote swallow the rows after it, so their quoting is checked first.
 """
 
-import csv
 import functools
 import itertools
-import posixpath
 import re
 from collections.abc import Iterator
-from typing import IO
 
-from pyspark.sql import SparkSession
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import types as T
 
 from lnre_spark.errors import InputError
-from lnre_spark.formats import streams
-from lnre_spark.formats.base import Format, Listing, Reading, Rows
+from lnre_spark.formats import blocks, streams
+from lnre_spark.formats.base import Files, Format, Listing, Reading, Rows
+from lnre_spark.formats.blocks import Blocks
 from lnre_spark.formats.columns import refuse_missing_text
+from lnre_spark.formats.csv_header import Header, header_of, refuse_title
+from lnre_spark.formats.pieces import Tables
 
-_EXCEL_SEPARATOR = re.compile(r'"?sep=([,;|\t])"?\s*', re.IGNORECASE)
-_QUOTED_FOR_ITS_QUOTES = re.compile(r'"(?:[^"]*"")+[^"]*"')
-_TITLE_LINES = 20
+_OPEN_QUOTE = '"(?:[^"]|"")*'
+_QUOTED_FOR_ITS_QUOTES = r'^"(?:[^"]*"")+[^"]*"$'
 
 
 def read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
@@ -34,93 +36,160 @@ def read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
     spellings: dict[str, str] = {}
     for name in itertools.chain.from_iterable(headers.values()):
         spellings.setdefault(name.lower(), name)
-    names = list(spellings.values())
-    files = [file for file in listing.files if file.path in headers]
-    parse = functools.partial(records, names)
-    frame = streams.read_streams(spark, listing, files, request.encoding, parse, names)
-    return Rows(streams.spread(spark, frame, files))
+    schema = T.StructType([T.StructField(name, T.StringType()) for name in spellings.values()])
+    parse = functools.partial(records, schema.names)
+
+    def rows_of(files: Files) -> DataFrame:
+        filled = [file for file in files if file.path in headers]
+        frame = streams.parsed(spark, listing, filled, request.encoding, parse, schema)
+        return streams.spread(spark, frame, filled)
+
+    return Rows(rows_of(listing.files), of_files=rows_of)
 
 
-def column_names(wanted: str, text: IO[str], path: str) -> list[str]:
+def column_names(wanted: str, content: Blocks, path: str) -> list[str]:
     """Nothing for a file without rows. `wanted` helps to tell a title from the header."""
-    lines, start = itertools.tee(streams.lines(text, path))
-    _refuse_title(enumerate(start, 1), path, wanted)
-    header, *first = itertools.islice(_table(lines, path), 2)
-    return [name for name in header if name] if first else []
+    content, start = itertools.tee(content)
+    refuse_title(blocks.lines(start), path, wanted)
+    header, body = _header_and_body(content, path)
+    has_rows = any(map(len, _tables(header, body)))
+    return [name for name in header.names if name] if has_rows else []
 
 
-def records(names: list[str], text: IO[str], path: str) -> Iterator[streams.Row]:
-    """Each row's values for `names`, which the file may have in any order or not at all."""
-    rows = _table(streams.lines(text, path), path)
-    places = {name.lower(): place for place, name in enumerate(next(rows))}
+def records(names: list[str], content: Blocks, path: str) -> Tables:
+    """The columns `names`, which the file may have in any order or not at all."""
+    header, body = _header_and_body(content, path)
+    places = {name.lower(): place for place, name in enumerate(header.names)}
     order = [places.get(name.lower()) for name in names]
-    for row in rows:
-        yield [None if place is None else row[place] for place in order]
+    for table in _tables(header, body):
+        gaps = pa.nulls(len(table), pa.string())
+        yield pa.table([gaps if place is None else table[place] for place in order], names)
 
 
-def _refuse_title(lines: Iterator[tuple[int, str]], path: str, column: str) -> None:
-    """Refuse a file that names `column` only on a later line, which could also be data."""
-    field = re.compile(rf'(^|[,;|\t])[ "]*{re.escape(column)}[ "]*([,;|\t\r\n]|$)', re.IGNORECASE)
-    _, header, _ = _header(lines)
-    if field.search(header):
-        return
-    for number, line in itertools.islice(lines, _TITLE_LINES):
-        if field.search(line):
-            raise InputError(
-                f"{path} has {column!r} on line {number}, not in its header "
-                f"{header.strip()[:60]!r}; delete the lines above the column names, "
-                "or choose another column with --text"
-            )
+def _header_and_body(content: Blocks, path: str) -> tuple[Header, Blocks]:
+    content, start = itertools.tee(content)
+    lines, same_lines = itertools.tee(blocks.lines(start))
+    header = header_of(lines, path)
+    size = len("".join(itertools.islice(same_lines, header.lines)).encode())
+    for block in content:
+        if size <= len(block) and header.names:
+            return header, itertools.chain([block[size:]], content)
+        size -= len(block)
+    return header, iter(())
 
 
-def _header(lines: Iterator[tuple[int, str]]) -> tuple[int, str, str | None]:
-    """The number and text of the line of names, and the separator that a line above it states."""
-    filled = ((number, line) for number, line in lines if line.strip(",; \t\r\n"))
-    number, line = next(filled, (0, ""))
-    if stated := _EXCEL_SEPARATOR.fullmatch(line):
-        return *next(filled, (0, "")), stated[1]
-    return number, line, None
+def _tables(header: Header, body: Blocks) -> Tables:
+    line = header.lines + 1
+    for block in _whole_rows(header, body):
+        yield _table(header, block, line)
+        line += blocks.count_line_ends(block)
 
 
-def _table(lines: Iterator[str], path: str) -> Iterator[list[str]]:
-    """The names, and then the rows."""
-    csv.field_size_limit(streams.MOST_CHARACTERS)
-    start, header, stated = _header(enumerate(lines, 1))
-    is_tsv = ".tsv" in posixpath.basename(path).lower()
-    delimiter = stated or ("\t" if is_tsv else max(",;\t", key=header.count))
-    # Raw TSV has stray quotes, which would swallow the rows that follow.
-    raw = is_tsv and '"' not in header
-    rows = csv.reader(
-        itertools.chain([header], lines),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if raw else csv.QUOTE_MINIMAL,
-        skipinitialspace=f"{delimiter} " in header,
-        strict=True,
-    )
+def _whole_rows(header: Header, body: Blocks) -> Iterator[bytes]:
+    """Blocks that end outside quotes, and in which each quoted field ends at its closing quote."""
+    field = _field(header)
+    start_of_row = rf"(?:{field}{re.escape(header.delimiter)})*"
+    rows = rf"(?:{start_of_row}{field}(?:[\r\n]|\z))*"
+    open_row = start_of_row + _padding(header) + _OPEN_QUOTE
+    line, rest = header.lines + 1, b""
+    for block in body:
+        block = rest + block
+        end = len(block)
+        if not header.is_raw and b'"' in block:
+            end = _length_of(rows, block)
+        whole, rest = block[:end], block[end:]
+        line += blocks.count_line_ends(whole)
+        if whole:
+            yield whole
+        if (sound := _length_of(open_row, rest)) < len(rest):
+            cause = f"{header.delimiter!r} expected after '\"'"
+            raise header.fault(line + blocks.count_line_ends(rest[:sound]), cause)
+        if len(rest) > blocks.MOST_BYTES:
+            raise blocks.above_the_limit(f"the row on line {line} of {header.path}")
+    if rest:
+        cause = f"unexpected end of data, as a quote in the row on line {line} is never closed"
+        raise header.fault(line + blocks.count_line_ends(rest.rstrip(b"\r\n")), cause)
+
+
+def _field(header: Header) -> str:
+    """A quote inside a field that does not start with one is text."""
+    ends = rf"{re.escape(header.delimiter)}\r\n"
+    first = f'[^ "{ends}]' if header.is_padded else f'[^"{ends}]'
+    return f'{_padding(header)}({_OPEN_QUOTE}"|{first}[^{ends}]*|)'
+
+
+def _padding(header: Header) -> str:
+    return " *" if header.is_padded else ""
+
+
+def _length_of(pattern: str, block: bytes) -> int:
+    """Of the start that matches."""
+    if not block:
+        return 0
+    rest = pc.replace_substring_regex(blocks.as_array(block), rf"\A{pattern}", "")
+    return len(block) - pc.binary_length(rest)[0].as_py()
+
+
+def _table(header: Header, block: bytes, line: int) -> pa.Table:
+    """Of whole rows, the first of which is on `line`. Blank ones are left out."""
+    if header.is_padded:
+        block = _without_padding(header, block)
+    misfits = []
+
+    def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
+        if all(re.fullmatch(r'\s*|"\s*"', each) for each in row.text.split(header.delimiter)):
+            return "skip"
+        misfits.append(row)
+        return "error"
+
+    places = [str(place) for place in range(len(header.names))]
     try:
-        names = [name.strip() for name in next(rows, [])]
-        named = [name.lower() for name in names if name]
-        if repeated := [name for name in named if named.count(name) > 1]:
-            raise InputError(f"{path} has two columns called {repeated[0]!r}; rename one")
-        yield names
-        for row in rows:
-            if len(row) != len(names) and any(map(str.strip, row)):
-                raise csv.Error(f"{len(row)} fields where the header has {len(names)}")
-            if len(row) == len(names) and (any(row) or len(row) == 1):
-                yield list(map(_unquoted, row)) if raw else row
-    except csv.Error as error:
-        step = f'quote text that holds {delimiter!r} or "'
-        if raw:
-            step = "if its text is quoted, name the file .csv"
-        raise InputError(
-            f"line {start - 1 + rows.line_num} of {path} is not valid CSV ({error}); "
-            f"name the columns on the first line, and {step}"
-        ) from None
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(block) + 1, column_names=places
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.delimiter,
+                quote_char=False if header.is_raw else '"',
+                newlines_in_values=True,
+                invalid_row_handler=skip_if_blank,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(places, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        if not misfits:
+            raise
+        row = re.search(rb"(?<![^\r\n])%b(?![^\r\n])" % re.escape(misfits[0].text.encode()), block)
+        line += blocks.count_line_ends(block[: row.end()]) if row else 0
+        cause = f"{misfits[0].actual_columns} fields where the header has {len(places)}"
+        raise header.fault(line, cause) from None
+    if header.is_raw and b'"' in block:
+        table = pa.table(list(map(_unquoted, table.columns)), places)
+    return _without_empty_rows(table) if len(places) > 1 else table
 
 
-def _unquoted(value: str) -> str:
+def _without_padding(header: Header, block: bytes) -> bytes:
+    end = rf"({re.escape(header.delimiter)}|[\r\n]|\z)"
+    field = rf" *([^{re.escape(header.delimiter)}\r\n]*)" if header.is_raw else _field(header)
+    return pc.replace_substring_regex(blocks.as_array(block), field + end, r"\1\2")[0].as_py()
+
+
+def _unquoted(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Spreadsheets and pandas quote a TSV field that holds a quote, and double that one."""
-    return value[1:-1].replace('""', '"') if _QUOTED_FOR_ITS_QUOTES.fullmatch(value) else value
+    is_quoted = pc.match_substring_regex(values, _QUOTED_FOR_ITS_QUOTES)
+    if not pc.any(is_quoted).as_py():
+        return values
+    inside = pc.replace_substring(pc.utf8_slice_codeunits(values, 1, -1), '""', '"')
+    return pc.if_else(is_quoted, inside, values)
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
+    """Which spreadsheets leave below a table."""
+    is_filled = pc.cast(pc.max_element_wise(*map(pc.binary_length, table.columns)), pa.bool_())
+    return table if pc.all(is_filled).as_py() else table.filter(is_filled)
 
 
 FORMAT = Format("csv", read, ("csv", "tsv"))

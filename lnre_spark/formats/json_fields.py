@@ -5,26 +5,20 @@ the rest is searched for those fields that the job uses and the start does not s
 """
 
 import functools
-import json
 import re
-from collections.abc import Iterator
-from typing import IO
+from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
+import pyarrow.compute as pc
+from pyspark.sql import SparkSession
 
-from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
-from lnre_spark.formats import streams
-from lnre_spark.formats.base import FILE, Listing, Reading
+from lnre_spark.formats import blocks, json_records, streams
+from lnre_spark.formats.base import Listing, Reading
 from lnre_spark.formats.columns import refuse_missing_text
 from lnre_spark.formats.partitions import partition_values
-from lnre_spark.formats.shapes import TEXT, Shape, merged_fields, shape_of
+from lnre_spark.formats.shapes import TEXT, Fields, Shape, arrow_schema, merged_fields, shape_of
 
-Fields = dict[str, Shape]
-
-ADVICE = "write one object a line (JSON Lines)"
 _START_CHARACTERS = 1 << 20  # of all files together
 _MOST_FIELDS = 10_000
 _NOT_NAMES = re.compile(
@@ -34,19 +28,15 @@ _NOT_NAMES = re.compile(
 )
 
 
-def find_fields(
-    spark: SparkSession, listing: Listing, request: Reading, lines: DataFrame
-) -> Fields:
+def find_fields(spark: SparkSession, listing: Listing, request: Reading) -> Fields:
     look = functools.partial(start_of, _START_CHARACTERS // len(listing.files))
     starts = streams.survey(spark, listing, request.encoding, look)
     by_file = {path: fields for path, (fields, _) in starts.items()}
     is_all = all(is_whole for _, is_whole in starts.values())
     if not is_all and (doubtful := _doubtful(by_file, listing, request)):
-        key = "|".join(map(re.escape, sorted(doubtful)))
-        escaped = "" if key.isascii() else r'|\\u[^"]*+"\s*:'
-        telling = lines.where(F.col("value").rlike(rf'(?iu)"(?:{key})"\s*:{escaped}'))
-        for row in to_driver(telling.mapInArrow(_fields_by_file, "found string")).to_pylist():
-            path, found = json.loads(row["found"])
+        known = functools.reduce(merged_fields, by_file.values())
+        look = functools.partial(fields_in, known, doubtful)
+        for path, found in streams.scrutiny(spark, listing, request.encoding, look, by_line=True):
             by_file[path] = merged_fields(by_file[path], found)
     refuse_missing_text({path: found for path, found in by_file.items() if found}, request.text)
     fields = functools.reduce(merged_fields, by_file.values())
@@ -55,38 +45,45 @@ def find_fields(
     if len(fields) > _MOST_FIELDS:
         raise InputError(
             f"{listing.files[0].location} has more fields than the limit of {_MOST_FIELDS:,}; "
-            f"{ADVICE}, with the same fields in each"
+            f"{json_records.ADVICE}, with the same fields in each"
         )
     return fields
 
 
-def start_of(characters: int, text: IO[str], path: str) -> tuple[Fields, bool]:
+def start_of(characters: int, content: blocks.Blocks, path: str) -> tuple[Fields, bool]:
     """The fields of at least one record, and whether that was the whole file."""
     fields: Fields = {}
-    for number, line in enumerate(streams.lines(text, path), 1):
+    for number, line in enumerate(blocks.lines(content), 1):
         if characters < 0 and fields:
             return fields, False
         characters -= len(line)
-        fields = _with_line(fields, line, f"line {number} of {path}")
+        if line.strip():
+            fields = _with_record(fields, json_records.record_of(line, f"line {number} of {path}"))
     return fields, True
 
 
-def _with_line(fields: Fields, line: str, place: str) -> Fields:
-    if not line.strip():
-        return fields
-    try:
-        record = json.loads(line, strict=False)
-    except ValueError:
-        record = None
-    except RecursionError:
-        raise InputError(f"{place} is nested above the limit of 900 deep; flatten it") from None
-    if not isinstance(record, dict):
-        step = ", as jq -c '.[]' does with an array" if line.lstrip().startswith("[") else ""
-        raise InputError(
-            f"{place} is not a whole JSON object: {line.strip()[:40]!r}; {ADVICE}{step}"
-        )
-    found = {name: shape_of(value) for name, value in record.items()}
-    return fields if found == fields else merged_fields(fields, found)
+def fields_in(known: Fields, doubtful: set[str], content: blocks.Blocks, path: str) -> Fields:
+    """At least the `doubtful` ones. Python parses only what may have news of them."""
+    key = "|".join(map(re.escape, sorted(doubtful)))
+    mention = rf'(?i)"(?:{key})"\s*:' + ("" if key.isascii() else r'|\\u[^"]*"\s*:')
+    found: Fields = {}
+    for block in content:
+        table = json_records.by_arrow(block, arrow_schema(known), other_fields="error")
+        if table is not None and not any(map(_outgrows, table.columns, known.values())):
+            filled = (name for name in known if table[name].null_count < len(table))
+            found = merged_fields(found, {name: known[name] for name in filled})
+            continue
+        lines = pc.split_pattern(blocks.as_array(block), "\n").values.view(pa.string())
+        telling = lines.filter(pc.match_substring_regex(lines, mention)).to_pylist()
+        for record in json_records.by_python("\n".join(telling).encode(), path):
+            found = _with_record(found, record)
+        known = merged_fields(known, found)
+    return found
+
+
+def _with_record(fields: Fields, record: dict[str, Any]) -> Fields:
+    found = {name: shape_of(json_records.value_of(record, name)) for name in record}
+    return merged_fields(fields, found)
 
 
 def _doubtful(by_file: dict[str, Fields], listing: Listing, request: Reading) -> set[str]:
@@ -110,11 +107,12 @@ def _doubtful(by_file: dict[str, Fields], listing: Listing, request: Reading) ->
     return used - settled
 
 
-def _fields_by_file(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    by_file: dict[str, Fields] = {}
-    for batch in batches:
-        contents = batch.column("value").cast(pa.binary()).to_pylist()
-        for content, path in zip(contents, batch.column(FILE).to_pylist(), strict=True):
-            line = content.decode(errors="replace")  # reading the rows refuses such bytes
-            by_file[path] = _with_line(by_file.get(path, {}), line, f"a line of {path}")
-    yield pa.record_batch([pa.array(map(json.dumps, by_file.items()), pa.string())], ["found"])
+def _outgrows(values: pa.Array, shape: Shape) -> bool:
+    """Whether a number is too large for a double to be sure to hold it exactly."""
+    if isinstance(shape, dict):
+        return any(map(_outgrows, values.flatten(), shape.values()))
+    if isinstance(shape, list):
+        return _outgrows(pc.list_flatten(values), shape[0])
+    if shape not in ("integer", "fraction"):
+        return False
+    return (pc.max(pc.abs(values)).as_py() or 0) >= 1 << 53

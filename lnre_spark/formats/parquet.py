@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column
-from lnre_spark.engine.sail import is_sail
+from lnre_spark.engine.readers import has_hadoop
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import in_parallel, read_range
 from lnre_spark.formats import parquet_on_sail
@@ -88,7 +88,7 @@ def _footer(file: SourceFile) -> pq.FileMetaData:
 
 
 def _read_alike(spark: SparkSession, listing: Listing, group: _Alike, with_file: bool) -> DataFrame:
-    if is_sail(spark):
+    if not has_hadoop(spark):
         stored = group.schema.to_arrow_schema()
         return parquet_on_sail.read_alike(spark, listing, group.files, stored, with_file)
     reader = spark.read.format("parquet")

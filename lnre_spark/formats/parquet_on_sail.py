@@ -12,7 +12,7 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import for_spark, open_file
+from lnre_spark.files.paths import for_spark
 from lnre_spark.formats import pieces
 from lnre_spark.formats.aliases import folder_of_aliases
 from lnre_spark.formats.base import FILE, Listing, SourceFile, path_of
@@ -49,8 +49,8 @@ def read_alike(
     """Files with one schema. Sail's own reader is preferred, as it skips what a job leaves out."""
     schema = readable_schema(list(stored), "", {})
     if not all(_sail_reads(each.type) for each in stored if each.name in schema.names):
-        shares = pieces.shares(files, pieces.task_count(spark, files), lambda file: True)
-        read = functools.partial(_row_groups, to_arrow_schema(schema))
+        shares = pieces.shares(spark, files, lambda file: True)
+        read = functools.partial(_row_groups, to_arrow_schema(schema, timezone="UTC"))
         return pieces.read_shares(spark, shares, read, schema)
     if with_file:
         return _with_file(spark, listing, files, schema)
@@ -87,14 +87,14 @@ def _with_file(
     return frame.withColumn(FILE, path).drop(*names)
 
 
-def _row_groups(schema: pa.Schema, piece: pieces.Piece) -> pieces.Batches:
+def _row_groups(schema: pa.Schema, piece: pieces.Piece) -> pieces.Tables:
     file = piece.file
     try:
-        with open_file(file.location) as stored, pq.ParquetFile(stored) as parquet:
+        with pieces.opened(file) as stored, pq.ParquetFile(stored) as parquet:
             count = parquet.num_row_groups
             groups = [n for n in range(count) if piece.start <= n * file.size // count < piece.end]
             for batch in parquet.iter_batches(_BATCH_ROWS, groups, use_threads=False):
-                yield batch.select(schema.names).cast(schema, safe=False)  # drops nanoseconds
+                yield pa.table(batch).select(schema.names).cast(schema, safe=False)  # nanoseconds
     except (pa.ArrowInvalid, OSError) as error:
         raise InputError(
             f"cannot read {file.path}, which is damaged or has just changed; "

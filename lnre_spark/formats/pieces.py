@@ -2,24 +2,23 @@
 
 import functools
 import itertools
-import math
 import pickle
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
-from lnre_spark.engine.frames import cores
-from lnre_spark.engine.sail import is_sail
-from lnre_spark.files.paths import is_uri
+from lnre_spark.engine.readers import reading_tasks
+from lnre_spark.files.paths import is_uri, open_file
 from lnre_spark.formats.base import FILE, SourceFile
 
 Batches = Iterator[pa.RecordBatch]
+Tables = Iterator[pa.Table]
 
-_TASK_BYTES, _LEAST_TASK_BYTES = 256 << 20, 1 << 20
-_LOCAL_OPENING_BYTES, _REMOTE_OPENING_BYTES = 16 << 10, 1 << 20  # read in the time of opening
+_LEAST_TASK_BYTES = _LEAST_BATCH_BYTES = 1 << 20
+_OPENING_BYTES = 16 << 10  # could be read in the time that it takes to open a file
 
 
 class Piece(NamedTuple):
@@ -30,34 +29,27 @@ class Piece(NamedTuple):
     end: int
 
 
-def task_count(spark: SparkSession, files: Sequence[SourceFile]) -> int:
-    """Few, as each task shuffles its words, and as many for each core."""
-    work = sum(map(_work, files))
-    rounds = math.ceil(work / (_TASK_BYTES * cores(spark)))
-    if is_sail(spark):  # it runs all tasks at once
-        rounds = 1
-    return max(min(rounds * cores(spark), work // _LEAST_TASK_BYTES), 1)
-
-
 def shares(
-    files: Sequence[SourceFile], tasks: int, can_split: Callable[[SourceFile], bool]
+    spark: SparkSession, files: Sequence[SourceFile], can_split: Callable[[SourceFile], bool]
 ) -> list[list[Piece]]:
-    """About equal work for at most so many tasks."""
-    each = sum(map(_work, files)) // tasks + 1
+    """About equal work for each task."""
+    work = sum(file.size + _OPENING_BYTES for file in files)
+    tasks = min(reading_tasks(spark, work), work // _LEAST_TASK_BYTES + 1)
+    each = work // tasks + 1
     found: list[list[Piece]] = [[] for _ in range(tasks)]
     done = 0
     for file in files:
         cuts = range(each - done % each, file.size, each) if can_split(file) else ()
         for start, end in itertools.pairwise([0, *cuts, file.size]):
             found[(done + (start + end) // 2) // each].append(Piece(file, start, end))
-        done += _work(file)
+        done += file.size + _OPENING_BYTES
     return [share for share in found if share]
 
 
 def read_shares(
     spark: SparkSession,
     shared: Sequence[Sequence[Piece]],
-    read: Callable[[Piece], Batches],
+    read: Callable[[Piece], Tables],
     schema: T.StructType,
 ) -> DataFrame:
     """The rows that `read` makes of each piece, and their `FILE`. A share is a task."""
@@ -67,23 +59,30 @@ def read_shares(
     return numbers.mapInArrow(work, with_file_field(schema))
 
 
+def opened(file: SourceFile) -> IO[bytes]:
+    if is_uri(file.location):
+        return open_file(file.location, block_size=1 << 16)
+    return open(file.location, "rb")  # several times faster than fsspec
+
+
 def with_file_field(schema: T.StructType) -> T.StructType:
     return T.StructType([*schema, T.StructField(FILE, T.StringType())])
 
 
-def with_path(rows: pa.RecordBatch, path: str) -> pa.RecordBatch:
-    return pa.record_batch([*rows.columns, pa.repeat(path, len(rows))], [*rows.schema.names, FILE])
+def batched(files: Iterable[tuple[str, Tables]]) -> Batches:
+    """Given files' paths and rows: the rows with their `FILE`, and those of small ones joined."""
+    waiting, size = [], 0
+    for path, tables in files:
+        for table in tables:
+            waiting.append(table.append_column(FILE, pa.repeat(path, len(table))))
+            size += table.get_total_buffer_size()
+            if size >= _LEAST_BATCH_BYTES:
+                yield from pa.concat_tables(waiting).combine_chunks().to_batches()
+                waiting, size = [], 0
+    if waiting:
+        yield from pa.concat_tables(waiting).combine_chunks().to_batches()
 
 
-def _read_shares(
-    shared: list[bytes], read: Callable[[Piece], Batches], numbers: Batches
-) -> Batches:
-    for batch in numbers:
-        for number in batch.column(0).to_pylist():
-            for piece in pickle.loads(shared[number]):
-                for rows in read(piece):
-                    yield with_path(rows, piece.file.path)
-
-
-def _work(file: SourceFile) -> int:
-    return file.size + (_REMOTE_OPENING_BYTES if is_uri(file.location) else _LOCAL_OPENING_BYTES)
+def _read_shares(shared: list[bytes], read: Callable[[Piece], Tables], numbers: Batches) -> Batches:
+    own = (pickle.loads(shared[n]) for batch in numbers for n in batch.column(0).to_pylist())
+    return batched((piece.file.path, read(piece)) for share in own for piece in share)

@@ -9,7 +9,7 @@ from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import cores
-from lnre_spark.engine.sail import is_sail
+from lnre_spark.engine.readers import has_hadoop
 from lnre_spark.files.paths import escape_glob, for_spark, is_uri
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats.aliases import folder_of_aliases
@@ -58,7 +58,7 @@ def with_file(table: DataFrame) -> DataFrame:
 
 def suits_spark(spark: SparkSession, location: str) -> bool:
     """Whether the engine may reach a URI with credentials of its own."""
-    if is_sail(spark):  # it has none but the driver's
+    if not has_hadoop(spark):
         return False
     # Spark logs paths, secrets and all, and cannot seek in the files of a plain server.
     return without_secrets(location) == location and not re.match(r"https?:|s?ftp:|.*::", location)

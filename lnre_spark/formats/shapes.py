@@ -1,25 +1,31 @@
-"""The forms of JSON values, and the Spark types that hold them."""
+"""The forms of JSON values, and the Arrow types that hold them."""
 
 import functools
-import math
+import json
 from typing import Any
 
-from pyspark.sql import types as T
+import pyarrow as pa
 
 # None (only nulls seen), the name of a scalar type, [a shape] or {name: a shape}.
 Shape = Any
+Fields = dict[str, Shape]
 
 TEXT = "text"
 _SCALARS = {
-    TEXT: T.StringType(),
-    "boolean": T.BooleanType(),
-    "fraction": T.DoubleType(),
-    "integer": T.LongType(),  # that a double holds exactly
-    "long": T.LongType(),
-    "huge": T.DecimalType(38),
+    None: pa.null(),
+    TEXT: pa.string(),
+    "boolean": pa.bool_(),
+    "fraction": pa.float64(),
+    "integer": pa.int64(),  # that a double holds exactly
+    "long": pa.int64(),
+    "huge": pa.decimal128(38),
 }
 _INTEGERS = {"integer": 1 << 53, "long": 1 << 63, "huge": 10**38}  # and what each stays below
 _MOST_DEPTH, _MOST_FIELDS = 16, 1000  # a value that has more stays JSON text
+
+
+class Misfit(Exception):
+    """A value of another shape than its field has."""
 
 
 def shape_of(value: Any, depth: int = 0) -> Shape:
@@ -30,7 +36,7 @@ def shape_of(value: Any, depth: int = 0) -> Shape:
     if isinstance(value, int):
         return next((name for name, bound in _INTEGERS.items() if abs(value) < bound), TEXT)
     if isinstance(value, float):
-        return None if math.isnan(value) and depth == 0 else "fraction"  # pandas' gap
+        return "fraction"
     if depth == _MOST_DEPTH:
         return TEXT
     if isinstance(value, dict):
@@ -56,18 +62,50 @@ def merged(one: Shape, other: Shape) -> Shape:
     return TEXT
 
 
-def merged_fields(one: dict[str, Shape], other: dict[str, Shape]) -> dict[str, Shape]:
+def merged_fields(one: Fields, other: Fields) -> Fields:
     """Of whole records, which stay records however many fields they have."""
+    if one == other:
+        return one
     return {name: merged(one.get(name), other.get(name)) for name in one | other}
 
 
-def spark_type(shape: Shape) -> T.DataType:
-    if isinstance(shape, dict) and shape:
-        return T.StructType([T.StructField(name, spark_type(s)) for name, s in shape.items()])
+def settled(shape: Shape) -> Shape:
+    """As Spark can hold it: with text for what was always null, and no object without a field."""
+    if isinstance(shape, dict):
+        return {name: settled(inner) for name, inner in shape.items()} or {"empty": TEXT}
     if isinstance(shape, list):
-        return T.ArrayType(spark_type(shape[0]))
-    return _SCALARS[shape or TEXT]
+        return [settled(shape[0])]
+    return shape or TEXT
 
 
-def _bounded(fields: dict[str, Shape]) -> Shape:
+def fitted(value: Any, shape: Shape) -> Any:
+    """A parsed value as Arrow takes it for a settled shape."""
+    if value is None:
+        return None
+    if shape == TEXT:
+        if not isinstance(value, str):
+            value = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return value.encode(errors="replace")  # half an emoji becomes a question mark
+    if isinstance(shape, dict) and isinstance(value, dict):
+        return {name: fitted(value.get(name), inner) for name, inner in shape.items()}
+    if isinstance(shape, list) and isinstance(value, list):
+        return [fitted(item, shape[0]) for item in value]
+    if isinstance(shape, str) and _SCALARS[merged(shape, shape_of(value))] == _SCALARS[shape]:
+        return float(value) if shape == "fraction" else value
+    raise Misfit
+
+
+def arrow_schema(fields: Fields) -> pa.Schema:
+    return pa.schema(list(_arrow_type(fields)))
+
+
+def _arrow_type(shape: Shape) -> pa.DataType:
+    if isinstance(shape, dict):
+        return pa.struct({name: _arrow_type(inner) for name, inner in shape.items()})
+    if isinstance(shape, list):
+        return pa.list_(_arrow_type(shape[0]))
+    return _SCALARS[shape]
+
+
+def _bounded(fields: Fields) -> Shape:
     return fields if len(fields) <= _MOST_FIELDS else TEXT

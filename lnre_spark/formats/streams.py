@@ -1,232 +1,144 @@
-"""The text of files that Spark's own readers cannot be trusted with, in Python.
+"""How the formats of text files get their blocks: in tasks, and beforehand for a first look.
 
-Those readers replace bytes that they cannot decode, and know few encodings and no xz. So Spark,
-with its credentials, only fetches the bytes, and the workers unpack and decode them strictly.
+The engines' own parsers replace bytes that they cannot decode, know few encodings, and differ.
 """
 
-import bz2
-import contextlib
 import functools
-import gzip
 import io
-import itertools
 import json
-import lzma
-import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column, cores, to_driver
-from lnre_spark.errors import InputError
-from lnre_spark.files.paths import for_spark, in_parallel, open_file, reaching
-from lnre_spark.files.text import decoded, refuse_nul
+from lnre_spark.engine.readers import has_hadoop
+from lnre_spark.files.paths import for_spark, in_parallel, reaching
+from lnre_spark.formats import blocks, pieces, through_spark
 from lnre_spark.formats.base import FILE, Listing, SourceFile
-from lnre_spark.formats.scanning import scan
+from lnre_spark.formats.blocks import Blocks
+from lnre_spark.formats.pieces import Batches, Piece, Tables
 
-# Of a text file, a line or a CSV field. More could not be one document, so reading stops there.
-MOST_CHARACTERS = 256 << 20
-SPARK_UNPACKS = (".gz", ".bz2")
+Parse = Callable[[Blocks, str], Tables]  # given also the file's path, for messages
+Look = Callable[[Blocks, str], Any]  # gives any JSON value
 
-Row = Sequence[str | None]
-Batches = Iterator[pa.RecordBatch]
-
-_UNPACKERS: dict[str, Callable[..., Any]] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
-_MOST_WHOLE_BYTES = 64 << 20  # a larger file comes in pieces
-_BATCH_CHARACTERS = 4 << 20
+_LOOK_BYTES = 16 << 10
 _WORTH_SPREADING_BYTES = 2 << 20
-_CORES_A_READER = 2  # it keeps the JVM and Python busy at once
-_BUFFER_BYTES = 1 << 16
+_CORES_A_READER = 2  # it keeps the parser and the counter busy at once
 
 
-def is_packed(path: str) -> bool:
-    return path.rpartition(".")[2].lower() in _UNPACKERS
-
-
-def read_streams(
+def parsed(
     spark: SparkSession,
     listing: Listing,
     files: Sequence[SourceFile],
     encoding: str,
-    parse: Callable[[IO[str], str], Iterable[Row]],
-    names: Sequence[str],
+    parse: Parse,
+    schema: T.StructType,
+    by_line: bool = False,
 ) -> DataFrame:
-    """The rows that `parse` makes of each file's text and path: `names`, and then `FILE`."""
-    schema = T.StructType([T.StructField(name, T.StringType()) for name in (*names, FILE)])
-    small = [file for file in files if file.size <= _MOST_WHOLE_BYTES]
-    large = [file for file in files if file.size > _MOST_WHOLE_BYTES]
+    """The rows that `parse` makes, and their `FILE`. If `by_line`, a file may be split at any."""
+    by_line = by_line and encoding == blocks.UTF_8
+    is_fetched = functools.partial(_is_fetched, spark, listing, by_line)
     frames = []
-    if small:
-        work = functools.partial(_parse_files, parse, encoding, schema.names, False)
-        frames.append(_whole(spark, listing, small).mapInArrow(work, schema))
-    if large:
-        work = functools.partial(_parse_files, parse, encoding, schema.names, True)
-        frames.append(_in_pieces(spark, listing, large).mapInArrow(work, schema))
+    for rows, opened in through_spark.fetch(spark, listing, [*filter(is_fetched, files)], by_line):
+        work = functools.partial(_parse_fetched, parse, encoding, opened)
+        frames.append(rows.mapInArrow(work, pieces.with_file_field(schema)))
+    if (others := [file for file in files if not is_fetched(file)]) or not frames:
+        shares = pieces.shares(spark, others, lambda f: by_line and not blocks.is_packed(f.path))
+        read = functools.partial(_parse_piece, parse, encoding, blocks.BLOCK_BYTES)
+        frames.append(pieces.read_shares(spark, shares, read, schema))
     return functools.reduce(lambda one, other: one.union(other), frames)
 
 
-def survey(
-    spark: SparkSession, listing: Listing, encoding: str, look: Callable[[IO[str], str], Any]
-) -> dict[str, Any]:
-    """By each file's path, what `look` sees at the start of its text: any JSON value."""
-    if listing.on_driver:
-        found = in_parallel(functools.partial(_look_at, look, encoding), listing.files)
-        return dict(zip((file.path for file in listing.files), found, strict=True))
+def survey(spark: SparkSession, listing: Listing, encoding: str, look: Look) -> dict[str, Any]:
+    """By each file's path, what `look` sees at its start."""
+    if not listing.on_driver:
+        return dict(sorted(scrutiny(spark, listing, encoding, look)))
 
-    def as_row(text: IO[str], path: str) -> list[Row]:
-        return [[json.dumps(look(text, path))]]
+    def look_at(file: SourceFile) -> Any:
+        start = _blocks(Piece(file, 0, file.size), encoding, _LOOK_BYTES)
+        return file.path, look(start, file.path)
 
-    seen = to_driver(read_streams(spark, listing, listing.files, encoding, as_row, ["seen"]))
-    return dict(sorted((row[FILE], json.loads(row["seen"])) for row in seen.to_pylist()))
+    return dict(in_parallel(look_at, listing.files))
+
+
+def scrutiny(
+    spark: SparkSession, listing: Listing, encoding: str, look: Look, by_line: bool = False
+) -> list[tuple[str, Any]]:
+    """What `look` sees in tasks, with each file's path."""
+
+    def as_row(content: Blocks, path: str) -> Tables:
+        yield pa.table({"seen": [json.dumps(look(content, path))]})
+
+    schema = T.StructType().add("seen", "string")
+    seen = to_driver(parsed(spark, listing, listing.files, encoding, as_row, schema, by_line))
+    return [(row[FILE], json.loads(row["seen"])) for row in seen.to_pylist()]
 
 
 def spread(spark: SparkSession, frame: DataFrame, files: Sequence[SourceFile]) -> DataFrame:
     """Share out the rows of files that one task each must read, if that leaves cores idle."""
     is_large = sum(file.size for file in files) > _WORTH_SPREADING_BYTES
     if is_large and _CORES_A_READER * len(files) < cores(spark):
-        return frame.repartition(cores(spark), *map(column, frame.columns))
+        hashed = [each.name for each in frame.schema if isinstance(each.dataType, T.StringType)]
+        return frame.repartition(cores(spark), *map(column, hashed))
     return frame
 
 
-def lines(text: IO[str], path: str) -> Iterator[str]:
-    for number, line in enumerate(iter(functools.partial(text.readline, MOST_CHARACTERS), ""), 1):
-        if number == 1:
-            refuse_nul(line, path)
-        if len(line) == MOST_CHARACTERS:
-            raise InputError(
-                f"line {number} of {path} is above the limit of {MOST_CHARACTERS >> 20} MiB; "
-                "write one document a line, and split a longer one"
-            )
-        yield line
+def _is_fetched(spark: SparkSession, listing: Listing, by_line: bool, file: SourceFile) -> bool:
+    """By Spark, for its credentials or since it can split bzip2. It passes over empty files."""
+    if not (file.size and has_hadoop(spark)):
+        return False
+    is_on_disk = listing.on_driver and for_spark(listing.root or "/").startswith("file:")
+    return not is_on_disk or (by_line and file.path.endswith(".bz2"))
 
 
-def _look_at(look: Callable[[IO[str], str], Any], encoding: str, file: SourceFile) -> Any:
-    with (
-        reaching(file.location),
-        open_file(file.location, block_size=_BUFFER_BYTES) as stored,
-        _opened(stored, file.path, encoding, unpack=True) as text,
-    ):
-        return look(text, file.path)
-
-
-@contextlib.contextmanager
-def _opened(stored: IO[bytes], path: str, encoding: str, unpack: bool) -> Iterator[IO[str]]:
-    if unpack and is_packed(path):
-        stored = _UNPACKERS[path.rpartition(".")[2].lower()](stored)
-    with decoded(stored, path, encoding, newline="") as text:
-        yield text
-
-
-def _whole(spark: SparkSession, listing: Listing, files: Sequence[SourceFile]) -> DataFrame:
-    return scan(spark, spark.read.format("binaryFile"), listing, files, "content")
-
-
-def _in_pieces(spark: SparkSession, listing: Listing, files: Sequence[SourceFile]) -> DataFrame:
-    """The bytes between line feeds, which Spark hands on unchanged: a task for each file."""
-    piece = F.concat(F.lit("\n"), F.col("value")).cast("binary").alias("content")
-    start = F.col("_metadata.file_block_start").alias("start")
-    frames = []
-    for file in files:
-        reader = spark.read.format("text").option("lineSep", "\n")
-        pieces = scan(spark, reader, listing, [file], piece, start, with_file=False).coalesce(1)
-        # Spark joins a file's blocks in order, unless it knows on which machines they lie.
-        if not for_spark(file.location).startswith("file:"):
-            numbered = pieces.withColumn("number", F.monotonically_increasing_id())
-            pieces = numbered.sortWithinPartitions("start", "number")
-        frames.append(pieces.select("content", "start", F.lit(file.path).alias(FILE)))
-    if len(frames) > 1:  # Spark 4 would make one task of a union of nothing but single tasks
-        nothing = spark.range(2, numPartitions=2).where("id < 0")
-        frames.append(nothing.selectExpr("binary('')", "id", "''"))
-    return functools.reduce(lambda one, other: one.union(other), frames)
-
-
-def _in_order(batches: Batches) -> Batches:
-    """Of one file. Blocks out of order would cut records apart."""
-    last = 0
-    for batch in batches:
-        starts = np.append(last, batch.column("start").to_numpy())
-        if (np.diff(starts) < 0).any():
-            raise InputError(
-                f"Spark gave the blocks of {batch.column(FILE)[0]} out of order; "
-                "compress it with gzip, or convert it to Parquet"
-            )
-        last = starts[-1]
-        yield batch
-
-
-def _parse_files(
-    parse: Callable[[IO[str], str], Iterable[Row]],
-    encoding: str,
-    names: list[str],
-    in_pieces: bool,
-    batches: Batches,
+def _parse_fetched(
+    parse: Parse, encoding: str, opened: Callable[[Batches], through_spark.Opened], rows: Batches
 ) -> Batches:
-    if in_pieces:
-        batches = _in_order(batches)
-
-    def rows() -> Iterator[Row]:
-        for path, runs in itertools.groupby(_runs(batches), operator.itemgetter(0)):
-            chunks = (chunk for _, chunk in runs)
-            stored = io.BufferedReader(_Chunks(_rejoined(chunks) if in_pieces else chunks))
-            unpacked = in_pieces and path.endswith(SPARK_UNPACKS)
-            with _opened(stored, path, encoding, unpack=not unpacked) as text:
-                for row in parse(text, path):
-                    yield (*row, path)
-
-    waiting, size = [], 0
-    for row in rows():
-        waiting.append(row)
-        size += sum(map(len, filter(None, row)))
-        if size > _BATCH_CHARACTERS:
-            yield _batch(waiting, names)
-            waiting, size = [], 0
-    if waiting:
-        yield _batch(waiting, names)
+    return pieces.batched(
+        (path, parse(blocks.blocks_of(file, path, encoding, blocks.BLOCK_BYTES), path))
+        for path, file in opened(rows)
+    )
 
 
-def _batch(rows: list[Row], names: list[str]) -> pa.RecordBatch:
-    columns = [pa.array(values, pa.string()) for values in zip(*rows, strict=True)]
-    return pa.record_batch(columns, names)
+def _parse_piece(parse: Parse, encoding: str, size: int, piece: Piece) -> Tables:
+    return parse(_blocks(piece, encoding, size), piece.file.path)
 
 
-def _runs(batches: Batches) -> Iterator[tuple[str, memoryview]]:
-    """The content of consecutive rows of one file, joined."""
-    for batch in batches:
-        content = batch.column("content").cast(pa.large_binary())
-        paths = pc.run_end_encode(batch.column(FILE))
-        ends = pa.array([0, *paths.run_ends.to_pylist()], pa.int32())
-        runs = pc.binary_join(pa.ListArray.from_arrays(ends, content), pa.scalar(b"", content.type))
-        for path, run in zip(paths.values.to_pylist(), runs, strict=True):
-            yield path, memoryview(run.as_buffer()).cast("B")
+def _blocks(piece: Piece, encoding: str, size: int) -> Blocks:
+    file = piece.file
+    if not file.size:
+        return
+    with reaching(file.location), pieces.opened(file) as stored:
+        if piece.end - piece.start == file.size:
+            content = blocks.unpacked(stored, file.path)
+        else:
+            content = io.BufferedReader(_Lines(stored, piece))
+        yield from blocks.blocks_of(content, file.path, encoding, size)
 
 
-def _rejoined(chunks: Iterator[memoryview]) -> Iterator[memoryview]:
-    """Without the line feed that was put before the first piece."""
-    first = next(chunks)[1:]
-    size = 0
-    for chunk in itertools.chain([first], chunks):
-        size += len(chunk)
-        yield chunk
-    if size % 2:  # Spark drops a last line feed, which in UTF-16 is half a character
-        yield memoryview(b"\n")
+class _Lines(io.RawIOBase):
+    """Those that start in a piece."""
 
-
-class _Chunks(io.RawIOBase):
-    def __init__(self, chunks: Iterator[memoryview]) -> None:
-        self._chunks = filter(len, chunks)
-        self._rest = memoryview(b"")
+    def __init__(self, stored: Any, piece: Piece) -> None:
+        self._stored = stored
+        self._end = _next_line(stored, piece.end)
+        stored.seek(_next_line(stored, piece.start))
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        rest = self._rest or next(self._chunks, self._rest)
-        size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
-        return size
+        return self._stored.readinto(memoryview(buffer)[: self._end - self._stored.tell()])
+
+
+def _next_line(stored: IO[bytes], offset: int) -> int:
+    """Where the first line starts that does so at `offset` or later."""
+    if offset == 0:
+        return 0
+    stored.seek(offset - 1)
+    while (chunk := stored.read(_LOOK_BYTES)) and b"\n" not in chunk:
+        pass
+    return stored.tell() - len(chunk.partition(b"\n")[2])

@@ -2,29 +2,57 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lnre_spark.errors import InputError
-from lnre_spark.formats import csv_rows
+from lnre_spark.formats import blocks, csv_rows
 
 texts = st.text(st.sampled_from(',;"\n\r\t é\u2028') | st.characters(exclude_categories=["Cs"]))
 
 
-def read(name, content):
-    names = csv_rows.column_names("text", io.StringIO(content, newline=""), name)
-    rows = csv_rows.records(names, io.StringIO(content, newline=""), name)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+def read(name, content, size=1 << 20):
+    def opened():
+        return blocks.blocks_of(io.BytesIO(content.encode()), name, blocks.UTF_8, size)
+
+    names = csv_rows.column_names("text", opened(), name)
+    return [row for table in csv_rows.records(names, opened(), name) for row in table.to_pylist()]
 
 
-@given(texts=st.lists(texts), delimiter=st.sampled_from(",;\t"))
-def test_any_text_survives(texts, delimiter):
+@given(texts=st.lists(texts), delimiter=st.sampled_from(",;\t"), size=st.integers(1, 99))
+def test_any_text_survives(texts, delimiter, size):
     records = [{"id": str(number), "text": text} for number, text in enumerate(texts)]
     table = io.StringIO()
     writer = csv.DictWriter(table, ["id", "text"], delimiter=delimiter)
     writer.writeheader()
     writer.writerows(records)
-    assert read("a.csv", table.getvalue()) == records
+    assert read("a.csv", table.getvalue(), size) == records
+
+
+@settings(max_examples=500)
+@given(
+    header=st.sampled_from(["id,text", "id, text"]),
+    end=st.sampled_from(["\n", "\r\n", "\r"]),
+    pieces=st.lists(st.sampled_from(['"', '""', ",", ", ", "\n", "a", "é b", "\n1,", "\ufeff"])),
+    size=st.integers(1, 30),
+)
+def test_rows_and_the_lines_of_faults_are_those_of_pythons_strict_reader(header, end, pieces, size):
+    content = f"{header}\n0,{''.join(pieces)}".replace("\n", end)
+    reader = csv.reader(
+        io.StringIO(content, newline=""), skipinitialspace=" " in header, strict=True
+    )
+    expected = []
+    try:
+        for row in reader:
+            if len(row) == 2 and any(row):
+                expected.append({"id": row[0], "text": row[1]})
+            elif "".join(row).strip():
+                raise csv.Error
+    except csv.Error:
+        with pytest.raises(InputError, match=f"^line {reader.line_num} of a.csv is not valid CSV"):
+            read("a.csv", content, size)
+    else:
+        assert read("a.csv", content, size) == expected[1:]
 
 
 @pytest.mark.parametrize(

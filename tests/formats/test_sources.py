@@ -204,6 +204,7 @@ def test_small_files_share_few_tasks(spark, tmp_path):
     assert len({row.task for row in rows if row.text}) <= scanning.cores(spark)
 
 
+@pytest.mark.apache_spark
 @pytest.mark.parametrize(
     ("name", "content"),
     [("a.parquet", {"text": ["a"]}), ("a.csv", "text\na"), ("a.jsonl", json_lines({"text": "a"}))],
@@ -217,6 +218,7 @@ def test_with_sparks_credentials_alone(spark, tmp_path, monkeypatch, name, conte
     assert frame.select("text", "year").collect() == [("a", 2020)]
 
 
+@pytest.mark.apache_spark
 @pytest.mark.parametrize(
     ("log", "message"), [("_delta_log", "Delta table .*x/t, "), ("_spark_metadata", "sink")]
 )

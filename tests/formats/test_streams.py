@@ -9,7 +9,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lnre_spark import InputError
-from lnre_spark.formats import csv_rows, json_fields, plain_text, streams
+from lnre_spark.formats import (
+    blocks,
+    csv_rows,
+    json_fields,
+    pieces,
+    plain_text,
+    streams,
+    through_spark,
+)
+from lnre_spark.formats.base import SourceFile
 from lnre_spark.formats.listing import list_files
 from lnre_spark.formats.sources import open_source
 from tests.formats.folders import json_lines, read, write
@@ -17,16 +26,18 @@ from tests.formats.folders import json_lines, read, write
 PARSERS = {
     "csv": functools.partial(csv_rows.records, ["text"]),
     "json": functools.partial(json_fields.start_of, 1 << 30),
-    "text": plain_text.document,
+    "text": functools.partial(plain_text.document, ""),
 }
-pieces = st.sampled_from(
+fragments = st.sampled_from(
     [b"text", b"sep=", b'{"text":', b"\\ud83d", *(bytes([c]) for c in b',;|\t" \r\n[]}1\0\xe9')]
 )
 
 
 def parse(folder, name, content):
     listing = list_files(write(folder / name, content))
-    return streams.survey(None, listing, "utf-8", lambda *at: list(PARSERS[listing.format](*at)))
+    return streams.survey(
+        None, listing, blocks.UTF_8, lambda *at: list(PARSERS[listing.format](*at))
+    )
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +47,7 @@ def folder(tmp_path_factory):
 
 @settings(max_examples=400)
 @given(
-    content=st.binary() | st.text().map(str.encode) | st.lists(pieces).map(b"".join),
+    content=st.binary() | st.text().map(str.encode) | st.lists(fragments).map(b"".join),
     name=st.sampled_from(
         ["a.csv", "a.tsv", "a.json", "a.txt", "a.csv.gz", "a.json.xz", "a.txt.bz2"]
     ),
@@ -74,16 +85,23 @@ def test_doubtful_files_name_their_cause(folder, name, content, message):
     ],
 )
 def test_reading_stops_at_the_limit(folder, monkeypatch, name, start, repeated):
-    monkeypatch.setattr(streams, "MOST_CHARACTERS", 1 << 20)
+    monkeypatch.setattr(blocks, "MOST_BYTES", 1 << 20)
     # To reach the last byte would give another error.
     content = start + repeated * ((3 << 20) // len(repeated)) + b"\xff"
     with pytest.raises(InputError, match=f"{name}.* limit"):
         parse(folder, name, content)
 
 
+@pytest.fixture
+def fetched(monkeypatch):
+    """As if the files were large, and only Spark could reach them."""
+    monkeypatch.setattr(streams, "_is_fetched", lambda *_: True)
+    monkeypatch.setattr(through_spark, "_MOST_WHOLE_BYTES", 0)
+
+
+@pytest.mark.apache_spark
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_large_files_come_in_pieces(spark, tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(streams, "_MOST_WHOLE_BYTES", 0)
+def test_spark_hands_large_files_on_unchanged(spark, tmp_path, fetched, encoding):
     texts = [f"{n} ਊ\n\n\r\nĊ" for n in range(300)]  # with line feeds' bytes inside characters
     content = "".join(f'"{text}"\n' for text in ["text", *texts]).encode(encoding)
     packers = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
@@ -95,11 +113,35 @@ def test_large_files_come_in_pieces(spark, tmp_path, monkeypatch, encoding):
     assert len({row.task for row in rows}) == 4
 
 
-def test_json_lines_that_spark_cannot_unpack_join_the_others(spark, tmp_path):
-    packers = {"": bytes, ".gz": gzip.compress, ".xz": lzma.compress, ".GZ": gzip.compress}
+def test_json_lines_however_they_are_packed(spark, tmp_path):
+    packers = {"": bytes, ".bz2": bz2.compress, ".xz": lzma.compress, ".GZ": gzip.compress}
     for number, (suffix, pack) in enumerate(packers.items()):
-        write(tmp_path / f"{number}.jsonl{suffix}", pack(json_lines({"text": "é"}).encode()))
-    assert read(spark, tmp_path) == ["é"] * 4
+        write(tmp_path / f"{number}.jsonl{suffix}", pack(json_lines({"text": "é"}).encode()) * 2)
+    assert read(spark, tmp_path) == ["é"] * 8
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_a_packed_file_that_was_cut_short_is_refused(folder, pack):
+    suffix = {"gzip": "gz", "bz2": "bz2", "lzma": "xz"}[pack.__module__]
+    with pytest.raises(InputError, match=f"cannot read .*a.txt.{suffix}"):
+        parse(folder, f"a.txt.{suffix}", pack(b"some words\n" * 99)[:-5])
+
+
+@given(
+    contents=st.lists(st.text("ab\r\n").map(str.encode), min_size=1, max_size=3),
+    tasks=st.integers(1, 20),
+)
+def test_each_line_is_in_one_share(folder, contents, tasks):
+    paths = [write(folder / f"{n}.jsonl", content) for n, content in enumerate(contents)]
+    files = [SourceFile(str(path), path.stat().st_size, "") for path in paths]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pieces, "reading_tasks", lambda *_: tasks)
+        patch.setattr(pieces, "_LEAST_TASK_BYTES", 1)
+        patch.setattr(pieces, "_OPENING_BYTES", 1)
+        shares = pieces.shares(None, files, lambda file: True)
+    found = [streams._blocks(piece, blocks.UTF_8, 3) for share in shares for piece in share]
+    expected = [line.decode() for content in contents for line in content.splitlines(True)]
+    assert [line for content in found for line in blocks.lines(content)] == expected
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl.gz"])
@@ -118,8 +160,8 @@ def test_the_rows_of_one_large_file_are_shared_out(spark, tmp_path, monkeypatch,
 
 
 @pytest.mark.slow
-def test_a_file_that_spark_splits_is_put_together_again(spark, tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "_MOST_WHOLE_BYTES", 0)
+@pytest.mark.apache_spark
+def test_a_file_that_spark_splits_is_put_together_again(spark, tmp_path, fetched):
     texts = [f"{n:03}" + "\nline" * 10_000 for n in range(200)]  # blocks are 4 MiB or more
     write(tmp_path / "a.csv", "".join(f'"{text}"\n' for text in ["text", *texts]))
     assert read(spark, tmp_path) == texts
