@@ -21,7 +21,7 @@ from lnre_spark.formats.parquet_types import readable_schema
 _SAIL_READS = (
     pa.types.is_string,
     pa.types.is_large_string,
-    pa.types.is_string_view,
+    lambda kind: str(kind) == "string_view",
     pa.types.is_binary,
     pa.types.is_large_binary,
     pa.types.is_boolean,
