@@ -298,8 +298,8 @@ class Corpus:
             raise InputError(
                 f"nearly every row of {self.name} is a single word, and n-grams do not cross rows; "
                 "first give each sentence one row, with your own columns in: SELECT doc, "
-                "sort_array(collect_list(struct(position, word))).word AS text FROM tokens "
-                "GROUP BY doc, sentence"
+                "transform(sort_array(collect_list(struct(position, word))), t -> t.word) AS text "
+                "FROM tokens GROUP BY doc, sentence"
             )
 
     def check_rows(self, documents: int | None = None) -> None:

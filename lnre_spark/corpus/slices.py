@@ -15,7 +15,8 @@ def _month(date: Column) -> Column:
 
 
 def _monday(date: Column) -> Column:
-    return F.date_sub(date, F.weekday(date))
+    # Day 0 was a Thursday. Sail's `weekday` is wrong on Sundays.
+    return F.date_sub(date, F.pmod(F.unix_date(date) + 3, F.lit(7)).cast("int"))
 
 
 PERIODS: dict[str, Callable[[Column], Column]] = {

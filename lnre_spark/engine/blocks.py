@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
+from lnre_spark.engine.meter import metered
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.text.tables.blocks import Block, from_block, to_block
@@ -36,7 +37,11 @@ def map_to_blocks(
     frame: DataFrame, work: Callable[[Batches], Iterable[Message]], names: Sequence[str]
 ) -> DataFrame:
     """The messages that `work` makes of each task's rows. `names` are those of their tables."""
-    return frame.mapInArrow(lambda batches: as_batches(work(batches), names), block_schema(names))
+
+    def blocks(batches: Batches) -> Batches:
+        return as_batches(work(metered(batches)), names)
+
+    return frame.mapInArrow(blocks, block_schema(names))
 
 
 def block_schema(names: Sequence[str]) -> T.StructType:

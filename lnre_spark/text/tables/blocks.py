@@ -54,7 +54,7 @@ def to_block(grams: Grams, key: Key | None = None) -> bytes:
         body = [column.view(np.uint8).data for column in values.values()]
     stored = spelt
     if len(spelt) > _LONG_WORD * words:
-        stored = min(spelt, memoryview(pa.compress(spelt, "zstd")), key=len)
+        stored = min(spelt, memoryview(pa.compress(spelt, "zstd", asbytes=True)), key=len)
     runs = grams.runs.starts.astype(np.int64, copy=False).tobytes() if grams.runs else b""
     kinds = tuple((name, column.dtype.str) for name, column in values.items())
     layout = _as_json(_Layout(grams.order, kinds, key, grams.runs.kind if grams.runs else None))

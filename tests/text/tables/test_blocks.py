@@ -48,3 +48,8 @@ def test_ids_of_any_width_read_back_beside_values_of_other_types(words, order):
     assert read.names(False).to_pylist() == expected
     for name in ("row", "odd"):
         assert np.array_equal(read[name], np.concatenate([table[name] for table in tables]))
+
+
+def test_long_words_are_compressed():
+    names = pa.array([f"{number} of a source with a long name" for number in range(1000)])
+    assert len(to_block(Grams.of_words(names))) < names.nbytes / 5
