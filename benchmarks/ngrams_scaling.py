@@ -9,7 +9,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +30,7 @@ from lnre_spark.text.tables.grams import Grams, Key
 from lnre_spark.text.tokenizer import Tokenizer
 
 RULES, SETTINGS = Rules(Tokenizer(), 3, padded=True), [(0, 0)]
-DEALT = ("counts", "asked", "borrowed", "backoffs")  # other tables stay in their partition
+DEALT = ("counts", "asked", "lent", "backoffs")  # other tables stay in their partition
 ADDRESS = "partition"
 FIRST = 1000  # of the joined partitions, as small numbers would take fewer bytes to send
 
@@ -143,10 +143,11 @@ def cost(batches: list[pa.RecordBatch], task_tokens: int, tokens: int) -> Cost:
     sums = {n: added_up()(stages.table(n)) for n in each("sums", 3, 2) if stages.blocks[n]}
 
     estimator = replace(estimator, frequent_sums=sums)
-    estimate = partial(export.arpa_entries, estimator=estimator, layout=layout)
-    tables = [*each("local", 3, 2), *each("shared", 3), *each("borrowed", 2)]
-    stages.exchange("estimate", estimate, tables)
-    stages.exchange("lines", export.arpa_lines, [*each("entries", 2), *each("backoffs", 2)])
+    writer = export.ArpaWriter(estimator, layout, SETTINGS[0])
+    own = [*each("local", 3, 2), *each("shared", 3)]
+    stages.exchange("estimate", writer.entries, [*own, *each("borrowed", 2), *each("lent", 2)])
+    stages.run("estimate", writer.frequent_backoffs)
+    stages.exchange("lines", writer.lines, [*each("entries", 2), *each("backoffs", 2)])
     return Cost(stages.seconds, stages.shuffled, stages.sorted_again, stages.block_count)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -12,13 +12,13 @@ from pyspark.sql import DataFrame
 from lnre_spark.backoff import unseen
 from lnre_spark.backoff.cutoffs import Cutoffs, setting_name
 from lnre_spark.backoff.layout import survey
+from lnre_spark.backoff.shelf import Shelf, in_one_task
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
 from lnre_spark.backoff.tables import Side, Tabulator, each
 from lnre_spark.corpus.classes import spectra_from
 from lnre_spark.corpus.counts import refuse_unsplit_scripts
-from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks, only, parked, together
-from lnre_spark.engine.exchange import for_each_partition
-from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.blocks import Tables, map_to_blocks, only, parked, together
+from lnre_spark.engine.exchange import Step
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.engine.summaries import collect_summaries
 from lnre_spark.errors import InputError, no_words
@@ -55,6 +55,8 @@ class ModelCounts:
     ) -> None:
         self.order, self.settings, self.smoothing = rules.order, list(settings), smoothing
         self._scratch = scratch
+        self.spark = texts[0].sparkSession
+        self.shelf = Shelf(scratch.folder_on_disk(self.spark))
         rules = dataclasses.replace(rules, padded=True)
         self.layout = survey(texts, rules, tokens)
         has_added = any("is_added" in text.columns for text in texts)
@@ -101,7 +103,7 @@ class ModelCounts:
         return None if spaced is None else spaced.names(escaped=False)[0].as_py()
 
     def tables(self, *names: str) -> DataFrame:
-        """The blocks of some of the `local`, `shared` and `borrowed` tables."""
+        """The blocks of some of the tables, as the `shelf` has left them."""
         found = [[name for name in names if name in frame.columns] for frame in self._frames]
         pairs = zip(self._frames, found, strict=True)
         return together([only(frame, *present) for frame, present in pairs if present])
@@ -111,41 +113,40 @@ class ModelCounts:
         """The names of those that hold each n-gram once."""
         return [*each("local", self.order, 2), *each("shared", self.order)]
 
+    def for_each_partition(
+        self, step: Step, read: Sequence[str], names: Sequence[str]
+    ) -> DataFrame:
+        """The blocks, of the tables in `names`, that `step` makes of the tables that it `read`s."""
+        return self.shelf.for_each_partition([self.tables(*read)], self.layout, step, names)
+
     def _partial_counts(self, texts: Sequence[DataFrame]) -> list[DataFrame]:
-        steps = self._steps
-
-        def list_words(batches: Batches) -> Iterator[Message]:
-            for _ in batches:
-                yield from steps.list_words()
-
-        once = texts[0].sparkSession.range(1, numPartitions=1)
-        names = ["documents", *each("counts", self.order)]
+        steps, names = self._steps, ["documents", *each("counts", self.order)]
         counted = [map_to_blocks(text, steps.count, names) for text in texts]
-        return [*counted, map_to_blocks(once, list_words, ["counts1"])]
+        return [*counted, in_one_task(self.spark, steps.list_words, ["counts1"])]
 
     def _add_up(self, counts: Sequence[DataFrame]) -> Tables:
         steps, order, layout = self._steps, self.order, self.layout
-        waiting = [*each("unfinished", order), *each("asked", order - 1)]
-        names = [*each("local", order, 2), f"shared{order}", *waiting, *steps.summaries]
-        summed = ["documents", *each("counts", order)]
-        added = for_each_partition(counts, layout, steps.add_up, names, summed)
+        waiting = [*each("unfinished", order - 1), *each("asked", order - 1)]
+        done = [*each("local", order, 2), f"shared{order}", *each("borrowed", order - 1)]
+        names, summed = [*done, *waiting, *steps.summaries], ["documents", *each("counts", order)]
+        added = self.shelf.for_each_partition(counts, layout, steps.add_up, names, summed)
         self._frames = [parked(added, self._scratch)]
         if order > 1:
-            names = [*each("shared", order - 1), *each("borrowed", order - 1), *steps.summaries]
-            shared = for_each_partition([self.tables(*waiting)], layout, steps.share, names)
+            names = [*each("shared", order - 1), *each("lent", order - 1), *steps.summaries]
+            shared = self.for_each_partition(steps.share, waiting, names)
             self._frames.append(parked(shared, self._scratch))
         self._summaries = collect_summaries(self.tables(*steps.summaries), steps.summaries, layout)
         return self._summaries
 
     def _with_unseen_words_unknown(self) -> DataFrame:
-        layout, ngrams = self.layout, [self.tables(*self.own_tables)]
+        layout, for_each_partition = self.layout, self.shelf.for_each_partition
         ask, answer, rename = (
             partial(step, layout=layout) for step in (unseen.ask, unseen.answer, unseen.rename)
         )
-        doubtful = for_each_partition(ngrams, layout, ask, ["doubtful"])
-        words = self.tables("shared1")
+        ngrams, words = self.tables(*self.own_tables), self.tables("shared1")
+        doubtful = for_each_partition([ngrams], layout, ask, ["doubtful"])
         answers = for_each_partition([doubtful, words], layout, answer, ["unseen"])
-        return for_each_partition([*ngrams, answers], layout, rename, each("counts", self.order))
+        return for_each_partition([ngrams, answers], layout, rename, each("counts", self.order))
 
     def _sum(self, summary: str, column: str, **where: int) -> int:
         if (table := self._summaries.get(summary)) is None:

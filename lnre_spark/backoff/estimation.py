@@ -15,21 +15,33 @@ import numpy as np
 import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
-from lnre_spark.backoff.smoothing import Smoother, Sums
+from lnre_spark.backoff.links import KINDS, context_count, contexts_of
+from lnre_spark.backoff.smoothing import Followers, Smoother, Sums, Weights
 from lnre_spark.backoff.tables import Side
 from lnre_spark.engine.blocks import Batches, Tables, tables_in
 from lnre_spark.engine.partitions import Message
-from lnre_spark.text.tables.grams import Grams, sum_by
+from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tables.markers import START_ID, UNKNOWN_ID
 
 
-class TableEstimate(NamedTuple):
-    """Of one table. The lists have an array for each cutoff setting."""
+class Part(NamedTuple):
+    """One of a partition's tables, with what all cutoff settings need of it."""
 
-    ngrams: Grams
-    probabilities: list[np.ndarray]
-    contexts: Grams | None
-    backoffs: list[np.ndarray]  # of the contexts
+    kind: str
+    table: Grams
+    counts: np.ndarray
+    tf: np.ndarray
+    frequent_sums: Grams | None  # by context, if those are frequent
+
+    def followers(self, cutoffs: Cutoffs) -> Followers:
+        k = self.table.order
+        return Followers(k, self.counts, self.tf > cutoffs[k - 2], self.table["context"])
+
+
+class Estimate(NamedTuple):
+    part: Part
+    probabilities: np.ndarray
+    backoffs: np.ndarray | None  # by context, if those are not frequent
 
 
 @dataclass(frozen=True)
@@ -56,116 +68,135 @@ class Estimator:
         `Sums.covered` is still 0.
         """
         for _, partition, table in tables_in(batches):
-            yield self._sums(partition, table, [np.zeros(len(table))] * len(self.settings))
+            part, values = self._part("shared", table), {}
+            for cutoffs in self.settings:
+                values |= self._named_sums(part, cutoffs, None)
+            yield Message(f"sums{table.order}", partition, contexts_of(table).with_values(**values))
 
     def cover_frequent(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The same with `Sums.covered`, which takes what is `borrowed`, and the other sums."""
-        shorter: list[TableEstimate] = []
-        for k in range(2, self.order + 1):
-            if (borrowed := tables.get(f"borrowed{k - 1}")) is None:
-                return
-            shorter = [self._estimate(borrowed, shorter, is_local=False)]
-            if (table := tables.get(f"shared{k}")) is not None:
-                yield self._sums(partition, table, _suffix_probabilities(table, shorter))
+        levels = self.levels(tables)
+        shared = [part for parts in levels[1:] for part in parts if part.kind == "shared"]
+        values: dict[int, dict[str, np.ndarray]] = {part.table.order: {} for part in shared}
+        for cutoffs in self.settings:
+            estimates = list(self.estimates(levels[:-1], cutoffs))
+            for part in shared:
+                k = part.table.order
+                shorter = _joined([each for each in estimates if each.part.table.order == k - 1])
+                values[k] |= self._named_sums(part, cutoffs, shorter.take(part.table["suffix"]))
+        for part in shared:
+            k = part.table.order
+            yield Message(f"sums{k}", partition, contexts_of(part.table).with_values(**values[k]))
 
     def score(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The `scores`: for each setting, the test text's log probability, and its known words'."""
-        words = tables.get("borrowed1" if self.order > 1 else "shared1")
-        if words is None:
-            return
-        is_known = np.zeros(len(words.words), bool)
-        is_known[words.ids[:, 0]] = self.side.in_model(words)
+        levels = self.levels(tables)
+        is_known = np.zeros(len(levels[0][0].table.words), bool)
+        for words in levels[0]:
+            is_known[words.table.ids[:, 0]] = self.side.in_model(words.table)
         is_known[UNKNOWN_ID] = False
 
-        of_all, of_known = np.zeros((2, len(self.settings)))
-        for table, probabilities, _, _ in self.estimates(tables, only_tested=True):
-            # Each test word is scored once, by the longest n-gram that ends with it.
-            is_longest = (table.ids[:, 0] == START_ID) | (table.order == self.order)
-            rows = np.flatnonzero(is_longest & (table["test"] > 0) & (table.ids[:, -1] != START_ID))
-            logs = np.log10([each[rows] for each in probabilities]) * table["test"][rows]
-            of_all += logs.sum(axis=1)
-            of_known += logs[:, is_known[table.ids[rows, -1]]].sum(axis=1)
-        scores = Grams.of_numbers(setting=np.arange(len(of_all)), all=of_all, known=of_known)
+        scored = {}
+        for kind, table, *_ in (part for parts in levels for part in parts):
+            if kind != "borrowed":
+                rows = self._scoring_rows(table)
+                test = table["test"].take(rows)
+                of_known = np.where(is_known.take(table.ids[rows, -1]), test, 0)
+                scored[kind, table.order] = rows, np.array([test, of_known])
+
+        sums = np.zeros((len(self.settings), 2))
+        for setting, cutoffs in enumerate(self.settings):
+            for part, probabilities, _ in self.estimates(levels, cutoffs):
+                if part.kind != "borrowed":
+                    rows, tokens = scored[part.kind, part.table.order]
+                    sums[setting] += (tokens * np.log10(probabilities.take(rows))).sum(axis=1)
+        scores = Grams.of_numbers(setting=np.arange(len(sums)), all=sums[:, 0], known=sums[:, 1])
         yield Message("scores", partition, scores)
 
-    def estimates(self, tables: Tables, only_tested: bool = False) -> Iterator[TableEstimate]:
-        """Of the partition's `local` and `shared` n-grams: all, or at least those in the test."""
-        shorter: list[TableEstimate] = []
+    def levels(self, tables: Tables) -> list[list[Part]]:
+        """A partition's tables, by order."""
+        levels = []
         for k in range(1, self.order + 1):
-            found = []
-            if (table := tables.get(f"local{k}")) is not None:
-                found.append(self._estimate(table, shorter, is_local=True, only_tested=only_tested))
-                yield found[0]
-            if (table := tables.get(f"shared{k}")) is not None:
-                if only_tested:
-                    table = table.where(table["test"] > 0)
-                yield self._estimate(table, shorter, is_local=False)
-            if (table := tables.get(f"borrowed{k}")) is not None:
-                found.append(self._estimate(table, shorter, is_local=False))
-            shorter = found
+            parts = []
+            for kind in KINDS:
+                if (table := tables.get(f"{kind}{k}")) is None:
+                    continue
+                if kind == "borrowed":
+                    table = _with_lent_counts(table, tables[f"lent{k}"])
+                part = self._part(kind, table)
+                if k > 1 and kind != "local":
+                    sums = _rows_for(contexts_of(table), self.frequent_sums[f"sums{k}"])
+                    part = part._replace(frequent_sums=sums)
+                parts.append(part)
+            levels.append(parts)
+        return levels
 
-    def _estimate(
-        self,
-        table: Grams,
-        shorter: Sequence[TableEstimate],
-        is_local: bool,
-        only_tested: bool = False,
-    ) -> TableEstimate:
-        k, smoother = table.order, self.smoother
-        if k == 1:
-            probability = smoother.unigram_probability(self._counts(table))
-            probability[table.ids[:, 0] == START_ID] = 0
-            return TableEstimate(table, [probability] * len(self.settings), None, [])
+    def estimates(self, levels: Sequence[Sequence[Part]], cutoffs: Cutoffs) -> Iterator[Estimate]:
+        found = [self._of_words(part) for part in levels[0]]
+        yield from found
+        for parts in filter(None, levels[1:]):
+            shorter = _joined(found)
+            found = [self._of_ngrams(part, cutoffs, shorter) for part in parts]
+            yield from found
 
-        contexts, rows = table.with_values().summed(last=k - 1)
-        if only_tested:
-            is_tested = (sum_by(rows, table["test"], len(contexts)) > 0).take(rows)
-            table, rows = table.where(is_tested), rows[is_tested]
-        frequent = None if is_local else _rows_for(contexts, self.frequent_sums[f"sums{k}"])
-        tf, counts = self.side.tf(table), self._counts(table)
-        estimate = TableEstimate(table, [], contexts, [])
-        for setting, lower in zip(
-            self.settings, _suffix_probabilities(table, shorter), strict=True
-        ):
-            cutoff = setting[k - 2]
-            given = k, counts, tf > cutoff, lower
-            if frequent is None:
-                sums = smoother.sums(*given, rows, len(contexts))
-            else:
-                sums = Sums(*(frequent[f"{name}{cutoff}"] for name in Sums._fields))
+    def frequent_weights(self, sums: Grams, cutoffs: Cutoffs) -> Weights:
+        """From rows of the `frequent_sums`."""
+        cutoff = cutoffs[sums.order - 1]
+        return self.smoother.weights(Sums(*(sums[f"{name}{cutoff}"] for name in Sums._fields)))
+
+    def _of_words(self, part: Part) -> Estimate:
+        probabilities = self.smoother.unigram_probabilities(part.counts)
+        probabilities[part.table.ids[:, 0] == START_ID] = 0
+        return Estimate(part, probabilities, None)
+
+    def _of_ngrams(self, part: Part, cutoffs: Cutoffs, shorter: np.ndarray) -> Estimate:
+        smoother, followers = self.smoother, part.followers(cutoffs)
+        of_suffixes = shorter.take(part.table["suffix"])
+        if part.frequent_sums is None:
+            sums = smoother.sums(followers, of_suffixes, context_count(part.table))
             weights = smoother.weights(sums)
-            estimate.probabilities.append(smoother.probability(*given, weights.take(rows)))
-            estimate.backoffs.append(weights.backoff)
-        return estimate
+            backoffs = weights.backoff
+        else:
+            weights, backoffs = self.frequent_weights(part.frequent_sums, cutoffs), None
+        return Estimate(part, smoother.probabilities(followers, of_suffixes, weights), backoffs)
 
-    def _sums(self, partition: int, table: Grams, shorter: list[np.ndarray]) -> Message:
-        k, tf, counts = table.order, self.side.tf(table), self._counts(table)
-        values: dict[str, np.ndarray] = {}
-        contexts, rows = table.with_values().summed(last=k - 1)
-        for setting, lower in zip(self.settings, shorter, strict=True):
-            cutoff = setting[k - 2]
-            sums = self.smoother.sums(k, counts, tf > cutoff, lower, rows, len(contexts))
-            values |= {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
-        return Message(f"sums{k}", partition, contexts.with_values(**values))
+    def _scoring_rows(self, table: Grams) -> np.ndarray:
+        """Each test word is scored once, by the longest n-gram that ends with it."""
+        rows = np.flatnonzero(table["test"] > 0)
+        if table.order < self.order:
+            rows = rows[table.ids[rows, 0] == START_ID]
+        if table.order == 1:
+            rows = rows[table.ids[rows, 0] != START_ID]
+        return rows
 
-    def _counts(self, table: Grams) -> np.ndarray:
-        return self.side.counts(table, self.smoother.interpolates)
+    def _named_sums(
+        self, part: Part, cutoffs: Cutoffs, of_suffixes: np.ndarray | None
+    ) -> dict[str, np.ndarray]:
+        sums = self.smoother.sums(part.followers(cutoffs), of_suffixes, context_count(part.table))
+        cutoff = cutoffs[part.table.order - 2]
+        return {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
+
+    def _part(self, kind: str, table: Grams) -> Part:
+        counts = self.side.counts(table, self.smoother.interpolates)
+        return Part(kind, table, counts, self.side.tf(table), None)
 
 
-def _suffix_probabilities(table: Grams, shorter: Sequence[TableEstimate]) -> list[np.ndarray]:
-    """For each setting. Each row's suffix is in one of the one or two `shorter` tables."""
-    first, last = shorter[0], shorter[-1]
-    rows = first.ngrams.find(table)
-    if first is last:
-        return [each.take(rows) for each in first.probabilities]
-    is_missing = rows == len(first.ngrams)
-    rows[is_missing] += last.ngrams.find(table.with_values().where(is_missing))
-    pairs = zip(first.probabilities, last.probabilities, strict=True)
-    return [np.concatenate(pair).take(rows) for pair in pairs]
+def _joined(level: Sequence[Estimate]) -> np.ndarray:
+    """The probabilities that the longer n-grams' `suffix` numbers."""
+    return np.concatenate([estimate.probabilities for estimate in level])
+
+
+def _with_lent_counts(borrowed: Grams, lent: Grams) -> Grams:
+    values = dict(borrowed.values)
+    for name in lent.values.keys() - {"row"}:
+        values[name] = np.empty(len(borrowed), np.int64)
+        values[name][lent["row"]] = lent[name]
+    return borrowed.with_values(**values)
 
 
 def _rows_for(contexts: Grams, sums: Grams) -> Grams:
     """The row of `sums`, which has a dictionary of its own, for each of the `contexts`."""
-    spelt = contexts.words.take(contexts.ids.ravel())
-    ids = pc.index_in(spelt, sums.words).to_numpy().reshape(contexts.ids.shape).copy()
+    words, numbers = Grams(contexts.words, contexts.ids.reshape(-1, 1), {}).summed()
+    theirs = pc.index_in(words.words.take(words.ids[:, 0]), sums.words).to_numpy()
+    ids = theirs.take(numbers).reshape(contexts.ids.shape)
     return sums.take(sums.find(Grams(sums.words, ids, {})))

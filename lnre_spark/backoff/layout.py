@@ -82,7 +82,7 @@ def survey(texts: Sequence[DataFrame], rules: Rules, tokens: int) -> Layout:
     seen = for_each_partition(samples, partitions, seen_often, ["frequent", "size"])
     found = collect_summaries(seen, {"frequent": _most_seen, "size": added_up()}, partitions)
     if not found:
-        return Layout(1)
+        return Layout.holding(words)
     layout = Layout.holding(int(found["size"]["positions"][0]) * rules.order)
     if "frequent" in found:
         layout = replace(layout, frequent=found["frequent"]["context"])
@@ -141,8 +141,10 @@ def _drawn(texts: DataFrame, gap: int) -> DataFrame:
     else:
         tokens = F.size("text")
     chance = F.least(F.coalesce(tokens, F.lit(0)) / gap, F.lit(1.0)).alias("chance")
-    texts = texts.select("text", F.lit(0).cast("long").alias("document_hash"), chance)
-    return texts.where(F.rand(0) < F.col("chance"))
+    # Not `rand`, whose seeded numbers repeat on Sail.
+    hashed = F.xxhash64(F.monotonically_increasing_id()).alias("document_hash")
+    texts = texts.select("text", hashed, chance)
+    return texts.where(F.col("document_hash") / 2.0**64 + 0.5 < F.col("chance"))
 
 
 def _most_seen(table: Grams) -> Grams:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,10 @@ from lnre_spark.backoff.counts import ModelCounts
 from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.parts import LineParts
+from lnre_spark.backoff.shelf import in_one_task
 from lnre_spark.backoff.tables import Side, each
 from lnre_spark.engine.blocks import Batches, map_to_blocks, only
-from lnre_spark.engine.exchange import Step, for_each_partition
+from lnre_spark.engine.exchange import Step
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import added_up, collect_summaries
@@ -57,7 +58,7 @@ class BackoffModels:
         """A row per setting: its n-grams, coverage, perplexities and bytes."""
         if not self.totals["test_tokens"]:
             raise no_words("the test text")
-        scored = self._for_each_partition(self._estimator.score, ["scores"])
+        scored = self.counts.for_each_partition(self._estimator.score, self._levels, ["scores"])
         merges = {"scores": added_up("setting")}
         scores = collect_summaries(scored, merges, self.counts.layout)["scores"]
         logs = scores.take(np.argsort(scores["setting"]))
@@ -93,33 +94,35 @@ class BackoffModels:
     def write_arpa(self, cutoffs: Cutoffs, path: Location) -> None:
         """Write the model with one of the `settings`."""
         self.check_writable(path)
-        order, layout, cutoffs = self.order, self.counts.layout, tuple(cutoffs)
+        order, counts, layout, cutoffs = self.order, self.counts, self.counts.layout, tuple(cutoffs)
         sizes = "".join(f"ngram {k}={n}\n" for k, n in enumerate(self.sizes(cutoffs), start=1))
         headings = [f"\n\\{k}-grams:\n" for k in range(1, order + 1)]
         headings[0] = f"\\data\\\n{sizes}{headings[0]}"
 
-        estimator = dataclasses.replace(self._estimator, settings=[cutoffs])
-        step = partial(export.arpa_entries, estimator=estimator, layout=layout)
-        lower = [*each("entries", order - 1), *each("backoffs", order - 1)]
+        writer = export.ArpaWriter(self._estimator, layout, cutoffs)
+        backoffs = each("backoffs", order - 1)
+        lower = [*each("entries", order - 1), *backoffs]
         with contextlib.closing(LineParts(path)) as parts:
-            names = [f"lines{order}", *lower]
-            entries = parts.add(self._for_each_partition(_stored(step, parts), names))
+            step, names = _stored(writer.entries, parts), [f"lines{order}", *lower]
+            entries = parts.add(counts.for_each_partition(step, self._levels, names))
             if lower:
-                frames, names = [only(entries, *lower)], each("lines", order - 1)
-                parts.add(
-                    for_each_partition(frames, layout, _stored(export.arpa_lines, parts), names)
-                )
+                frames = [only(entries, *lower)]
+                if len(layout.frequent):
+                    frames.append(in_one_task(counts.spark, writer.frequent_backoffs, backoffs))
+                step, names = _stored(writer.lines, parts), each("lines", order - 1)
+                parts.add(counts.shelf.for_each_partition(frames, layout, step, names))
             parts.write_file(headings, "\n\\end\\\n")
 
     @plain_errors()
     def write_counts(self, path: Location) -> None:
         """Write the n-grams of all orders with their counts, as SRILM's `ngram-count -write`."""
         self.check_writable(path)
-        side, ngrams = self.side, self.counts.tables(*self.counts.own_tables)
+        side, shelf = self.side, self.counts.shelf
+        ngrams = self.counts.tables(*self.counts.own_tables)
         with contextlib.closing(LineParts(path)) as parts:
 
             def lines(batches: Batches) -> Iterator[Message]:
-                return parts.stored(export.count_lines(batches, side=side))
+                return parts.stored(export.count_lines(shelf.fetched(batches), side=side))
 
             parts.add(map_to_blocks(ngrams, lines, each("lines", self.order)))
             parts.write_file([""] * self.order, "")
@@ -135,16 +138,20 @@ class BackoffModels:
             sums = collect_summaries(parts, dict.fromkeys(names, added_up()), counts.layout)
             return dataclasses.replace(estimator, frequent_sums=sums)
 
-        shared = each("shared", self.order, 2)
-        summed = with_sums(map_to_blocks(counts.tables(*shared), estimator.sum_frequent, names))
+        shelf, shared = counts.shelf, counts.tables(*each("shared", self.order, 2))
+        summed = with_sums(
+            map_to_blocks(shared, lambda rows: estimator.sum_frequent(shelf.fetched(rows)), names)
+        )
         if self.smoother.interpolates:  # its weights do not depend on `Sums.covered`
             return summed
-        frames = [counts.tables(*shared, *each("borrowed", self.order - 1))]
-        return with_sums(for_each_partition(frames, counts.layout, summed.cover_frequent, names))
+        read = [name for name in self._levels if not name.startswith("local")]
+        return with_sums(counts.for_each_partition(summed.cover_frequent, read, names))
 
-    def _for_each_partition(self, step: Step, names: list[str]) -> DataFrame:
-        frames = [self.counts.tables(*self.counts.own_tables, *each("borrowed", self.order - 1))]
-        return for_each_partition(frames, self.counts.layout, step, names)
+    @property
+    def _levels(self) -> list[str]:
+        """The tables that an `Estimator` takes."""
+        lower = self.order - 1
+        return [*self.counts.own_tables, *each("borrowed", lower), *each("lent", lower)]
 
 
 def _stored(step: Step, parts: LineParts) -> Step:

@@ -13,17 +13,10 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
 from lnre_spark.engine.blocks import PLAIN_PAGES
+from lnre_spark.engine.locations import path_to_read, path_to_write
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.shared_folders import check_shared
-from lnre_spark.files.paths import (
-    Location,
-    absolute,
-    escape_glob,
-    filesystem,
-    for_spark,
-    join,
-    open_file,
-)
+from lnre_spark.files.paths import Location, absolute, filesystem, for_spark, join, open_file
 
 _COPIED_AT_ONCE = 1 << 20
 
@@ -58,10 +51,10 @@ class LineParts:
             Path(self._folder).mkdir(parents=True, exist_ok=True)
         check_shared(frame.sparkSession, self._folder, "the file's folder")
         name = frame.columns[1]
-        location = for_spark(join(self._folder, name))
-        frame.write.options(**PLAIN_PAGES).parquet(location)
+        spark, location = frame.sparkSession, join(self._folder, name)
+        frame.write.options(**PLAIN_PAGES).parquet(path_to_write(spark, location))
         self._subfolders |= dict.fromkeys(frame.columns, name)
-        return frame.sparkSession.read.schema(frame.schema).parquet(escape_glob(location))
+        return spark.read.schema(frame.schema).parquet(path_to_read(spark, location))
 
     def write_file(self, headings: Sequence[str], end: str) -> None:
         """Each heading, followed by the lines of its order."""

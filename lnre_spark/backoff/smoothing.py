@@ -14,6 +14,15 @@ KATZ_RANGE = 7  # larger counts are taken as they are, as in the CMU and SRI too
 LARGEST_CLASS = KATZ_RANGE + 2  # of the counts of counts; it holds all larger counts too
 
 
+class Followers(NamedTuple):
+    """The n-grams of a table. Each is a word that follows a context."""
+
+    order: int
+    counts: np.ndarray
+    is_kept: np.ndarray  # not cut off
+    contexts: np.ndarray  # their numbers
+
+
 class Sums(NamedTuple):
     """Over the words that follow each context. Sums over parts of them add up."""
 
@@ -28,9 +37,6 @@ class Weights(NamedTuple):
 
     scale: np.ndarray  # turns a discounted count into a probability
     backoff: np.ndarray
-
-    def take(self, rows: np.ndarray) -> Weights:
-        return Weights(self.scale.take(rows), self.backoff.take(rows))
 
 
 class Smoother(abc.ABC):
@@ -63,7 +69,7 @@ class Smoother(abc.ABC):
         }
         self._words = words = int(spectra[0].sum())  # that can be predicted: all but <s>
         seen = words - spectra[0][0]
-        freed = self._discount(1, np.arange(len(spectra[0]))) @ spectra[0]
+        freed = self.discounts[1].take(range(len(spectra[0])), mode="clip") @ spectra[0]
         self._root = self.weights(Sums(*np.array([[total], [freed], [seen], [seen / words]])))
 
     @staticmethod
@@ -74,41 +80,42 @@ class Smoother(abc.ABC):
     @abc.abstractmethod
     def weights(self, sums: Sums) -> Weights: ...
 
-    def sums(
-        self,
-        order: int,
-        counts: np.ndarray,
-        kept: np.ndarray,
-        shorter: np.ndarray,
-        contexts: np.ndarray,
-        size: int,
-    ) -> Sums:
-        """From each n-gram's count, `shorter` probability and context, which is below `size`."""
-        freed = np.where(kept, self._discount(order, counts), counts)
-        total, freed = sum_by(contexts, counts, size), sum_by(contexts, freed, size)
+    def sums(self, followers: Followers, of_suffixes: np.ndarray | None, contexts: int) -> Sums:
+        """`covered` takes the probabilities `of_suffixes`. Interpolation needs neither."""
+        from lnre_spark.backoff.formulas import sum_contexts
+
+        sums = Sums(*(np.zeros(contexts, kind) for kind in (np.int64, float, np.int64, float)))
+        sum_contexts(*self._columns(followers), sums.total, sums.freed)
         if self.interpolates:
-            return Sums(total, freed, np.zeros(size, int), np.zeros(size))
-        return Sums(total, freed, *(sum_by(contexts, x, size) for x in (kept, shorter * kept)))
+            return sums
+        sums = sums._replace(kept=sum_by(followers.contexts, followers.is_kept, contexts))
+        if of_suffixes is None:
+            return sums
+        covered = np.where(followers.is_kept, of_suffixes, 0)
+        return sums._replace(covered=sum_by(followers.contexts, covered, contexts))
 
-    def probability(
-        self,
-        order: int,
-        counts: np.ndarray,
-        kept: np.ndarray,
-        shorter: np.ndarray | float,
-        weights: Weights,
+    def probabilities(
+        self, followers: Followers, of_suffixes: np.ndarray, weights: Weights
     ) -> np.ndarray:
-        """Of each n-gram's last word, given the `weights` of each n-gram's context."""
-        own = (counts - self._discount(order, counts)) * weights.scale
-        borrowed = weights.backoff * shorter
-        return np.where(kept, own + borrowed if self.interpolates else own, borrowed)
+        """Of each n-gram's last word. They are written over those `of_suffixes`."""
+        from lnre_spark.backoff.formulas import fill_probabilities
 
-    def unigram_probability(self, counts: np.ndarray) -> np.ndarray:
+        fill_probabilities(*self._columns(followers), *weights, self.interpolates, of_suffixes)
+        return of_suffixes
+
+    def unigram_probabilities(self, counts: np.ndarray) -> np.ndarray:
         """Unigrams back off to equal shares, so that no listed word has probability 0."""
-        return self.probability(1, counts, counts > 0, 1 / self._words, self._root)
+        words = Followers(1, counts, counts > 0, np.zeros(len(counts), np.int32))
+        return self.probabilities(words, np.full(len(counts), 1 / self._words), self._root)
 
-    def _discount(self, order: int, counts: np.ndarray) -> np.ndarray:
-        return self.discounts[order].take(counts, mode="clip")
+    def _columns(self, followers: Followers) -> list[np.ndarray]:
+        """As the kernels take them: all of one type, so that each is compiled once."""
+        order, counts, is_kept, contexts = followers
+        columns = [counts.astype(np.int64, copy=False), is_kept, contexts, self.discounts[order]]
+        columns = [column.view() for column in columns]
+        for column in columns:
+            column.flags.writeable = False
+        return columns
 
 
 class KneserNey(Smoother):

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.layout import Layout
+from lnre_spark.backoff.links import Level, level_below, linked, top_level
 from lnre_spark.backoff.smoothing import LARGEST_CLASS
 from lnre_spark.corpus.classes import MERGE_CLASSES, frequency_classes
 from lnre_spark.engine.blocks import Batches, Tables
@@ -105,45 +106,48 @@ class Tabulator:
         return self._words(table, listed=1)
 
     def add_up(self, partition: int, tables: Tables) -> Iterator[Message]:
-        """From `counts`: the `local` n-grams, and the shared ones, which are `unfinished`.
+        """From `counts`: the partition's levels, with their links: see `links`.
 
-        Each shared suffix of the partition's n-grams is `asked` for at its home, which learns
-        from that how many words come before it here. At the top order nothing comes before, and
-        the `shared` n-grams are complete already.
+        What is `borrowed` is `asked` for at its home, which learns from that how many words come
+        before it here. Until then the shared n-grams are `unfinished`, except at the top order.
         """
         if "documents" in tables:
             yield Message("documents", partition, tables["documents"])
-        longer = asked = None
+        words, longer = next(iter(tables.values())).words, None
         for k in range(self.rules.order, 0, -1):
-            table = tables.pop(f"counts{k}", None)
-            wanted = [] if asked is None else [self._before_nothing(asked)]
-            if table is not None:
-                if "df" in table.values:
-                    yield Message(f"classes{k}", partition, _classes_without_markers(table))
-                    table = without(table, "df", BITS)
-                depths = self.layout.frequent_words(table)
-                yield from self._by_kind(partition, table, depths == k - 1, longer)
-                table = table.with_values(**{s.before: s.tf(table) > 0 for s in self.sides})
-                wanted.append(table.where(depths + 2 >= k))
-            longer = table
-            if wanted and k > 1:
-                asked, _ = stacked(wanted).summed(first=1)
-                senders = np.full(len(asked), partition, np.int32)
-                yield from self.layout.send_home(
-                    f"asked{k - 1}", asked.with_values(**asked.values, sender=senders)
-                )
+            own = tables.pop(f"counts{k}") if f"counts{k}" in tables else _no_counts(words, k)
+            if "df" in own.values:
+                yield Message(f"classes{k}", partition, _classes_without_markers(own))
+                own = without(own, "df", BITS)
+            is_shared = self.layout.frequent_words(own) == k - 1
+            if longer is None:
+                level = top_level(own, is_shared)
+            else:
+                level, suffixes = level_below(own, is_shared, self._words_before(longer))
+                yield from self._sent(partition, Level(*map(linked, longer, suffixes)))
+            longer = level
+        yield from self._sent(partition, level)
 
     def share(self, partition: int, tables: Tables) -> Iterator[Message]:
-        """Complete `shared` n-grams, and a `borrowed` copy for each partition that `asked`."""
+        """The complete `shared` n-grams. Their counts are `lent` to each partition that `asked`.
+
+        They go without their words, by the number of the `row` that was borrowed.
+        """
         for k in range(1, self.rules.order):
             if (table := tables.get(f"unfinished{k}")) is None:
                 continue
-            asked = tables.get(f"asked{k}")
-            table = self._with_before(table, asked)
+            if (asked := tables.get(f"asked{k}")) is not None:
+                rows = table.find(asked)
+                before = {
+                    side.before: table[side.before] + sum_by(rows, asked[side.before], len(table))
+                    for side in self.sides
+                }
+                table = table.with_values(**table.values | before)
+                counts = without(table, "test", "context", "suffix").values
+                lent = {name: _narrowed(values).take(rows) for name, values in counts.items()}
+                answers = Grams.of_numbers(row=asked["row"], **lent)
+                yield from self.layout.send(f"lent{k}", answers, asked["sender"])
             yield from self._complete("shared", partition, table)
-            if asked is not None:
-                lent = without(table, "test").take(table.find(asked))
-                yield from self.layout.send(f"borrowed{k}", lent, asked["sender"])
 
     def _words(self, words: Grams, listed: int) -> Iterator[Message]:
         words = words.with_values(**words.values, listed=np.full(len(words), listed, np.int32))
@@ -152,17 +156,29 @@ class Tabulator:
     def _slimmed(self, table: Grams) -> Grams:
         return table if Side.ALL in self.sides else without(table, "added")
 
-    def _by_kind(
-        self, partition: int, table: Grams, is_shared: np.ndarray, longer: Grams | None
-    ) -> Iterator[Message]:
-        local, shared = table.where(~is_shared), table.where(is_shared)
-        if table.order == self.rules.order:
-            yield from self._complete("shared", partition, shared)
-        else:
-            if len(shared):
-                yield Message(f"unfinished{table.order}", partition, shared)
-            local = self._with_before(local, longer)
+    def _words_before(self, level: Level) -> list[Grams]:
+        """Whether each n-gram's first word counts as one before its suffix: at its home it does."""
+
+        def of_own(table: Grams) -> Grams:
+            return table.with_values(**{side.before: side.tf(table) > 0 for side in self.sides})
+
+        never = {side.before: np.zeros(len(level.borrowed), bool) for side in self.sides}
+        return [of_own(level.shared), level.borrowed.with_values(**never), of_own(level.local)]
+
+    def _sent(self, partition: int, level: Level) -> Iterator[Message]:
+        shared, borrowed, local = level
+        k = local.order
         yield from self._complete("local", partition, local)
+        if k == self.rules.order:
+            yield from self._complete("shared", partition, shared)
+        elif len(shared):
+            yield Message(f"unfinished{k}", partition, shared)
+        if len(borrowed):
+            before = {side.before: borrowed[side.before] for side in self.sides}
+            yield Message(f"borrowed{k}", partition, without(borrowed, *before))
+            rows = np.arange(len(borrowed), dtype=np.int32)
+            asked = borrowed.with_values(**before, row=rows, sender=np.full_like(rows, partition))
+            yield from self.layout.send_home(f"asked{k}", asked)
 
     def _complete(self, kind: str, partition: int, table: Grams) -> Iterator[Message]:
         if len(table):
@@ -171,23 +187,12 @@ class Tabulator:
             if table.order == 1:
                 yield from self._words_summarised(partition, table)
 
-    def _with_before(self, table: Grams, parts: Grams | None) -> Grams:
-        """Each row of `parts` adds to the n-gram that it ends with, if that is in the `table`."""
-        values = {side.before: np.zeros(len(table), np.int64) for side in self.sides}
-        if parts is not None and len(table):
-            rows = table.find(parts)
-            values = {name: sum_by(rows, parts[name], len(table) + 1)[:-1] for name in values}
-        return table.with_values(**table.values, **values)
-
-    def _before_nothing(self, asked: Grams) -> Grams:
-        """The suffixes of what is borrowed are needed too, but its home counts it before them."""
-        return asked.with_values(**{s.before: np.zeros(len(asked), bool) for s in self.sides})
-
     def _summarised(self, partition: int, table: Grams) -> Iterator[Message]:
         """The counts of counts; the n-grams above each cutoff, and the test words that end one."""
         k = table.order
-        tested = table.where(table["test"] > 0)
-        tested = tested.where(~np.isin(tested.ids[:, -1], (UNKNOWN_ID, END_ID)))
+        tested = np.flatnonzero(table["test"] > 0)
+        last_words = table.ids[tested, -1]
+        tested = tested[(last_words != UNKNOWN_ID) & (last_words != END_ID)]
         for side in self.sides:
             counts = side.counts(table, self.continuations)
             if k == 1:
@@ -198,7 +203,7 @@ class Tabulator:
             if k > 1:
                 tf, cutoffs = side.tf(table), sorted({setting[k - 2] for setting in self.settings})
                 ngrams = [np.count_nonzero(tf > cutoff) for cutoff in cutoffs]
-                covered = [tested["test"][side.tf(tested) > cutoff].sum() for cutoff in cutoffs]
+                covered = [table["test"][tested[tf[tested] > cutoff]].sum() for cutoff in cutoffs]
                 kept = _numbers(side=side, order=k, cutoff=cutoffs, ngrams=ngrams, covered=covered)
                 yield Message("kept", partition, kept)
 
@@ -229,17 +234,18 @@ class Tabulator:
             yield Message("spaced", partition, self.summaries["spaced"](spaced))
 
 
-def stacked(tables: Sequence[Grams]) -> Grams:
-    """The rows of tables that have the same dictionary and the same values."""
-    first = tables[0]
-    if len(tables) == 1:
-        return first
-    values = {name: np.concatenate([table[name] for table in tables]) for name in first.values}
-    return Grams(first.words, np.concatenate([table.ids for table in tables]), values)
-
-
 def without(table: Grams, *names: str) -> Grams:
     return table.with_values(**{n: v for n, v in table.values.items() if n not in names})
+
+
+def _no_counts(words: pa.Array, order: int) -> Grams:
+    values = dict.fromkeys(TOKENS, np.zeros(0, np.int64))
+    return Grams(words, np.zeros((0, order), np.int32), values)
+
+
+def _narrowed(counts: np.ndarray) -> np.ndarray:
+    """Numbers without words are sent as they are."""
+    return counts.astype(np.int32) if counts.max() < 1 << 31 else counts
 
 
 def _classes_without_markers(table: Grams) -> Grams:

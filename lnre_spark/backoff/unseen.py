@@ -40,12 +40,13 @@ def rename(partition: int, tables: Tables, *, layout: Layout) -> Iterator[Messag
         table = table.with_values(**{n: table[n] for n in kept})
         if unseen is not None:
             is_unseen = np.isin(table.ids, unseen.ids)
-            rows = np.flatnonzero(is_unseen.any(axis=1) & (table["test"] > 0))
+            has_unseen = is_unseen.any(axis=1)
+            rows = np.flatnonzero(has_unseen & (table["test"] > 0))
             ids = np.where(is_unseen[rows], np.int32(UNKNOWN_ID), table.ids[rows])
             values = dict.fromkeys(kept, np.zeros(len(rows), np.int64))
             moved = Grams(table.words, ids, values | {"test": table["test"][rows]})
             yield from layout.send_home(name, moved)
-            table["test"][rows] = 0
+            table.values["test"] = np.where(has_unseen, 0, table["test"])
         yield Message(name, partition, table)
 
 

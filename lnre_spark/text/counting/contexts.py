@@ -35,6 +35,11 @@ def run_key(order: int) -> Key:
     return Key.pair_before(order - 1) if order > 2 else Key(0, order)
 
 
+def hash_rows(table: Grams, rows: np.ndarray) -> np.ndarray:
+    """Of all the words in each of these rows."""
+    return _hash_rows(table.ids, hash_words(*spelling(table.words)), rows)
+
+
 def frequent_words(table: Grams, frequent: np.ndarray) -> np.ndarray:
     """For each row, how many of its context's last words make a frequent context."""
     hashes, places = hash_words(*spelling(table.words)), tuple(range(table.order))
@@ -118,6 +123,16 @@ def run_by_context(
         pair = mixed_in(pair, hashes[np.uint32(ids[second - _ONE])], 0)
         pair = mixed_in(pair, hashes[np.uint32(ids[second])], 1)
     return run_of(home, partitions, 1) * np.uint64(each) + run_of(pair, 1, each)
+
+
+@kernel
+def _hash_rows(ids: np.ndarray, hashes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(rows), np.uint64)
+    for index, row in enumerate(rows):
+        for place in range(ids.shape[1]):
+            word = np.uint32(ids[np.uint64(row), place])
+            found[index] = mixed_in(found[index], hashes[word], place)
+    return found
 
 
 @kernel
