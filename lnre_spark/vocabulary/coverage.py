@@ -24,7 +24,7 @@ from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 from lnre_spark.vocabulary.lists import Lists
 from lnre_spark.vocabulary.table import WordTable
-from lnre_spark.vocabulary.word_counts import WordCounts, in_parts, places
+from lnre_spark.vocabulary.word_counts import WordCounts, best_first, in_parts, places
 
 _NOMINEES, _TESTED, _COVERED, _ENDS = "nominees", "tested", "covered", "ends"
 _NOMINEES_AT_ONCE = 4_000_000
@@ -140,11 +140,9 @@ def _nominees(
     counts: WordCounts, question: Question, batches: dict[int, range], depth: int
 ) -> Iterator[Message]:
     """For each batch of lists, each list's best words, and those words' test tokens by group."""
-    tested = in_parts(counts.tf, question.groups, question.group_count).tocoo()
-    all_scores = question.lists.scores(counts)
+    all_lists = question.lists.best(counts, depth)
     for receiver, lists in batches.items():
-        scored = itertools.islice(all_scores, len(lists))
-        best = [counts.listed(scores).best(depth) for scores in scored]
+        best = list(itertools.islice(all_lists, len(lists)))
         words, scores = map(np.concatenate, zip(*best, strict=True))
         if not len(words):
             continue
@@ -153,9 +151,11 @@ def _nominees(
 
         is_nominated = np.zeros(len(counts), bool)
         is_nominated[words] = True
-        test_counts = counts.table(tested.col, group=tested.row, tokens=tested.data)
-        if len(test_counts := test_counts.where(is_nominated[tested.col])):
-            yield Message(_TESTED, receiver, test_counts)
+        nominated = np.flatnonzero(is_nominated)
+        tested = in_parts(counts.tf, nominated, question.groups, question.group_count).tocoo()
+        if tested.nnz:
+            rows = counts.table(nominated[tested.row], group=tested.col, tokens=tested.data)
+            yield Message(_TESTED, receiver, rows)
 
 
 def _covered(tables: Tables, sizes: np.ndarray, groups: int) -> Iterator[tuple[str, Grams]]:
@@ -170,7 +170,7 @@ def _covered(tables: Tables, sizes: np.ndarray, groups: int) -> Iterator[tuple[s
 
     covered, ends = [], []
     for number, own in nominees.split(nominees["list"]):
-        order = np.argsort(-own["score"], kind="stable")[: sizes[-1]]
+        order = best_first(own["score"])[: sizes[-1]]
         cuts = np.minimum(np.r_[0, sizes], len(order))
         bands = sparse.csr_matrix(
             (np.ones(len(order)), own.ids[order, 0], cuts), (len(sizes), types)

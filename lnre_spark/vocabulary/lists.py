@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy import sparse
 
-from lnre_spark.vocabulary.word_counts import Scores, WordCounts, by_word, in_parts
+from lnre_spark.vocabulary.word_counts import Scores, WordCounts, arrays_of, in_parts
+
+_SCORES_AT_ONCE, _LEAST_ROOM = 4 << 20, 1 << 16
 
 
 class Lists(Protocol):
@@ -16,8 +19,8 @@ class Lists(Protocol):
 
     def __len__(self) -> int: ...
 
-    def scores(self, counts: WordCounts) -> Iterator[Scores]:
-        """Those of each list in turn."""
+    def best(self, counts: WordCounts, depth: int) -> Iterator[Scores]:
+        """The `depth` best of a partition's words, for each list in turn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +56,14 @@ class FrequencyLists:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def scores(self, counts: WordCounts) -> Iterator[Scores]:
-        tf = in_parts(counts.tf, self.parts, self.weights.shape[1])
-        for weights in self.weights:
-            used = np.flatnonzero(weights)
-            if len(used) == 1:  # a small source's list must not cost as much as all words
-                own = slice(*tf.indptr[used[0] : used[0] + 2])
-                yield Scores(tf.indices[own], tf.data[own] * weights[used[0]])
-            else:
-                yield Scores.of(by_word(tf, weights))
+    def best(self, counts: WordCounts, depth: int) -> Iterator[Scores]:
+        tf = in_parts(counts.tf, np.arange(len(counts)), self.parts, self.weights.shape[1])
+        room = min(max(2 * depth, _LEAST_ROOM), len(counts) + 1)
+        at_once = max(_SCORES_AT_ONCE // room, 1)
+        for first in range(0, len(self), at_once):
+            yield from _best(
+                tf, counts.listable, self.weights[first : first + at_once], depth, room
+            )
 
     def only(self, number: int) -> FrequencyLists:
         return FrequencyLists(self.parts, self.weights[[number]])
@@ -73,5 +75,26 @@ class FrequencyLists:
         return (self.weights @ sizes).astype(np.int64)
 
 
-def first_list(lists: Lists, counts: WordCounts) -> Scores:
-    return counts.listed(next(lists.scores(counts)))
+def whole_list(lists: Lists, counts: WordCounts) -> Scores:
+    """All of a partition's words in the first list."""
+    return next(lists.best(counts, len(counts)))
+
+
+def _best(
+    tf: sparse.csr_matrix, listable: np.ndarray, weights: np.ndarray, depth: int, room: int
+) -> list[Scores]:
+    """When a list has filled its `room` it is cut back, and later words must beat its last one."""
+    from lnre_spark.vocabulary.kernels import offer_words
+
+    given = arrays_of(tf), listable, arrays_of(sparse.csr_matrix(weights.T, dtype=float))
+    floors, lengths = np.zeros(len(weights)), np.zeros(len(weights), np.int64)
+    words, scores = np.empty((len(weights), room), np.int64), np.empty((len(weights), room))
+    next_word = 0
+    while next_word < len(listable):
+        next_word = offer_words(*given, next_word, floors, lengths, words, scores)
+        for number in np.flatnonzero(lengths > depth):
+            end = lengths[number]
+            kept = Scores(words[number, :end], scores[number, :end]).best(depth)
+            words[number, :depth], scores[number, :depth] = kept
+            lengths[number], floors[number] = depth, kept.values.min()
+    return [Scores(words[n, :end], scores[n, :end]) for n, end in enumerate(lengths)]

@@ -102,8 +102,8 @@ def fit_mixtures(table: WordTable, folds: Sequence[Fold]) -> list[Mixture]:
             is_known = by_word(counts.tf, each.parts >= 0) > 0
             tokens = np.where(is_known, by_word(counts.tf, held_out[number]), 0)
             words = Scores.of(tokens).best(depth).words
-            tf = in_parts(counts.tf[:, words], each.parts, each.members.shape[1])
-            chances = (sparse.csr_matrix(each.shares) @ tf).tocoo()
+            tf = in_parts(counts.tf, words, each.parts, each.members.shape[1])
+            chances = (sparse.csr_matrix(each.shares) @ tf.T).tocoo()
             words = words[chances.col]
             values = {"tokens": tokens[words], "component": chances.row, "chance": chances.data}
             if len(words):

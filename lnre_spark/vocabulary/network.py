@@ -8,7 +8,7 @@ import numpy as np
 
 _DISPERSION = 0.2  # variance = mean + dispersion * mean², so that no burst of a word dominates
 _RIDGE, _NEWTON_STEPS = 10.0, 7
-_NETWORKS, _HIDDEN = 3, 32
+_NETWORKS, _HIDDEN, _SEED = 3, 32, 0
 _STEPS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 400, 512, 0.02, 0.002
 _LARGEST_LOG = 30
 _CACHED_ROWS = 512  # so that the hidden layer stays in the processor's cache
@@ -33,11 +33,13 @@ class CountModel:
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         z = (features - self.centre) / self.scale
-        corrections = [
-            np.maximum(rows @ self.inner + self.bias, 0) @ self.outer
-            for rows in np.split(z, range(_CACHED_ROWS, len(z), _CACHED_ROWS))
-        ]
-        return _exp(self.constant + z @ self.slopes + np.concatenate(corrections))
+        logs = self.constant + z @ self.slopes
+        for start in range(0, len(z), _CACHED_ROWS):
+            rows = slice(start, start + _CACHED_ROWS)
+            hidden = z[rows] @ self.inner
+            hidden += self.bias
+            logs[rows] += np.maximum(hidden, 0, out=hidden) @ self.outer
+        return _exp(logs)
 
 
 def fit_counts(
@@ -53,19 +55,20 @@ def fit_counts(
     variances, axes = np.linalg.eigh(np.cov(z.T) + 0.05 * np.eye(z.shape[1]))
     whiten = axes / np.sqrt(variances) @ axes.T
     start = design @ linear + np.log(exposures)
-    columns = [each.astype(np.float32) for each in (z @ whiten, counts, start, weights)]
-    networks = [_fit_network(columns, seed) for seed in range(_NETWORKS)]
+    inputs = np.column_stack([np.ones(len(z)), z @ whiten])
+    columns = (each.astype(np.float32) for each in (inputs, counts, start, weights))
+    inner, outer, slopes = _fit_networks(*columns)
 
     # Their mean is steadier than any one of them, and is itself a network.
-    inner, bias, outer, slopes, constant = zip(*networks, strict=True)
+    inner, slopes = np.hstack(list(inner)), slopes.mean(axis=0).ravel()
     return CountModel(
         centre,
         scale,
-        constant=linear[0] + np.mean(constant),
-        slopes=linear[1:] + whiten @ np.mean(slopes, axis=0),
-        inner=whiten @ np.hstack(inner),
-        bias=np.hstack(bias),
-        outer=np.hstack(outer) / _NETWORKS,
+        constant=linear[0] + slopes[0],
+        slopes=linear[1:] + whiten @ slopes[1:],
+        inner=whiten @ inner[1:],
+        bias=inner[0],
+        outer=outer.ravel().astype(float) / _NETWORKS,
     )
 
 
@@ -85,31 +88,35 @@ def _fit_linear(
     return slopes
 
 
-def _fit_network(columns: list[np.ndarray], seed: int) -> list[np.ndarray]:
-    """Adam on mini-batches, from a network that adds nothing to `start`."""
-    inputs, counts, start, weights = columns
-    random, width = np.random.default_rng(seed), inputs.shape[1]
-    initial = [
-        random.normal(0, width**-0.5, (width, _HIDDEN)),
-        random.normal(0, 0.5, _HIDDEN),
-        *map(np.zeros, (_HIDDEN, width, 1)),
-    ]
-    parameters = inner, bias, outer, slopes, constant = [p.astype(np.float32) for p in initial]
+def _fit_networks(
+    inputs: np.ndarray, counts: np.ndarray, start: np.ndarray, weights: np.ndarray
+) -> list[np.ndarray]:
+    """Adam on mini-batches, from networks that add nothing to `start`. The first input is 1.
+
+    They learn side by side, each from batches of its own: the first axis is the network.
+    """
+    random, width = np.random.default_rng(_SEED), inputs.shape[1]
+    inner = random.normal(0, (width - 1) ** -0.5, (_NETWORKS, width, _HIDDEN)).astype(np.float32)
+    inner[:, 0] = random.normal(0, 0.5, (_NETWORKS, _HIDDEN))
+    outer, slopes = (np.zeros((_NETWORKS, size, 1), np.float32) for size in (_HIDDEN, width))
+    parameters = [inner, outer, slopes]
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
-    weights = weights / (weights.mean() * _BATCH)
+    decay = np.full((width, 1), _WEIGHT_DECAY, np.float32)
+    decay[0] = 0
+    targets = np.column_stack([counts, start, weights / (weights.mean() * _BATCH)])
     for step in range(_STEPS):
-        rows = random.integers(len(inputs), size=_BATCH)
-        batch = inputs[rows]
-        hidden = np.maximum(batch @ inner + bias, 0)
-        expected = _exp(start[rows] + hidden @ outer + batch @ slopes + constant)
-        errors = weights[rows] * _gradient(expected, counts[rows])
-        hidden_errors = errors[:, None] * outer * (hidden > 0)
+        rows = random.integers(len(inputs), size=(_NETWORKS, _BATCH))
+        batch, own = inputs.take(rows, axis=0), targets.take(rows, axis=0)
+        hidden = batch @ inner
+        is_active = hidden > 0
+        hidden *= is_active
+        expected = _exp(own[..., 1:2] + hidden @ outer + batch @ slopes)
+        errors = own[..., 2:] * _gradient(expected, own[..., :1])
+        by_input = (batch * errors).swapaxes(1, 2)
         gradients = [
-            batch.T @ hidden_errors + _WEIGHT_DECAY * inner,
-            hidden_errors.sum(axis=0),
-            errors @ hidden + _WEIGHT_DECAY * outer,
-            errors @ batch + _WEIGHT_DECAY * slopes,
-            errors.sum(keepdims=True),
+            by_input @ is_active.astype(np.float32) * outer.swapaxes(1, 2) + decay * inner,
+            hidden.swapaxes(1, 2) @ errors + _WEIGHT_DECAY * outer,
+            batch.swapaxes(1, 2) @ errors + decay * slopes,
         ]
         rate = _LEARNING_RATE * min(1, step / 20) * (1 - step / _STEPS)
         for value, mean, square, slope in zip(parameters, means, squares, gradients, strict=True):

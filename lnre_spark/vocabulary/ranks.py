@@ -27,7 +27,7 @@ from lnre_spark.engine.writing import NumberedTables, as_frame, write_parquet
 from lnre_spark.files.paths import Location
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.coverage import most_in_partition
-from lnre_spark.vocabulary.lists import first_list
+from lnre_spark.vocabulary.lists import whole_list
 from lnre_spark.vocabulary.recipes import Ranking
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.word_counts import WordCounts, by_word
@@ -98,7 +98,7 @@ def _scored(table: WordTable, ranking: Ranking, size: int, ranges: int) -> DataF
     depth = most_in_partition(size, table.partitions.count)
 
     def score(counts: WordCounts) -> Iterator[Message]:
-        scores = first_list(lists, counts)
+        scores = whole_list(lists, counts)
         if not len(scores.words):
             return
         tf, df = (by_word(each, is_training).astype(np.int64) for each in (counts.tf, counts.df))

@@ -17,11 +17,12 @@ from lnre_spark.vocabulary.folds import Fold
 from lnre_spark.vocabulary.lists import Lists
 from lnre_spark.vocabulary.network import CountModel, fit_counts
 from lnre_spark.vocabulary.table import History, WordTable
-from lnre_spark.vocabulary.word_counts import Scores, WordCounts, by_word
+from lnre_spark.vocabulary.word_counts import Scores, WordCounts, best_first, by_word
 
 _FOLDS_PER_FIT, _OLDER_FOLD_WEIGHT = 4, 0.7
 _SAMPLED_RANKS = 3000  # the word of rank r is an example with the chance 3000 / r
 _FEWEST_EXAMPLES = 1000
+_WORDS_AT_ONCE = 1 << 14
 _HORIZON = 0.05  # a score is the count expected in this much more text
 _EXAMPLES, _FEATURE = "examples", "feature "
 
@@ -51,11 +52,15 @@ class _Predicted:
     def __len__(self) -> int:
         return 1
 
-    def scores(self, counts: WordCounts) -> Iterator[Scores]:
-        seen = np.flatnonzero(self.features.level(counts))
-        predicted = [self.model.predict(rows) for rows in self.features.rows(counts, seen)]
+    def best(self, counts: WordCounts, depth: int) -> Iterator[Scores]:
+        seen = np.flatnonzero((self.features.level(counts) > 0) & counts.listable)
+        words, places = self.features.representatives(counts, seen)
         # Rounded, so that words with the same past tie whatever the order of the sums.
-        yield Scores(seen, np.concatenate([[], *predicted]).astype(np.float32).astype(float))
+        predicted = np.empty(len(words), np.float32)
+        for start in range(0, len(words), _WORDS_AT_ONCE):
+            some = slice(start, start + _WORDS_AT_ONCE)
+            predicted[some] = self.model.predict(self.features.rows(counts, words[some]))
+        yield Scores(seen, predicted[places].astype(float)).best(depth)
 
 
 def fit_regressions(
@@ -108,12 +113,12 @@ def _examples(table: WordTable, folds: Sequence[Fold]) -> Grams | None:
     def sample(counts: WordCounts) -> Iterator[Message]:
         for number, (features, held_out) in enumerate(described):
             seen = Scores.of(features.level(counts))
-            ranked = seen.words[np.argsort(-seen.values, kind="stable")]
+            ranked = seen.words[best_first(seen.values)]
             draws = np.random.default_rng([number, counts.partition]).random(len(ranked))
             words = ranked[draws * (np.arange(len(ranked)) + 0.5) < sampled_ranks]
             if not len(words):
                 continue
-            columns = np.vstack(list(features.rows(counts, words))).T
+            columns = features.rows(counts, words).T
             examples = Grams.of_numbers(
                 fold=np.full(len(words), number),
                 partition=np.full(len(words), counts.partition),

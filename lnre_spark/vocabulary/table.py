@@ -47,23 +47,14 @@ class TextToCount(NamedTuple):
 class History:
     """The text that a list may be made from: some of the slices before the period `origin`.
 
-    The arrays have a value per slice. `all_periods` is -1 where no origin would let it in, and
-    `periods` and `sources` are -1 wherever this one does not.
+    The arrays have a value per slice. `periods` and `sources` are -1 for the other slices.
     """
 
     slicing: Slicing
     origin: int
-    all_periods: np.ndarray
-    all_sources: np.ndarray
+    periods: np.ndarray
+    sources: np.ndarray
     tokens: np.ndarray
-
-    @property
-    def periods(self) -> np.ndarray:
-        return np.where(self.is_known, self.all_periods, -1)
-
-    @property
-    def sources(self) -> np.ndarray:
-        return np.where(self.is_known, self.all_sources, -1)
 
     @property
     def timeline(self) -> Timeline:
@@ -71,7 +62,7 @@ class History:
 
     @property
     def is_known(self) -> np.ndarray:
-        return (self.all_periods >= 0) & (self.all_periods < self.origin)
+        return self.periods >= 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,8 +169,9 @@ class WordTable:
         return self._history(origin, self.column("role") == TRAINING)
 
     def _history(self, origin: int, allowed: np.ndarray) -> History:
-        periods = np.where(allowed, self.column("period"), -1)
-        return History(self.slicing, origin, periods, self.column("source"), self.column("tokens"))
+        is_known = allowed & (self.column("period") < origin)
+        periods, sources = (np.where(is_known, self.column(n), -1) for n in ("period", "source"))
+        return History(self.slicing, origin, periods, sources, self.column("tokens"))
 
     def map(
         self, step: Callable[[WordCounts], Iterable[Message]], names: Sequence[str]

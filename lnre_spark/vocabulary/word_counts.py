@@ -1,8 +1,11 @@
-"""The words of one partition, with their counts in every slice."""
+"""The words of one partition, with their counts in every slice.
+
+Kernels are imported late: the driver needs none.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,7 +46,7 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WordCounts:
-    """`tf` and `df` have a row per slice, and a column per word. Words are in code point order.
+    """`tf` and `df` have a row per word, and a column per slice. Words are in code point order.
 
     Attributes
     ----------
@@ -56,7 +59,6 @@ class WordCounts:
     partition: int
     arrays: Grams
     codes: np.ndarray
-    _by_period: dict[tuple[bytes, int], list[sparse.csr_matrix]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.listable)
@@ -79,15 +81,10 @@ class WordCounts:
     def df(self) -> sparse.csr_matrix:
         return self._matrix("df")
 
-    def by_period(self, periods: np.ndarray, count: int) -> list[sparse.csr_matrix]:
-        """tf and df with a row per word and a column per period. Folds share them."""
-        if (key := (periods.tobytes(), count)) not in self._by_period:
-            sums = (in_parts(each, periods, count) for each in (self.tf, self.df))
-            self._by_period[key] = [each.T.tocsr() for each in sums]
-        return self._by_period[key]
+    def forms(self, words: np.ndarray) -> np.ndarray:
+        from lnre_spark.vocabulary.kernels import forms_of
 
-    def listed(self, scores: Scores) -> Scores:
-        return scores.where(self.listable[scores.words])
+        return forms_of(self.arrays["spellings"], self.arrays["offsets"], words)
 
     def table(self, words: np.ndarray, **values: np.ndarray) -> Grams:
         """A row for each of the words with these numbers."""
@@ -97,12 +94,17 @@ class WordCounts:
     def _dictionary(self) -> pa.Array:
         return Grams.of_words(self.words).words
 
+    @cached_property
+    def _layout(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each count's slice, and where each word's counts start."""
+        numbers = np.searchsorted(self.codes, self.arrays["codes"]).astype(np.int32)
+        starts = np.zeros(len(self) + 1, np.int32)
+        np.cumsum(self.arrays["lengths"], dtype=np.int32, out=starts[1:])
+        return numbers.take(self.arrays["slice"]), starts
+
     def _matrix(self, name: str) -> sparse.csr_matrix:
-        lengths = np.zeros(len(self.codes) + 1, np.int32)
-        lengths[1 + np.searchsorted(self.codes, self.arrays["codes"])] = self.arrays["lengths"]
-        words, values = self.arrays["word"].astype(np.int32), self.arrays[name].astype(float)
-        starts = lengths.cumsum(dtype=np.int32)
-        return sparse.csr_matrix((values, words, starts), (len(self.codes), len(self)))
+        values = self.arrays[name].astype(float)
+        return sparse.csr_matrix((values, *self._layout), (len(self), len(self.codes)))
 
 
 def arranged(counts: Grams) -> Grams:
@@ -120,35 +122,53 @@ def arranged(counts: Grams) -> Grams:
     codes = distinct.names(escaped=False).cast(pa.int64()).to_numpy()
     ascending = np.argsort(codes)
 
-    rows = Grams.of_numbers(
-        word=_narrow(places(alphabet))[word_of_row],
-        tf=_narrow(counts["tf"]),
-        df=_narrow(counts["df"]),
+    # A word's counts are in the order of their slices, so that no sum depends on that of the tasks.
+    slice_places = places(ascending).take(slice_of_row)
+    rows = Grams.of_numbers(row=np.arange(len(counts), dtype=np.int32))
+    order = rows.sorted_by(slice_places, len(codes))[0]
+    order, starts = order.sorted_by(
+        places(alphabet).take(word_of_row.take(order["row"])), len(words)
     )
-    rows, starts = rows.sorted_by(places(ascending)[slice_of_row], len(codes))
+    columns = {"slice": slice_places, "tf": counts["tf"], "df": counts["df"]}
     _, offsets, data = words.buffers()
     is_marker = pc.is_in(words, pa.array(RESERVED, words.type))
     unlistable = pc.or_(is_marker, pc.match_substring_regex(words, _NO_LINE))
     return Grams.of_numbers(
-        **rows.values,
+        **{name: _narrow(values).take(order["row"]) for name, values in columns.items()},
         codes=codes[ascending],
-        lengths=np.diff(starts),
+        lengths=_narrow(np.diff(starts)),
         offsets=np.frombuffer(offsets, np.int64, len(words) + 1),
         spellings=np.frombuffer(data, np.uint8),
         listable=~unlistable.to_numpy(zero_copy_only=False),
     )
 
 
-def in_parts(counts: sparse.csr_matrix, parts: np.ndarray, count: int) -> sparse.csr_matrix:
-    """The rows added up into `count` parts. A row whose part is -1 is left out."""
-    rows = np.flatnonzero(parts >= 0)
-    values = np.ones(len(rows))
-    return sparse.csr_matrix((values, (parts[rows], rows)), (count, len(parts))) @ counts
+def in_parts(
+    counts: sparse.csr_matrix, words: np.ndarray, parts: np.ndarray, count: int
+) -> sparse.csr_matrix:
+    """The rows of `words`, with the slices added up into `count` parts. The part -1 is left out."""
+    from lnre_spark.vocabulary.kernels import add_up_parts
+
+    sums = add_up_parts(arrays_of(counts), words, parts, count)
+    return sparse.csr_matrix(sums, (len(words), count))
 
 
 def by_word(counts: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
-    """The rows added up, with a weight, or a yes or no, for each."""
-    return counts.T @ weights.astype(float)
+    """Each word's sum over the slices, with a weight, or a yes or no, for each."""
+    return counts @ weights.astype(float)
+
+
+def arrays_of(matrix: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As kernels take it."""
+    return matrix.data, matrix.indices, matrix.indptr
+
+
+def best_first(scores: np.ndarray) -> np.ndarray:
+    """A stable descending `argsort`, made of numpy's unstable sorts, which are far faster."""
+    order = np.argsort(-scores)
+    ordered, ranks = scores[order], np.zeros(len(scores), np.int64)
+    np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
+    return np.sort(ranks << 32 | order) & 0xFFFFFFFF
 
 
 def places(order: np.ndarray) -> np.ndarray:
@@ -159,4 +179,4 @@ def places(order: np.ndarray) -> np.ndarray:
 
 
 def _narrow(counts: np.ndarray) -> np.ndarray:
-    return counts.astype(np.min_scalar_type(max(counts.max(), 1 << 8)))
+    return counts.astype(np.min_scalar_type(counts.max()))

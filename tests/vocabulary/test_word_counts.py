@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lnre_spark.vocabulary.word_counts import Scores
+from lnre_spark.vocabulary.word_counts import Scores, best_first
 from tests.vocabulary import plain
 
 KEYS = st.tuples(st.text("aé𝔸\0Z1", min_size=1, max_size=3), st.integers(0, 11))
@@ -13,7 +13,7 @@ def test_every_count_is_kept_and_words_are_in_code_point_order(expected):
     counts = plain.word_counts(expected, slices=12)
     words = counts.words.to_pylist()
     assert words == sorted({word for word, _ in expected})
-    assert {(words[word], code): tf for (code, word), tf in counts.tf.todok().items()} == expected
+    assert {(words[word], code): tf for (word, code), tf in counts.tf.todok().items()} == expected
     assert counts.listable.tolist() == ["\0" not in word for word in words]
 
 
@@ -23,3 +23,4 @@ def test_ties_go_to_the_words_that_come_first(values, count):
     best = Scores(words, np.array(values)[words]).best(count)
     expected = sorted(range(len(values)), key=lambda word: -values[word])[:count]
     assert sorted(best.words) == sorted(expected)
+    assert best_first(np.array(values))[:count].tolist() == expected

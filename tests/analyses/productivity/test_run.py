@@ -95,6 +95,7 @@ def test_a_pattern_that_backtracks_without_end_is_refused_and_the_advice_works()
     assert Matching("x", r"^(a+)\1[^ab]").members(words).tolist() == [True, False, False]
 
 
+@pytest.mark.apache_spark
 def test_patterns_mean_what_they_mean_in_java(spark):
     words = ["a.b", "axb", "haha", "é1", "жук", "back\\Q"]
     patterns = [r"\Qa.\Eb", r"\x{e9}", r"^(?<s>..)\k<s>$", r"(?U)^\w\d", r"\p{IsCyrillic}", r"\\Q"]

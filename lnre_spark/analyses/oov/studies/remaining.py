@@ -14,7 +14,7 @@ from lnre_spark.corpus.counts import word_frame
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import added_up, highest
 from lnre_spark.text.tables.grams import Grams, sum_by
-from lnre_spark.vocabulary.lists import Lists, first_list
+from lnre_spark.vocabulary.lists import Lists, whole_list
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.units import percent
 from lnre_spark.vocabulary.word_counts import WordCounts, by_word
@@ -76,7 +76,7 @@ def remaining_words(table: WordTable, lists: Lists, end: tuple[float, str]) -> R
     top = highest("test_tf", TOP_WORDS)
 
     def missed(counts: WordCounts) -> Iterator[Message]:
-        words, scores = first_list(lists, counts)
+        words, scores = whole_list(lists, counts)
         is_early = pc.less_equal(counts.words, last_word).to_numpy(False)[words]
         is_listed = (scores > last_score) | ((scores == last_score) & is_early)
         test_tf = by_word(counts.tf, is_test)
