@@ -23,7 +23,8 @@ class Features:
 
     First come the logs of its amounts: tf and df at each half-life; sums of the roots of its tf,
     which no burst dominates, over sources, periods and recent periods; its eras; and its recent
-    and all its sources. Then the logs of the ages of its first and last use, and its form.
+    and all its sources. Then those of its length and of the ages of its first and last use; and
+    last, whether it has a hyphen, an apostrophe and a digit.
     """
 
     periods: np.ndarray  # of each slice before the origin; or -1
@@ -49,11 +50,10 @@ class Features:
         given = self.periods, self.sources, weights, self._recency(), eras
         amounts, spans = sum_up_pasts(arrays_of(counts.tf), counts.df.data, words, *given)
         forms = counts.forms(words)
-        columns = [np.log(amounts + _PRIOR_COUNT)]
+        logs = [np.log(each + _PRIOR_COUNT) for each in (amounts, forms[:, :1])]
         if self.dated:
-            columns.append(np.log(self.ages + _PRIOR_AGE)[spans])
-        columns += [np.log(forms[:, :1] + _PRIOR_COUNT), forms[:, 1:]]
-        return np.concatenate(columns, axis=1, dtype=np.float32)
+            logs.append(np.log(self.ages + _PRIOR_AGE)[spans])
+        return np.concatenate([*logs, forms[:, 1:]], axis=1, dtype=np.float32)
 
     def representatives(
         self, counts: WordCounts, words: np.ndarray

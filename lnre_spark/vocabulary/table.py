@@ -18,10 +18,10 @@ from lnre_spark.corpus.timeline import Timeline
 from lnre_spark.engine.blocks import (
     Batches,
     Tables,
+    blocks_in,
     map_to_blocks,
     only,
     parked,
-    tables_in,
     together,
 )
 from lnre_spark.engine.partitions import Message, Partitions
@@ -99,8 +99,8 @@ class WordTable:
                 yield Message(TOTALS, partition, table)
                 return
             arrays = arranged(table)
-            yield Message(_WORDS, partition, arrays)
             words = WordCounts(partition, arrays, arrays["codes"])
+            yield Message(_WORDS, partition, words.to_block())
             roles = slicing.decode(words.codes)["role"].to_numpy()
             yield Message(_SPECTRUM, partition, _spectrum(words, roles <= TRIAL_COPY))
             types = np.count_nonzero(by_word(words.tf, np.isin(roles, corpus_roles)))
@@ -180,8 +180,8 @@ class WordTable:
         codes = self.column("code")
 
         def work(batches: Batches) -> Iterator[Message]:
-            for _, partition, arrays in tables_in(batches):
-                yield from step(WordCounts(partition, arrays, codes))
+            for _, partition, block in blocks_in(batches):
+                yield from step(WordCounts.from_block(partition, block, codes))
 
         return map_to_blocks(self.frame, work, names)
 

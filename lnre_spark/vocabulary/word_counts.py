@@ -5,6 +5,7 @@ Kernels are imported late: the driver needs none.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from lnre_spark.text.tables.blocks import Block
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tables.markers import RESERVED
 
@@ -57,8 +59,24 @@ class WordCounts:
     """
 
     partition: int
-    arrays: Grams
+    arrays: Mapping[str, np.ndarray]
     codes: np.ndarray
+
+    @classmethod
+    def from_block(cls, partition: int, block: Block, codes: np.ndarray) -> WordCounts:
+        row = pa.ipc.open_stream(block).read_next_batch()
+        arrays = {
+            name: row[name].values.to_numpy(zero_copy_only=False) for name in row.schema.names
+        }
+        return cls(partition, arrays, codes)
+
+    def to_block(self) -> Block:
+        """An Arrow stream with the arrays in one row: they are read often, and differ in length."""
+        lists = [pa.LargeListArray.from_arrays([0, len(a)], a) for a in self.arrays.values()]
+        row, stream = pa.record_batch(lists, list(self.arrays)), pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, row.schema) as writer:
+            writer.write_batch(row)
+        return stream.getvalue()
 
     def __len__(self) -> int:
         return len(self.listable)
@@ -107,12 +125,8 @@ class WordCounts:
         return sparse.csr_matrix((values, *self._layout), (len(self), len(self.codes)))
 
 
-def arranged(counts: Grams) -> Grams:
-    """From rows of a word and a slice's code: the arrays of a sparse matrix, and its labels.
-
-    They are read many times, and so are kept ready for use. Their lengths differ, so such a block
-    is never merged with another.
-    """
+def arranged(counts: Grams) -> dict[str, np.ndarray]:
+    """From rows of a word and a slice's code: the arrays of a sparse matrix, and its labels."""
     distinct, word_of_row = counts.with_values().summed(last=1)
     spellings = counts.words.take(distinct.ids[:, 0])
     alphabet = pc.sort_indices(spellings).to_numpy()
@@ -133,7 +147,7 @@ def arranged(counts: Grams) -> Grams:
     _, offsets, data = words.buffers()
     is_marker = pc.is_in(words, pa.array(RESERVED, words.type))
     unlistable = pc.or_(is_marker, pc.match_substring_regex(words, _NO_LINE))
-    return Grams.of_numbers(
+    return dict(
         **{name: _narrow(values).take(order["row"]) for name, values in columns.items()},
         codes=codes[ascending],
         lengths=_narrow(np.diff(starts)),

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lnre_spark import Corpus
-from lnre_spark.text.tables.blocks import from_block, to_block
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.word_counts import WordCounts, arranged
 
@@ -18,7 +17,8 @@ def word_counts(counts, slices):
     names = pa.array([str(each) for key in counts for each in key]).dictionary_encode()
     ids, tf = names.indices.to_numpy().reshape(-1, 2).copy(), np.array(list(counts.values()))
     table = Grams(Grams.of_words(names.dictionary).words, ids, {"tf": tf, "df": tf})
-    return WordCounts(0, from_block(to_block(arranged(table))), np.arange(slices))
+    codes = np.arange(slices)
+    return WordCounts.from_block(0, WordCounts(0, arranged(table), codes).to_block(), codes)
 
 
 def read(spark, path, **options):
