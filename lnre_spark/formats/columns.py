@@ -5,28 +5,17 @@ import functools
 import re
 from collections.abc import Iterable, Mapping
 
-from pyspark.errors import (
-    AnalysisException,
-    IllegalArgumentException,
-    ParseException,
-    UnsupportedOperationException,
-)
+from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.engine.failures import first_line, plain_errors
+from lnre_spark.engine.dialect import user_expression
+from lnre_spark.engine.failures import correction, first_line, plain_errors
 from lnre_spark.engine.frames import column, quoted
 from lnre_spark.errors import InputError
 from lnre_spark.formats.dates import as_date, from_parts
 
-# Sail raises the last two for SQL that it cannot parse, and for SQL that it lacks.
-_MISTAKES = (
-    AnalysisException,
-    ParseException,
-    IllegalArgumentException,
-    UnsupportedOperationException,
-)
 _LISTED = 30
 _RUNNING_TEXT = ("content", "text", "value", "body", "message")
 _USUAL_TEXT = (*_RUNNING_TEXT, "form", "word", "token")
@@ -46,9 +35,9 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
     """A column, or else a Spark SQL expression, and its type."""
     found = find(frame, given)
     try:
-        value = F.expr(given) if found is None else found
+        value = user_expression(frame.sparkSession, given) if found is None else found
         return value, frame.select(value).schema[0].dataType
-    except (*_MISTAKES, IndexError) as error:
+    except (PySparkException, IndexError) as error:
         names = ", ".join(frame.columns[:_LISTED])
         if len(frame.columns) > _LISTED:
             names += ", …"
@@ -57,7 +46,7 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
             step = f"try {option} {close[0]}" if close else f"choose one with {option}"
             cause = f"there is no column {given!r}"
         else:
-            cause, step = f"{option} {given!r} fails: {first_line(error)}", "correct it"
+            cause, step = f"{option} {given!r} fails: {first_line(error)}", correction("correct it")
         raise InputError(f"{cause}; the columns are {names or 'none'}; {step}") from None
 
 

@@ -3,6 +3,7 @@
 On its own it would let a stray quote swallow the rows after it, so their quoting is checked first.
 """
 
+import codecs
 import functools
 import itertools
 import re
@@ -145,7 +146,8 @@ def _table(header: Header, block: bytes, line: int) -> pa.Table:
     places = [str(place) for place in range(len(header.names))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(block),
+            # Arrow would take a text's own first character for the file's mark.
+            pa.BufferReader(b"\n" + block if block.startswith(codecs.BOM_UTF8) else block),
             pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=len(block) + 1, column_names=places
             ),
