@@ -13,6 +13,7 @@ from pyspark.sql import types as T
 from lnre_spark.engine.dialect import user_expression
 from lnre_spark.engine.failures import correction, first_line, plain_errors
 from lnre_spark.engine.frames import column, quoted
+from lnre_spark.engine.sail_functions import with_sparks_results
 from lnre_spark.errors import InputError
 from lnre_spark.formats.dates import as_date, from_parts
 
@@ -35,7 +36,7 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
     """A column, or else a Spark SQL expression, and its type."""
     found = find(frame, given)
     try:
-        value = user_expression(frame.sparkSession, given) if found is None else found
+        value = _expression(frame, given) if found is None else found
         return value, frame.select(value).schema[0].dataType
     except (PySparkException, IndexError) as error:
         names = ", ".join(frame.columns[:_LISTED])
@@ -48,6 +49,10 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
         else:
             cause, step = f"{option} {given!r} fails: {first_line(error)}", correction("correct it")
         raise InputError(f"{cause}; the columns are {names or 'none'}; {step}") from None
+
+
+def _expression(frame: DataFrame, sql: str) -> Column:
+    return user_expression(frame.sparkSession, with_sparks_results(frame.sparkSession, sql))
 
 
 def text_column(frame: DataFrame, given: str) -> tuple[Column, int]:
@@ -102,6 +107,7 @@ def _refuse_running_text(frame: DataFrame, given: str, depth: int) -> None:
     if depth > 1:
         value, sql = F.flatten(value), f"flatten({sql})"
     start = frame.select(F.slice(value, 1, _SAMPLED_ITEMS).alias("items")).where("size(items) > 0")
+    start = start.select(F.col("items").cast("array<string>"))  # Sail may hold them as views
     items = [item for row in start.take(_SAMPLED_ROWS) for item in row[0] if item]
     running = [item for item in items if _RUNNING.search(item)]
     if 2 * sum(map(len, running)) > sum(map(len, items)):
@@ -134,7 +140,10 @@ def date_column(frame: DataFrame, given: str | None, date_format: str | None) ->
 
 def label_column(frame: DataFrame, given: str, option: str) -> Column:
     """A column as text, in which the empty string is null. A source loses its outer spaces."""
-    label = resolve(frame, given, option)[0].cast("string")
+    value, kind = resolve(frame, given, option)
+    label = value.cast("string")
+    if isinstance(kind, T.FractionalType | T.TimestampType | T.TimestampNTZType):
+        label = _expression(frame, f"string({_as_sql(frame, given)})")  # the engines' casts differ
     return trimmed(label) if option == "--source" else F.when(label != "", label)
 
 

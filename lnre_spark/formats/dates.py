@@ -6,11 +6,11 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.engine.failures import refusal
+from lnre_spark.engine.failures import correction, refusal
 from lnre_spark.errors import InputError
 
-_ISO = r"^(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d.*)?)?|\.0)?$"
-_ZONED = r"[T ]\d\d?:\d\d.*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
+_ISO = r"^([0-9]{4})(?:[-/]([0-9][0-9]?)(?:[-/]([0-9][0-9]?)(?:[T ][0-9].*)?)?|\.0)?$"
+_ZONED = r"[T ][0-9][0-9]?:[0-9][0-9].*(?:Z|UTC|GMT|[+-][0-9][0-9](?::?[0-9][0-9])?)$"
 _STRFTIME = {
     "Y": "yyyy", "y": "yy", "m": "M", "d": "d", "b": "MMM", "B": "MMMM",
     "H": "H", "I": "h", "p": "a", "M": "mm", "S": "ss", "f": "SSSSSS", "z": "[XXX][XX]",
@@ -20,11 +20,13 @@ _WEEKDAY = r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 # What databases and programs write for "unknown" or "never": the ends of their ranges.
 _FIRST_REAL, _LAST_REAL = "0002-01-01", "2068-12-31"
 _PLACEHOLDERS = ("0100-01-01", "1677-09-21", "2038-01-19", "2049-12-31")
-_NO_DATE = r"(?i)^(?:[0 /.:TZ-]*|-1|[+-]?infinity|NaT|(?:\+\d{5,}|-\d{4,})-\d\d-\d\d.*)$"
+_NO_DATE = (
+    r"(?i)^(?:[0 /.:TZ-]*|-1|[+-]?infinity|NaT|(?:\+[0-9]{5,}|-[0-9]{4,})-[0-9][0-9]-[0-9][0-9].*)$"
+)
 _COUNTS_OF_TIME = {
-    r"^\d{5}$": "a spreadsheet's days, use --date \"date'1899-12-30' + int(COLUMN)\"",
-    r"^-?\d{9,10}$": "Unix seconds, use --date 'timestamp_seconds(bigint(COLUMN))'",
-    r"^-?\d{11,13}$": "Unix milliseconds, use --date 'timestamp_millis(bigint(COLUMN))'",
+    r"^[0-9]{5}$": "a spreadsheet's days, use --date \"date'1899-12-30' + int(COLUMN)\"",
+    r"^-?[0-9]{9,10}$": "Unix seconds, use --date 'timestamp_seconds(bigint(COLUMN))'",
+    r"^-?[0-9]{11,13}$": "Unix milliseconds, use --date 'timestamp_millis(bigint(COLUMN))'",
 }
 
 
@@ -65,7 +67,9 @@ def _any_date(value: Column, kind: T.DataType, date_format: str | None) -> Colum
     text = F.trim(value.cast("string"))
     if date_format:
         date = _formatted(text, date_format)
-        advice = F.lit(f"it does not match --date-format {date_format}")
+        mismatch = f"it does not match --date-format {date_format}"
+        names_zones = re.search("%Z|(?<!%)[zO]", date_format)  # of which Sail knows fewer
+        advice = F.lit(correction(mismatch) if names_zones else mismatch)
     else:
         date, advice = _iso(text), _advice(text)
     unreadable = refusal("cannot read the date '", F.substring(text, 1, 40), "'; ", advice)
@@ -108,6 +112,8 @@ def _formatted(text: Column, date_format: str) -> Column:
     if "E" in letters:  # Spark cannot parse a weekday, and the date does not need it
         text = F.regexp_replace(text, _WEEKDAY, "~")
         pattern = re.sub("('[^']*')|E+", lambda match: match[1] or "~", pattern)
+    if "a" not in letters:  # without AM or PM, Sail would refuse a 12-hour clock
+        pattern = re.sub("('[^']*')|h", lambda match: match[1] or "H", pattern)
     # C pads a day with a space.
     text, pattern = F.regexp_replace(text, " +", " "), re.sub(" +", " ", pattern)
     if not re.search("[XxZzOV]", letters):

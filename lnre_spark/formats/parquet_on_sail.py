@@ -11,8 +11,9 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
+from lnre_spark.engine.inputs import note_parquet_inputs
+from lnre_spark.engine.locations import path_to_read
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import for_spark
 from lnre_spark.formats import pieces
 from lnre_spark.formats.aliases import folder_of_aliases
 from lnre_spark.formats.base import FILE, Listing, SourceFile, path_of
@@ -65,8 +66,10 @@ def _sail_reads(kind: pa.DataType) -> bool:
 def _linked(
     spark: SparkSession, listing: Listing, files: dict[str, SourceFile], schema: T.StructType
 ) -> DataFrame:
-    """Never under their own names: with a bracket or a percent sign, Sail would find no rows."""
-    return spark.read.schema(schema).parquet(for_spark(folder_of_aliases(listing, files)))
+    """From one folder of links, so that exactly these files are read, whatever their names."""
+    folder = folder_of_aliases(listing, files)
+    note_parquet_inputs({f"{folder}/{alias}": file.path for alias, file in files.items()})
+    return spark.read.schema(schema).parquet(path_to_read(spark, folder))
 
 
 def _with_file(

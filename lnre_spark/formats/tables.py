@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from pyspark.sql import SparkSession
 
+from lnre_spark.engine.locations import path_to_write
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import for_spark
 from lnre_spark.formats.base import Format, Listing, Reading, Rows
 from lnre_spark.formats.trees import Tree
 
@@ -43,8 +43,8 @@ def refuse_tables(tree: Tree, folders: Iterable[str], given: str) -> None:
 
 
 def _read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
-    try:
-        frame = spark.read.format(listing.format).load(for_spark(listing.root))
+    try:  # a table's path is no pattern
+        frame = spark.read.format(listing.format).load(path_to_write(spark, listing.root))
         _ = frame.schema  # Connect resolves late
     except Exception as error:
         title = listing.format.title()
