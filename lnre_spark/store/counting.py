@@ -1,89 +1,107 @@
 """From documents to the rows of a part."""
 
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from lnre_spark.corpus.documents import FINGERPRINT, with_percentiles
+from lnre_spark.corpus.documents import FINGERPRINT, percentiles_of
 from lnre_spark.engine.blocks import Batches
-from lnre_spark.store.slice_counts import FINGERPRINTS, LABELS, PART_SCHEMA, SLICE, SliceCounts
-from lnre_spark.store.units import UNIT
+from lnre_spark.store.slice_counts import (
+    FINGERPRINTS,
+    HASHES,
+    LABELS,
+    PART_SCHEMA,
+    PERCENTILE,
+    SliceCounts,
+    one_batch,
+)
+from lnre_spark.store.units import UNIT, unit_id
 from lnre_spark.text.counting.rules import Rules
-from lnre_spark.text.tables.grams import Grams
-from lnre_spark.text.tables.slice_names import name_slices, slice_values
 from lnre_spark.text.tokenizer import Tokenizer
 
+if TYPE_CHECKING:
+    from lnre_spark.text.counting.encoded import EncodedText
 
-def count_part(documents: DataFrame, tokenizer: Tokenizer) -> DataFrame:
+
+def count_part(documents: DataFrame, tokenizer: Tokenizer, *, with_ids: bool) -> DataFrame:
     """`documents` have a `UNIT` and a `FINGERPRINT`."""
     rules = Rules(tokenizer, 1)
-
-    def count(batches: Batches) -> Batches:
-        from lnre_spark.text.counting.encoded import encoded_texts
-
-        waiting: list[pa.RecordBatch] = []  # the documents that are read but not yet counted
-
-        def noted() -> Batches:
-            for batch in one_unit_each(batches):
-                names = [*LABELS.names, FINGERPRINT]
-                # Copied, or they would keep the whole batch in memory.
-                columns = [pa.concat_arrays([batch.column(name)]) for name in names]
-                waiting.append(pa.record_batch(columns, names))
-                yield batch
-
-        for text in encoded_texts(noted(), rules, LABELS.names):
-            read = pa.Table.from_batches(waiting)
-            waiting[:] = read[text.rows :].to_batches()
-            fingerprints = _by_slice(read[: text.rows])
-            for counts in _slice_counts(text.totals(), fingerprints, text.word_tables()):
-                yield from map(SliceCounts.as_row, counts.in_pieces())
-
-    unit = F.col(UNIT).alias("unit")
-    texts = with_percentiles(documents).select("text", "document_hash", FINGERPRINT, unit, *SLICE)
-    return texts.mapInArrow(count, PART_SCHEMA)
+    # A null list takes Spark longer to send than a document does to count.
+    hashes = [f"{FINGERPRINT}.{name}" for name in (HASHES.names if with_ids else ["text_hash"])]
+    texts = documents.select("text", "document_hash", UNIT, "date", "source", *hashes)
+    return texts.mapInArrow(lambda batches: part_rows(batches, rules), PART_SCHEMA)
 
 
-def one_unit_each(batches: Iterable[pa.RecordBatch]) -> Batches:
-    """Dropped tokens are counted by batch, and must leave the store with their own unit."""
-    for batch in batches:
-        units = batch.column("unit").to_numpy()
-        _, firsts, lengths = np.unique(units, return_index=True, return_counts=True)
-        stretches = np.count_nonzero(np.diff(units)) + 1
-        if stretches > len(firsts):
-            batch = batch.take(np.argsort(units, kind="stable"))
-            firsts = np.cumsum(lengths) - lengths
-        yield from map(batch.slice, firsts, lengths)
+def part_rows(batches: Batches, rules: Rules) -> Batches:
+    """The work of one task."""
+    from lnre_spark.text.counting.encoded import encoded_texts
+
+    waiting: list[pa.RecordBatch] = []  # of the documents that are read but not yet counted
+
+    def labelled() -> Batches:
+        for batch in batches:
+            labels = _labels(batch)
+            waiting.append(labels)
+            columns = [batch["text"], batch["document_hash"], *labels.columns]
+            yield pa.record_batch(columns, ["text", "document_hash", *labels.schema.names])
+
+    for text in encoded_texts(labelled(), rules, LABELS.names):
+        read = pa.Table.from_batches(waiting)
+        waiting[:] = read[text.rows :].to_batches()
+        for counts in _slice_counts(text, read[: text.rows]):
+            yield from counts.as_rows()
 
 
-def _by_slice(documents: pa.Table) -> pa.Array:
-    """A list of fingerprints for each slice, in the order in which counting numbers them."""
-    names, slices = name_slices(documents.select(LABELS.names), len(documents))
-    fingerprints = documents[FINGERPRINT].combine_chunks()
-    filled = np.flatnonzero(fingerprints.is_valid().to_numpy(zero_copy_only=False))
-    filled = filled[np.argsort(slices[filled], kind="stable")]
-    starts = np.searchsorted(slices[filled], np.arange(len(names) + 1))
-    return pa.ListArray.from_arrays(starts.astype(np.int32), fingerprints.take(filled))
+def _labels(documents: pa.RecordBatch) -> pa.RecordBatch:
+    """The `LABELS` of each, and the `HASHES` that it has."""
+    names = documents[UNIT].dictionary_encode()
+    units = pa.array(map(unit_id, names.dictionary.to_pylist()), pa.int64()).take(names.indices)
+    percentiles = pa.array(percentiles_of(documents["document_hash"].to_numpy()), pa.int32())
+    labels = {"unit": units, PERCENTILE: percentiles}
+    for name in documents.schema.names:
+        if name in ("date", "source", *HASHES.names):
+            labels[name] = pa.concat_arrays([documents[name]])  # a copy, so that the text can go
+    return pa.RecordBatch.from_pydict(labels)
 
 
-def _slice_counts(
-    totals: Grams, fingerprints: pa.Array, tables: Iterable[Grams]
-) -> Iterator[SliceCounts]:
-    """Each of `tables` holds whole slices, in order. Those without a word come last."""
-    values = slice_values(totals.names(escaped=False), LABELS)
-    labels = pa.record_batch([*values, fingerprints], [*LABELS.names, FINGERPRINTS])
-
-    def of_slices(chosen: np.ndarray, rows: np.ndarray, words: Grams) -> SliceCounts:
-        numbers = {name: values[chosen] for name, values in totals.values.items()}
-        return SliceCounts(labels.filter(pa.array(chosen)), numbers, rows[chosen], words)
-
-    for table in tables:
-        slices = np.ascontiguousarray(table.ids[:, 1])
-        rows = np.diff(np.searchsorted(slices, np.arange(len(totals) + 1, dtype=np.int32)))
+def _slice_counts(text: EncodedText, documents: pa.Table) -> Iterator[SliceCounts]:
+    """`documents` are the `_labels` of `text`. Slices without a word come last."""
+    totals = text.totals()
+    labels = _labels_by_slice(documents, text.slices, len(totals))
+    numbers = np.arange(len(totals) + 1, dtype=np.int32)
+    for table in text.word_tables():  # each holds whole slices, in order
         words = table.columns(0, 1)
+        rows = np.diff(np.searchsorted(np.ascontiguousarray(table.ids[:, 1]), numbers))
         if len(words):
-            yield of_slices(rows > 0, rows, words)
+            yield SliceCounts(labels, totals.values, rows, words).only(rows > 0)
     if (is_wordless := totals["tokens"] == 0).any():
-        yield of_slices(is_wordless, np.zeros_like(rows), words.take(np.arange(0)))
+        no_words = words.take(np.arange(0))
+        yield SliceCounts(labels, totals.values, np.zeros_like(rows), no_words).only(is_wordless)
+
+
+def _labels_by_slice(documents: pa.Table, slices: np.ndarray, count: int) -> pa.RecordBatch:
+    """The `LABELS` and `FINGERPRINTS` of each of `count` slices, given each document's."""
+    from lnre_spark.text.tables.rows import placed, places_by
+
+    batch = one_batch(documents)
+    examples = np.empty(count, np.int64)
+    examples[slices] = np.arange(len(slices))
+    labels = [batch[field.name].take(examples).cast(field.type) for field in LABELS]
+
+    filled = np.flatnonzero(batch["text_hash"].is_valid().to_numpy(zero_copy_only=False))
+    places, starts = places_by(slices[filled], count)
+    in_order = placed(filled, places)
+    hashes = [
+        batch[field.name].take(in_order).cast(field.type)
+        if field.name in batch.schema.names
+        else pa.nulls(len(in_order), field.type)
+        for field in HASHES
+    ]
+    fingerprints = pa.StructArray.from_arrays(hashes, HASHES.names)
+    listed = pa.ListArray.from_arrays(starts.astype(np.int32), fingerprints)
+    return pa.record_batch([*labels, listed], [*LABELS.names, FINGERPRINTS])

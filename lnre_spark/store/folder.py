@@ -19,16 +19,18 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from lnre_spark.engine.blocks import PLAIN_PAGES
+from lnre_spark.engine.locations import path_to_read, path_to_write
 from lnre_spark.errors import InputError
 from lnre_spark.files.folder import Folder
 from lnre_spark.files.output import SPARKS_FILE
-from lnre_spark.files.paths import Location, escape_glob, for_spark, join
+from lnre_spark.files.paths import Location, join
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.store.manifest import UNBUILT, Manifest, generation_of
 
 _MANIFESTS, _DATA, _TABLE = "manifests", "data", "table"
 _OWNER = "store"  # in the marker, where an output folder has a job
 _RUN = re.compile(r"\d{10}-\d{19}-[0-9a-f]{8}")
+_SAILS_FILE = re.compile(r"[A-Za-z0-9]{16}_\d+\.\w*\.parquet")
 
 
 class StoreFolder(Folder):
@@ -133,14 +135,24 @@ class StoreFolder(Folder):
                 self.remove(_DATA, name)
 
     def write(self, frame: DataFrame, name: str, options: Mapping[str, str]) -> None:
-        frame.write.options(**options).parquet(for_spark(self.data_location(name)))
+        path = path_to_write(frame.sparkSession, self.data_location(name))
+        frame.write.options(**options).parquet(path)
 
     def write_blocks(self, frame: DataFrame, name: str) -> None:
         """For rows of large binary values that are packed already."""
-        self.write(frame, name, PLAIN_PAGES)
+        self.write(
+            frame,
+            name,
+            PLAIN_PAGES
+            | {
+                "max_row_group_size": "2",
+                "dictionary_enabled": "false",
+                "statistics_enabled": "none",
+            },
+        )
 
     def read(self, spark: SparkSession, schema: StructType | str, *names: str) -> DataFrame:
-        paths = [escape_glob(for_spark(self.data_location(name))) for name in names]
+        paths = [path_to_read(spark, self.data_location(name)) for name in names]
         return spark.read.schema(schema).parquet(*paths)
 
     def write_table(self, table: pa.Table, name: str) -> None:
@@ -216,7 +228,7 @@ class StoreFolder(Folder):
         folder, name = posixpath.split(path)
         if folder.startswith(f"{_TABLE}/_temporary"):  # of a run that was killed
             return True
-        if folder != _TABLE or not SPARKS_FILE.fullmatch(name):
+        if folder != _TABLE or not (SPARKS_FILE.fullmatch(name) or _SAILS_FILE.fullmatch(name)):
             return False
         if not name.endswith(".parquet"):
             return name.startswith((".", "_"))

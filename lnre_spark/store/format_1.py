@@ -14,8 +14,8 @@ from lnre_spark.errors import InputError
 from lnre_spark.formats.columns import text_column, trimmed
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import IS_CHOSEN, STORED, StoredSlices
-from lnre_spark.store.slice_counts import PERCENTILE, SliceCounts
+from lnre_spark.store.parts import IS_CHOSEN, STORED, StoredSlices, in_bulk
+from lnre_spark.store.slice_counts import PERCENTILE, SliceCounts, one_batch
 from lnre_spark.text.tables.grams import BITS, Grams, sum_by
 from lnre_spark.text.tables.slice_names import name_slices
 
@@ -29,7 +29,6 @@ _TOTALS = (
     "witness_10 int, tf_1 long, df_1 long, witness_1 int, tf_before long, tf_new long"
 )
 _NO_SLICE = "0L unit", "cast(null as date) date", "cast(null as string) source", f"true {IS_CHOSEN}"
-_ROWS_AT_ONCE = 1 << 20
 
 
 class Tally(IntEnum):
@@ -49,23 +48,21 @@ class StoredRows(StoredSlices):
         return self.slices(), ["word", "tally", "tf", "df", "witness"]
 
     @staticmethod
-    def _read(spark: SparkSession, folder: StoreFolder, names: Sequence[str]) -> DataFrame:
+    def _read(
+        spark: SparkSession, folder: StoreFolder, names: Sequence[str], schema: str
+    ) -> DataFrame:
         rows = folder.read(spark, _PART, *names).withColumnRenamed("document_bucket", PERCENTILE)
         # Sources may have outer spaces, which a corpus drops.
         return rows.withColumn("source", trimmed(F.col("source")))
 
     @staticmethod
+    def _slices_of(rows: DataFrame, schema: str) -> DataFrame:
+        return rows
+
+    @staticmethod
     def _decode(batches: Batches) -> Iterator[SliceCounts]:
-        held: list[pa.RecordBatch] = []
-        rows = 0
-        for batch in batches:
-            held.append(batch)
-            rows += len(batch)
-            if rows >= _ROWS_AT_ONCE:
-                yield _slice_counts(pa.Table.from_batches(held))
-                held, rows = [], 0
-        if rows:
-            yield _slice_counts(pa.Table.from_batches(held))
+        bulks = in_bulk(filter(len, batches), len)
+        return (_slice_counts(pa.Table.from_batches(bulk)) for bulk in bulks)
 
 
 def has_ready_tokens(spark: SparkSession, manifest: Manifest) -> bool:
@@ -124,5 +121,4 @@ def _slice_counts(table: pa.Table) -> SliceCounts:
     values = {"tf": tf, "df": df, BITS: bits.astype(np.uint8)}
     words = Grams(joined_words(spelt.dictionary), spelt.indices.to_numpy()[:, None], values)
     words, starts = words.take(np.flatnonzero(is_word)).sorted_by(slices[is_word], len(names))
-    (distinct,) = labels.take(examples).combine_chunks().to_batches()
-    return SliceCounts(distinct, totals, np.diff(starts), words)
+    return SliceCounts(one_batch(labels.take(examples)), totals, np.diff(starts), words)

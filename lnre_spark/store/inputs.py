@@ -21,7 +21,7 @@ from lnre_spark.formats.base import FILE, Listing
 from lnre_spark.formats.listing import list_files
 from lnre_spark.formats.scanning import MOST_NAMED_FILES, with_file
 from lnre_spark.formats.sources import Source, open_source, read_listing
-from lnre_spark.store.units import UNIT, only_units, unit_column, unit_id
+from lnre_spark.store.units import UNIT, only_units
 
 _DEFAULT_COLUMNS = "date source year month day"
 
@@ -67,7 +67,7 @@ class Table(Input):
         self.versions = dict(zip(*(values.to_pylist() for values in found.columns), strict=True))
 
     def read(self, files: Collection[str]) -> Source:
-        rows = only_units(_with_units(with_file(self.whole().frame)), UNIT, map(unit_id, files))
+        rows = only_units(with_file(self.whole().frame).withColumnRenamed(FILE, UNIT), files)
         return dataclasses.replace(self.whole(), frame=rows)
 
 
@@ -96,10 +96,10 @@ class Files(Input):
     def read(self, files: Collection[str]) -> Source:
         own = self._on_their_own(files)
         source = own or self._open(frozenset(self._files))
-        rows = _with_units(source.frame)
+        rows = source.frame.withColumnRenamed(FILE, UNIT)
         # Many files are read by the folder, into which another may have come since the listing.
         if own is None or len(files) > MOST_NAMED_FILES:
-            rows = only_units(rows, UNIT, map(unit_id, files))
+            rows = only_units(rows, files)
         return dataclasses.replace(source, frame=rows, rows=own.rows if own else None)
 
     def _on_their_own(self, files: Collection[str]) -> Source | None:
@@ -151,10 +151,6 @@ def _is_view(spark: SparkSession, name: str) -> bool:
         return spark.catalog.getTable(name).tableType in ("VIEW", "TEMPORARY")
     except AnalysisException:
         return False
-
-
-def _with_units(rows: DataFrame) -> DataFrame:
-    return rows.withColumn(UNIT, unit_column(F.col(FILE))).drop(FILE)
 
 
 def _used_columns(rows: DataFrame, options: Options) -> str:

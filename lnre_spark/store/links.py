@@ -7,20 +7,22 @@ files that share a key, the one with its earliest row owns the document and hold
 import dataclasses
 from collections.abc import Collection
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import is_blank
 from lnre_spark.corpus.options import Options
-from lnre_spark.engine.frames import to_driver
+from lnre_spark.engine.frames import from_driver, to_driver
 from lnre_spark.formats import columns
 from lnre_spark.formats.sources import Source
-from lnre_spark.store.units import UNIT, only_units
+from lnre_spark.store.units import UNIT, is_among, only_units, unit_column, unit_id
 
 SCHEMA = "key binary, unit long, date date, source string, generation long"
 _KEY, _OWNER = "lnre_key", "lnre_owner"
-_KEY_BYTES = 16
+_KEY_HEX_DIGITS = 32
+_ANOTHER_FILE = ""  # no file has this name
 
 
 def keys_of(source: Source, options: Options, generation: int) -> DataFrame:
@@ -29,8 +31,9 @@ def keys_of(source: Source, options: Options, generation: int) -> DataFrame:
     apart = dataclasses.asdict(options.changed(id=None, dedup=False))
     documents = Corpus(rows, **apart).documents(UNIT, _KEY)
     documents = documents.where(~is_blank(documents) if options.dedup else F.col(_KEY).isNotNull())
-    names = f"{_KEY} key", f"{UNIT} unit", "date", "source", f"{generation}L generation"
-    return documents.selectExpr(*names).distinct()
+    distinct = documents.select(_KEY, UNIT, "date", "source").distinct()
+    numbered = distinct.withColumn("unit", unit_column(F.col(UNIT)))
+    return numbered.selectExpr(f"{_KEY} key", "unit", "date", "source", f"{generation}L generation")
 
 
 def shared_keys(keys: DataFrame) -> DataFrame:
@@ -57,19 +60,24 @@ def link_digests(shared: DataFrame, options: Options) -> dict[int, str]:
     return dict(zip(digests["unit"].to_pylist(), digests["digest"].to_pylist(), strict=True))
 
 
-def contributors(shared: DataFrame, owners: Collection[int]) -> set[int]:
-    """The units that hold rows of the documents that `owners` own."""
-    held = only_units(shared, "owner", owners).selectExpr("explode(holders.unit)").distinct()
+def contributors(shared: DataFrame, owners: Collection[str]) -> set[int]:
+    """The units that hold rows of the documents that the files `owners` own."""
+    owned = shared.where(is_among("owner", list(map(unit_id, owners))))
+    held = owned.selectExpr("inline(holders)").select("unit").distinct()
     return set(to_driver(held).column(0).to_pylist())
 
 
 def owned_by(
-    source: Source, options: Options, shared: DataFrame, owners: Collection[int]
+    source: Source, options: Options, shared: DataFrame, owners: Collection[str]
 ) -> Source:
-    """The rows of the documents that `owners` own, with the owner as their `UNIT`."""
-    table = shared.selectExpr(f"key {_KEY}", f"owner {_OWNER}")
-    rows = source.frame.withColumn(_KEY, _key(source.frame, options)).join(table, _KEY, "left")
-    rows = only_units(rows.withColumn(UNIT, F.coalesce(_OWNER, UNIT)), UNIT, owners)
+    """The rows of the documents that the files `owners` own, with the owner as their `UNIT`."""
+    table = pa.table({"owner": list(map(unit_id, owners)), _OWNER: list(owners)})
+    names = F.broadcast(from_driver(shared.sparkSession, table))
+    named = shared.join(names, "owner", "left").selectExpr(
+        f"key {_KEY}", f"coalesce({_OWNER}, '{_ANOTHER_FILE}') {_OWNER}"
+    )
+    rows = source.frame.withColumn(_KEY, _key(source.frame, options)).join(named, _KEY, "left")
+    rows = only_units(rows.withColumn(UNIT, F.coalesce(_OWNER, UNIT)), owners)
     return dataclasses.replace(source, frame=rows.drop(_KEY, _OWNER), rows=None)
 
 
@@ -79,4 +87,4 @@ def _key(rows: DataFrame, options: Options) -> Column:
     else:
         text, depth = columns.text_column(rows, options.text)
         value = F.to_json(text) if depth else text
-    return F.substring(F.unhex(F.sha2(value, 256)), 1, _KEY_BYTES)
+    return F.unhex(F.substring(F.sha2(value, 256), 1, _KEY_HEX_DIGITS))

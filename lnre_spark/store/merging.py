@@ -8,6 +8,7 @@ from pyspark.sql import SparkSession
 
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.parts import StoredSlices
+from lnre_spark.store.slice_counts import PART_SCHEMA
 from lnre_spark.store.units import Unit
 
 MERGED_AT_ONCE = 8
@@ -34,7 +35,7 @@ def merge(spark: SparkSession, folder: StoreFolder, units: list[Unit], name: str
     """`units` once the `parts_to_merge` are the part `name`, and dead parts are forgotten."""
     chosen = parts_to_merge(units)
     moving = [unit for unit in units if unit.live and unit.part in chosen]
-    if parts := StoredSlices.of_units(spark, folder, moving, units):
+    if parts := StoredSlices.of_units(spark, folder, moving, units, PART_SCHEMA):
         folder.write_blocks(parts.rewritten(), name)
         units = [u._replace(part=name) if u.live and u.part in chosen else u for u in units]
     in_use = {unit.part for unit in units if unit.live and unit.part}

@@ -85,7 +85,7 @@ def _documents_by_percentile(parts: StoredSlices) -> defaultdict[int, _Documents
         keys = np.unique(
             (np.repeat(percentiles, counts.rows) * 256 + words[BITS])[words["df"] == 1]
         )
-        numbers = percentiles, [None] * len(percentiles), _documents(counts.totals)
+        numbers = percentiles, [None] * len(percentiles), counts.documents
         for columns in (numbers, (keys // 256, keys % 256, np.zeros_like(keys))):
             yield pa.record_batch(
                 [pa.array(each, pa.int64()) for each in columns], ["percentile", "bits", "n"]
@@ -101,10 +101,6 @@ def _documents_by_percentile(parts: StoredSlices) -> defaultdict[int, _Documents
     return found
 
 
-def _documents(totals: dict[str, np.ndarray]) -> np.ndarray:
-    return totals["documents"] + totals["empty_documents"]
-
-
 def _by_slice(parts: StoredSlices, side: str, partitions: Partitions) -> DataFrame:
     """Tokens and documents, as the value `side`, to the partition of their slice."""
 
@@ -116,7 +112,8 @@ def _by_slice(parts: StoredSlices, side: str, partitions: Partitions) -> DataFra
         labels = pa.Table.from_batches([counts.labels])
         words, totals = counts.words_by(labels), counts.totals_by(labels)
         yield from partitions.deal(COUNTS, on_side(words, words["tf"]), _BY_SLICE)
-        yield from partitions.deal(TOTALS, on_side(totals, _documents(totals.values)))
+        documents = totals["documents"] + totals["empty_documents"]
+        yield from partitions.deal(TOTALS, on_side(totals, documents))
 
     return parts.map_to_blocks(deal, {name: F.col(name) for name in SLICE}, [COUNTS, TOTALS])
 
@@ -162,4 +159,4 @@ def _gains_as_part(tables: Parts) -> Batches:
             words.values.update({"df": unknown, BITS: unknown})
             totals = dict.fromkeys(TOTAL_NAMES, np.zeros(1, np.int64))
             totals["tokens"] = words["tf"].sum(keepdims=True)
-            yield SliceCounts(no_slice, totals, np.array([len(words)]), words).as_row()
+            yield from SliceCounts(no_slice, totals, np.array([len(words)]), words).as_rows()

@@ -6,6 +6,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from lnre_spark.engine.blocks import Batches, as_batches, block_schema
+from lnre_spark.engine.order import ready_to_explode
 from lnre_spark.engine.partitions import Message
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.slice_counts import (
@@ -22,13 +24,20 @@ from lnre_spark.store.slice_counts import (
     PART_SCHEMA,
     PERCENTILE,
     TOTAL_NAMES,
+    WITH_COUNTS,
     SliceCounts,
     decoded,
 )
-from lnre_spark.store.units import Unit, among
+from lnre_spark.store.units import Unit, is_among
 
 STORED = "lnre_stored"  # in a task: the first column, a struct of all that is no label
 IS_CHOSEN = "is_chosen"
+_READING = "reading"  # numbers the parts of which only some units are chosen
+ROWS_AT_ONCE = (
+    2 << 20
+)  # each table is dealt into many blocks, and small ones cost more than they hold
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,27 +47,42 @@ class StoredSlices:
     frame: DataFrame
 
     @classmethod
-    def named(cls, spark: SparkSession, folder: StoreFolder, *names: str) -> StoredSlices:
-        """All slices of these parts."""
-        return cls(cls._read(spark, folder, names).withColumn(IS_CHOSEN, F.lit(True)))
+    def named(
+        cls, spark: SparkSession, folder: StoreFolder, name: str, schema: str = WITH_COUNTS
+    ) -> StoredSlices:
+        """All slices of one part."""
+        rows = folder.read(spark, schema, name).withColumn(_READING, F.lit(0))
+        return cls(cls._slices_of(rows, schema).withColumn(IS_CHOSEN, F.lit(True)))
 
     @classmethod
     def of_units(
-        cls, spark: SparkSession, folder: StoreFolder, chosen: Sequence[Unit], units: Sequence[Unit]
+        cls,
+        spark: SparkSession,
+        folder: StoreFolder,
+        chosen: Sequence[Unit],
+        units: Sequence[Unit],
+        schema: str = WITH_COUNTS,
     ) -> StoredSlices | None:
         """The slices of the `chosen` among all `units`; None if they have none."""
         wanted, held = _ids_by_part(chosen), _ids_by_part(units)
+        if not wanted:
+            return None
         whole = [part for part in wanted if wanted[part] == held[part]]
-        frames = [cls.named(spark, folder, *whole).frame] if whole else []
-        for part in sorted(wanted.keys() - whole):
-            frame, others = cls._read(spark, folder, [part]), held[part] - wanted[part]
+        frames, is_chosen = [], F.lit(True)
+        if whole:
+            frames.append(cls._read(spark, folder, whole, schema).withColumn(_READING, F.lit(0)))
+        for number, part in enumerate(sorted(wanted.keys() - whole), start=1):
+            frames.append(
+                cls._read(spark, folder, [part], schema).withColumn(_READING, F.lit(number))
+            )
+            others = held[part] - wanted[part]
             if len(others) < len(wanted[part]):
-                marked, is_other = among(frame, "unit", others)
-                is_chosen = ~is_other
+                is_wanted = ~is_among("unit", others)
             else:
-                marked, is_chosen = among(frame, "unit", wanted[part])
-            frames.append(marked.select(*frame.columns, is_chosen.alias(IS_CHOSEN)))
-        return cls(functools.reduce(lambda a, b: a.union(b), frames)) if frames else None
+                is_wanted = is_among("unit", wanted[part])
+            is_chosen = F.when(F.col(_READING) == number, is_wanted).otherwise(is_chosen)
+        rows = functools.reduce(lambda one, other: one.union(other), frames)
+        return cls(cls._slices_of(rows, schema).withColumn(IS_CHOSEN, is_chosen))
 
     def where(self, condition: Column) -> StoredSlices:
         is_chosen = F.coalesce(F.col(IS_CHOSEN) & condition, F.lit(False))
@@ -94,10 +118,10 @@ class StoredSlices:
         return self._for_tasks(labels).mapInArrow(work, block_schema(names))
 
     def rewritten(self) -> DataFrame:
-        """The rows of one part that holds the chosen slices."""
-        kept = (*LABELS.names, FINGERPRINTS)  # format 1 lacks the last
+        """The rows of a part that holds the chosen slices, and any fingerprints that were read."""
+        kept = (*LABELS.names, FINGERPRINTS)
         labels = {name: F.col(name) for name in self.frame.columns if name in kept}
-        return self.map(lambda counts: [counts.as_row()], labels, PART_SCHEMA)
+        return self.map(SliceCounts.as_rows, labels, PART_SCHEMA)
 
     def _for_tasks(self, labels: Mapping[str, Column]) -> DataFrame:
         labels = {**labels, PERCENTILE: labels.get(PERCENTILE, F.col(PERCENTILE))}
@@ -110,35 +134,55 @@ class StoredSlices:
         return self.frame, ["counts", IS_CHOSEN, "rows", *TOTAL_NAMES]
 
     @staticmethod
-    def _read(spark: SparkSession, folder: StoreFolder, names: Sequence[str]) -> DataFrame:
+    def _read(
+        spark: SparkSession, folder: StoreFolder, names: Sequence[str], schema: str
+    ) -> DataFrame:
+        return folder.read(spark, schema, *names)
+
+    @staticmethod
+    def _slices_of(rows: DataFrame, schema: str) -> DataFrame:
         """A row per slice, so that Spark can label it. The first brings the counts of all."""
-        rows = folder.read(spark, PART_SCHEMA, *names)
-        each = rows.selectExpr("inline(arrays_zip(slices, array(counts))) as (slice, counts)")
-        return each.select("slice.*", "counts")
+        if schema not in (WITH_COUNTS, PART_SCHEMA):
+            return rows.selectExpr(_READING, "inline(slices)")
+        zipped = "inline(arrays_zip(slices, array(counts))) as (slice, counts)"
+        each = ready_to_explode(rows).selectExpr(_READING, zipped)
+        return each.select(_READING, "slice.*", "counts")
 
     @staticmethod
     def _decode(batches: Batches) -> Iterator[SliceCounts]:
-        for rows in _by_stored_row(batches):
-            stored = rows[0].column(STORED).field("counts")[0].as_buffer()
-            labels = pa.Table.from_batches(rows).drop([STORED]).combine_chunks().to_batches()[0]
-            is_chosen, sizes, *totals = (
-                _field(rows, name) for name in (IS_CHOSEN, "rows", *TOTAL_NAMES)
-            )
-            if not is_chosen.any():
-                continue
-            words = decoded(stored)
-            if sizes.sum() != len(words):
-                raise RuntimeError("the slices of a part did not arrive with their counts")
-            by_name = dict(zip(TOTAL_NAMES, totals, strict=True))
-            yield SliceCounts(labels, by_name, sizes, words).only(is_chosen)
+        stored = filter(None, map(_chosen_counts, _by_stored_row(batches)))
+        return map(
+            SliceCounts.joined, in_bulk(stored, lambda each: len(each.words) + len(each.rows))
+        )
 
 
-class StoredLabels(StoredSlices):
-    """The same without their counts, which are nearly all of a part's bytes."""
+def in_bulk(items: Iterable[Item], rows_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Neighbours that together have about `ROWS_AT_ONCE` rows, or one that has more."""
+    held: list[Item] = []
+    rows = 0
+    for item in items:
+        if held and rows + rows_of(item) > ROWS_AT_ONCE:
+            yield held
+            held, rows = [], 0
+        held.append(item)
+        rows += rows_of(item)
+    if held:
+        yield held
 
-    @staticmethod
-    def _read(spark: SparkSession, folder: StoreFolder, names: Sequence[str]) -> DataFrame:
-        return folder.read(spark, PART_SCHEMA, *names).selectExpr("inline(slices)")
+
+def _chosen_counts(slices: list[pa.RecordBatch]) -> SliceCounts | None:
+    """Of the slices of one stored row."""
+    is_chosen, rows, *totals = (_field(slices, n) for n in (IS_CHOSEN, "rows", *TOTAL_NAMES))
+    if not is_chosen.any():
+        return None
+    words = decoded(slices[0][STORED].field("counts")[0].as_buffer())
+    if rows.sum() != len(words):
+        raise RuntimeError("the slices of a part did not arrive with their counts")
+    names = slices[0].schema.names[1:]
+    # Copied, or they would keep all counts of their batch in memory.
+    labels = [pa.concat_arrays([each[name] for each in slices]) for name in names]
+    by_name = dict(zip(TOTAL_NAMES, totals, strict=True))
+    return SliceCounts(pa.record_batch(labels, names), by_name, rows, words).only(is_chosen)
 
 
 def _by_stored_row(batches: Batches) -> Iterator[list[pa.RecordBatch]]:
@@ -148,8 +192,10 @@ def _by_stored_row(batches: Batches) -> Iterator[list[pa.RecordBatch]]:
         has_counts = batch.column(STORED).field("counts").is_valid()
         start = 0
         for first in np.flatnonzero(has_counts.to_numpy(zero_copy_only=False)).tolist():
-            if held or first > start:
-                yield [*held, batch[start:first]]
+            if first > start:
+                held.append(batch[start:first])
+            if held:
+                yield held
             held, start = [], first
         if start < len(batch):
             held.append(batch[start:])

@@ -6,12 +6,13 @@ from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.engine.failures import first_line
+from lnre_spark.engine.locations import path_to_write
 from lnre_spark.errors import InputError
-from lnre_spark.files.paths import for_spark
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.history import read_history
 
 _COLUMNS = ["word", "tf", "df"]
+_SESSIONS_OWN = ("spark_catalog", "sail")  # catalogs
 _SIGNATURE = "Written by lnre refresh, which replaces this table"
 
 
@@ -49,7 +50,7 @@ def publish(words: DataFrame, name: str, folder: StoreFolder) -> list[str]:
     if name.removeprefix("spark_catalog.").count(".") < 2 and _forgets_tables(spark):
         # The next session would find a managed table's folder in its way.
         path = folder.claim_table(_COLUMNS)
-        writer = writer.option("path", for_spark(path))
+        writer = writer.option("path", path_to_write(spark, path))
         notes.append(f"This session's catalog ends with it; the files of {name} stay in {path}.")
     writer.saveAsTable(name)
     return notes
@@ -58,7 +59,7 @@ def publish(words: DataFrame, name: str, folder: StoreFolder) -> list[str]:
 def _is_ours(table: DataFrame, folder: StoreFolder) -> bool:
     if table.schema["word"].metadata.get("comment") == _SIGNATURE:
         return True
-    # The first release did not sign its tables, but the store's history knows their sizes.
+    # Sail keeps no comment, and the first release wrote none, but the history knows their sizes.
     types, tokens = table.selectExpr("count(*)", "try_sum(tf)").collect()[0]
     if not types:
         return True
@@ -71,6 +72,6 @@ def _forgets_tables(spark: SparkSession) -> bool:
     with contextlib.suppress(Exception):  # serverless refuses to show its settings
         return (
             spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
-            and spark.catalog.currentCatalog() == "spark_catalog"
+            and spark.catalog.currentCatalog() in _SESSIONS_OWN
         )
     return False

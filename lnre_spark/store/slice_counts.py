@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,14 +20,20 @@ LABELS = pa.schema(
     {"unit": pa.int64(), "date": pa.date32(), "source": pa.string(), PERCENTILE: pa.int32()}
 )
 FINGERPRINTS = "fingerprints"  # of a slice's documents that are not blank
-_FINGERPRINT = {"text_hash": pa.int64(), "id_hash": pa.int64(), "row_hashes": pa.list_(pa.int64())}
-_FINGERPRINTS = "array<struct<text_hash long, id_hash long, row_hashes array<long>>>"
-_FIELDS = ", ".join(f"{name} long" for name in ("rows", *TOTAL_NAMES))
-PART_SCHEMA = (
-    f"slices array<struct<unit long, date date, source string, {PERCENTILE} int, {_FIELDS}, "
-    f"{FINGERPRINTS} {_FINGERPRINTS}>>, counts binary"
+HASHES = pa.schema(
+    {"text_hash": pa.int64(), "id_hash": pa.int64(), "row_hashes": pa.list_(pa.int64())}
 )
-DOCUMENTS_IN_A_ROW = 20_000
+_FINGERPRINTS = "array<struct<text_hash long, id_hash long, row_hashes array<long>>>"
+_SIZES = ", ".join(f"{name} long" for name in ("rows", *TOTAL_NAMES))
+_SLICE = f"unit long, date date, source string, {PERCENTILE} int, {_SIZES}"
+
+# What can be read of a part. Counts and fingerprints are nearly all of its bytes.
+ONLY_SLICES = f"slices array<struct<{_SLICE}>>"
+WITH_COUNTS = f"{ONLY_SLICES}, counts binary"
+WITH_FINGERPRINTS = f"slices array<struct<{_SLICE}, {FINGERPRINTS} {_FINGERPRINTS}>>"
+PART_SCHEMA = f"{WITH_FINGERPRINTS}, counts binary"
+
+DOCUMENTS_IN_A_ROW = 20_000  # the JVM holds a row as many objects
 _VALUES = ("tf", "df", BITS)
 
 
@@ -47,29 +53,43 @@ class SliceCounts:
     rows: np.ndarray
     words: Grams
 
+    @classmethod
+    def joined(cls, several: Sequence[SliceCounts]) -> SliceCounts:
+        """The slices of all, with one dictionary."""
+        from lnre_spark.text.tables.spellings import joined_words
+
+        if len(several) == 1:
+            return several[0]
+        tables = [each.words for each in several]
+        spelt = pa.concat_arrays([table.words for table in tables]).dictionary_encode()
+        ends = np.cumsum([len(table.words) for table in tables])
+        new_ids = np.split(spelt.indices.to_numpy(), ends[:-1])
+        ids = [new.take(table.ids) for new, table in zip(new_ids, tables, strict=True)]
+        values = {name: np.concatenate([table[name] for table in tables]) for name in _VALUES}
+        return cls(
+            one_batch(pa.Table.from_batches([each.labels for each in several])),
+            {n: np.concatenate([each.totals[n] for each in several]) for n in TOTAL_NAMES},
+            np.concatenate([each.rows for each in several]),
+            Grams(joined_words(spelt.dictionary), np.concatenate(ids), values),
+        )
+
+    @property
+    def documents(self) -> np.ndarray:
+        """Of each slice, with and without words."""
+        return self.totals["documents"] + self.totals["empty_documents"]
+
     def only(self, chosen: np.ndarray) -> SliceCounts:
         if chosen.all():
             return self
+        words = self.words
+        if self.rows[~chosen].any():
+            words = words.where(np.repeat(chosen, self.rows))
         return SliceCounts(
             self.labels.filter(pa.array(chosen)),
             {name: values[chosen] for name, values in self.totals.items()},
             self.rows[chosen],
-            self.words.where(np.repeat(chosen, self.rows)),
+            words,
         )
-
-    def in_pieces(self) -> Iterator[SliceCounts]:
-        """Whole slices, and few enough for one row: the JVM holds a row as many objects."""
-        documents = self.totals["documents"] + self.totals["empty_documents"]
-        pieces = (documents.cumsum() - documents) // DOCUMENTS_IN_A_ROW
-        edges = [*np.flatnonzero(np.diff(pieces, prepend=-1)).tolist(), len(pieces)]
-        starts = np.r_[0, self.rows.cumsum()]
-        for first, last in itertools.pairwise(edges):
-            yield SliceCounts(
-                self.labels[first:last],
-                {name: values[first:last] for name, values in self.totals.items()},
-                self.rows[first:last],
-                self.words.take(np.arange(starts[first], starts[last])),
-            )
 
     def totals_by(self, labels: pa.Table) -> Grams:
         """A row for each combination of `labels`, which have a row for each slice."""
@@ -88,21 +108,34 @@ class SliceCounts:
         ids[:, 1] = np.repeat(numbers, self.rows)
         return Grams(joined_words(names, self.words.words), ids, self.words.values)
 
-    def as_row(self) -> pa.RecordBatch:
+    def as_rows(self) -> Iterator[pa.RecordBatch]:
         """In the `PART_SCHEMA`. The labels must be the `LABELS`, and perhaps `FINGERPRINTS`."""
+        row_of_slice = (self.documents.cumsum() - self.documents) // DOCUMENTS_IN_A_ROW
+        firsts = np.flatnonzero(np.diff(row_of_slice, prepend=-1)).tolist()
+        slices, starts = self._as_structs(), np.r_[0, self.rows.cumsum()]
+        for first, last in itertools.pairwise([*firsts, len(slices)]):
+            # Copied, or a row would be sent with the buffers of all slices.
+            own = pa.concat_arrays([slices[first:last]])
+            counts = _encoded(self.words, slice(starts[first], starts[last]))
+            columns = pa.ListArray.from_arrays([0, len(own)], own), pa.array([counts], pa.binary())
+            yield pa.record_batch(list(columns), ["slices", "counts"])
+
+    def _as_structs(self) -> pa.StructArray:
         numbers = [self.rows, *(self.totals[name] for name in TOTAL_NAMES)]
         if FINGERPRINTS in self.labels.schema.names:
             fingerprints = self.labels.column(FINGERPRINTS)
         else:
-            fingerprints = pa.nulls(len(self.rows), pa.list_(pa.struct(_FINGERPRINT)))
+            fingerprints = pa.nulls(len(self.rows), pa.list_(pa.struct(list(HASHES))))
         labels = map(self.labels.column, LABELS.names)
-        slices = pa.StructArray.from_arrays(
+        return pa.StructArray.from_arrays(
             [*labels, *(pa.array(each, pa.int64()) for each in numbers), fingerprints],
             [*LABELS.names, "rows", *TOTAL_NAMES, FINGERPRINTS],
         )
-        listed = pa.ListArray.from_arrays([0, len(slices)], slices)
-        counts = pa.array([_encoded(self.words)], pa.binary())
-        return pa.record_batch([listed, counts], ["slices", "counts"])
+
+
+def one_batch(table: pa.Table) -> pa.RecordBatch:
+    (whole,) = table.combine_chunks().to_batches()
+    return whole
 
 
 def decoded(counts: pa.Buffer) -> Grams:
@@ -119,11 +152,11 @@ def decoded(counts: pa.Buffer) -> Grams:
     return Grams(joined_words(table["word"].dictionary), ids[:, None], values)
 
 
-def _encoded(words: Grams) -> bytes:
-    used, places = words.with_values().summed()
+def _encoded(words: Grams, rows: slice) -> bytes:
+    used, places = Grams(words.words, words.ids[rows], {}).summed()
     dictionary = words.words.take(used.ids[:, 0])
     columns = [pa.DictionaryArray.from_arrays(_narrowed(places), dictionary, safe=False)]
-    columns += [_narrowed(words[name]) for name in _VALUES]
+    columns += [_narrowed(words[name][rows]) for name in _VALUES]
     table = pa.record_batch(columns, ["word", *_VALUES])
     stream = pa.BufferOutputStream()
     options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)

@@ -16,7 +16,7 @@ from lnre_spark.store import links
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.inputs import Input
 from lnre_spark.store.manifest import Manifest, current_rules, generation_of
-from lnre_spark.store.units import UNIT, Stamp, among, only_units, unit_column, unit_id
+from lnre_spark.store.units import UNIT, Stamp, is_among, only_units, unit_id
 
 _UNSTEADY = re.compile(
     r"\b(current_\w+|localtimestamp|select)\b|\bunix_timestamp\s*\(\s*\)"
@@ -145,8 +145,8 @@ def _keys(
         frames.append(links.keys_of(given.read(stale.names), given.options, generation_of(run)))
     if base.keys and (unchanged := stale.stamps.keys() - stale.names):
         stored = folder.read(spark, links.SCHEMA, base.keys)
-        marked, is_outdated = among(stored, "unit", list(map(unit_id, known.keys() - unchanged)))
-        frames.append(marked.where(~is_outdated).select(*stored.columns))
+        outdated = list(map(unit_id, known.keys() - unchanged))
+        frames.append(stored.where(~is_among("unit", outdated)))
     return functools.reduce(lambda a, b: a.unionByName(b), frames)
 
 
@@ -158,13 +158,14 @@ def _follow_links(given: Input, known: dict[str, Stamp], stale: StaleText, keys:
     stale.names = [n for n, stamp in stale.stamps.items() if n in new or known[n] != stamp]
     if not stale.names:
         return
-    owners = set(map(unit_id, stale.names))
-    needed = owners | links.contributors(shared, owners) if options.id and digests else owners
+    needed = set(map(unit_id, stale.names))
+    if options.id and digests:
+        needed |= links.contributors(shared, stale.names)
     files = [name for name in stale.stamps if unit_id(name) in needed]
     source = given.read(files)
     if digests:
         Corpus(source, **dataclasses.asdict(options)).check_rows()
-        source = links.owned_by(source, options, shared, owners)
+        source = links.owned_by(source, options, shared, stale.names)
     _read(stale, source, options)
     if again := len(files) - len(new):
         cause = "--id joins rows" if options.id else "--dedup finds copies"
@@ -182,9 +183,9 @@ def _by_date(given: Input, known: dict[str, Stamp], reason: str) -> StaleText:
     names = [name for name in stamps if known.get(name) != stamps[name]]
     stale = StaleText("date", stamps, names, corpus=corpus, columns=given.columns([], ""))
     if names:
-        stale.documents = documents.withColumn(UNIT, unit_column(day))
+        stale.documents = documents.withColumn(UNIT, day)
         if not stale.has_all_rows:
-            stale.documents = only_units(stale.documents, UNIT, map(unit_id, names))
+            stale.documents = only_units(stale.documents, names)
     stale.notes.append(
         f"All text was read for a fingerprint of each date, as {reason}; "
         f"dates counted: {len(names):,} of {len(stamps):,}."

@@ -32,10 +32,19 @@ from lnre_spark.store import format_1, sums
 from lnre_spark.store.dealing import dealt_counts
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
-from lnre_spark.store.parts import StoredLabels, StoredSlices
-from lnre_spark.store.slice_counts import FINGERPRINTS, LABELS, PERCENTILE
-from lnre_spark.store.units import Unit, among, read_units
+from lnre_spark.store.parts import StoredSlices
+from lnre_spark.store.slice_counts import (
+    FINGERPRINTS,
+    LABELS,
+    ONLY_SLICES,
+    PERCENTILE,
+    WITH_COUNTS,
+    WITH_FINGERPRINTS,
+)
+from lnre_spark.store.units import Unit, is_among, read_units
 from lnre_spark.text.tokenizer import Tokenizer
+
+_SLICE_KEY = f"xxhash64({', '.join(LABELS.names)})"
 
 
 @corpus_keywords.after_two
@@ -65,10 +74,6 @@ def is_store(location: Location) -> bool:
         return StoreFolder(location).holds_a_store()
     except (InputError, OSError):  # storage that only Spark can reach
         return False
-
-
-def _slice_key() -> Column:
-    return F.xxhash64(*LABELS.names)
 
 
 class StoredCorpus(CountedCorpus):
@@ -124,7 +129,7 @@ class StoredCorpus(CountedCorpus):
         return self.manifest.format > 1
 
     def fingerprints(self) -> DataFrame:
-        slices = self._live(StoredLabels).slices().withColumn(SLICE_KEY, _slice_key())
+        slices = self._slices(WITH_FINGERPRINTS).slices().withColumn(SLICE_KEY, F.expr(_SLICE_KEY))
         labels = ["date", PERCENTILE, SLICE_KEY, *([IS_COPY] if self._copies else [])]
         return slices.selectExpr(*labels, f"inline({FINGERPRINTS})")
 
@@ -135,10 +140,12 @@ class StoredCorpus(CountedCorpus):
     def slices_of_files(self, files: Collection[str], where: Column) -> list[int]:
         names = set(files)
         chosen = [unit for unit in self._units if unit.live and unit.name in names]
-        parts = self._kind.of_units(self.spark, self.folder, chosen, self._units)
+        parts = self._kind.of_units(self.spark, self.folder, chosen, self._units, ONLY_SLICES)
         if parts is None:
             return []
-        return to_driver(parts.where(where).slices().select(_slice_key()).distinct())[0].to_pylist()
+        return to_driver(parts.where(where).slices().select(F.expr(_SLICE_KEY)).distinct())[
+            0
+        ].to_pylist()
 
     def with_copies(self, slices: Collection[int]) -> StoredCorpus:
         marked = StoredCorpus(self.spark, self.folder, self.manifest, self.scratch)
@@ -157,7 +164,11 @@ class StoredCorpus(CountedCorpus):
 
     def slice_rows(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> DataFrame:
         self._refuse_other_columns(others)
-        return self._parts.slices().select(*(value.alias(name) for name, value in by.items()))
+        return (
+            self._slices(ONLY_SLICES)
+            .slices()
+            .select(*(value.alias(name) for name, value in by.items()))
+        )
 
     def counted(self, request: Request) -> Counts:
         if request.rules.order != 1 or request.rules.vocabulary is not None:
@@ -176,7 +187,9 @@ class StoredCorpus(CountedCorpus):
         if is_whole and manifest.format == 1:
             parts = format_1.whole_counts(self.spark, self.folder, manifest)
         else:
-            parts = self._parts if request.where is None else self._parts.where(request.where)
+            parts = self._slices(WITH_COUNTS)
+        if request.where is not None:
+            parts = parts.where(request.where)
         deal = functools.partial(dealt_counts, counter=counter)
         slices = parts.frame.select(*(value.alias(name) for name, value in request.by.items()))
         return Counts(
@@ -193,19 +206,14 @@ class StoredCorpus(CountedCorpus):
     def _kind(self) -> type[StoredSlices]:
         return format_1.StoredRows if self.manifest.format == 1 else StoredSlices
 
-    @functools.cached_property
-    def _parts(self) -> StoredSlices:
-        return self._live(self._kind)
-
-    def _live(self, kind: type[StoredSlices]) -> StoredSlices:
+    def _slices(self, schema: str) -> StoredSlices:
+        """The live ones, with `IS_COPY` if any are copies."""
         live = [unit for unit in self._units if unit.live]
-        parts = kind.of_units(self.spark, self.folder, live, self._units)
+        parts = self._kind.of_units(self.spark, self.folder, live, self._units, schema)
         assert parts is not None
         if not self._copies:
             return parts
-        keyed = parts.frame.withColumn(SLICE_KEY, _slice_key())
-        marked, is_copy = among(keyed, SLICE_KEY, self._copies)
-        return kind(marked.select(*parts.frame.columns, is_copy.alias(IS_COPY)))
+        return self._kind(parts.frame.withColumn(IS_COPY, is_among(_SLICE_KEY, self._copies)))
 
     def _refuse_other_columns(self, names: Sequence[str]) -> None:
         if lacking := [name for name in names if name.lower() not in ("date", "source")]:

@@ -34,8 +34,8 @@ from lnre_spark.version import __version__
 
 _WORDS = [COUNTS, *(of_sample(COUNTS, percent) for percent in SAMPLES)]
 TABLES = [*_WORDS, TOTALS, *(of_sample(TOTALS, percent) for percent in SAMPLES)]
-# Only on the way to the next sums: what each word's tf has gained, and its tf in the new text.
-GAINED, NEW_TEXT = "gained", "new_text"
+# Only on the way to the next sums: what this run adds to `COUNTS`, and the words of its new text.
+CHANGE, NEW_TEXT = "change", "new_text"
 
 _SIZES = "sizes"
 _MERGES = {TOTALS: added_up(), _SIZES: added_up(), **changes.MERGES}
@@ -77,28 +77,35 @@ def read(spark: SparkSession, folder: StoreFolder, name: str) -> DataFrame:
     return folder.read(spark, block_schema(TABLES), name)
 
 
-def terms(
-    parts: StoredSlices, partitions: Partitions, sign: int = 1, also_as: Sequence[str] = ()
-) -> DataFrame:
-    """The counts of `parts`, to be added or taken away. Their tf is sent `also_as` these tables."""
+def terms(parts: StoredSlices, partitions: Partitions, words_as: str, sign: int = 1) -> DataFrame:
+    """The `TABLES` of `parts`, to be added or taken away, with `words_as` in place of `COUNTS`."""
     counter = Counter(Rules(Tokenizer("whitespace"), 1), partitions, with_samples=True)
 
     def deal(counts: SliceCounts) -> Iterator[Message]:
-        for message in dealt_counts(counts, counter):
-            rows = message.rows
+        for name, partition, rows, key in dealt_counts(counts, counter):
             assert isinstance(rows, Grams)
             # Bits are combined by exclusive or, which undoes itself.
-            rows = rows.with_values(
-                **{
-                    name: each if name == BITS else sign * each
-                    for name, each in rows.values.items()
-                }
-            )
-            yield message._replace(rows=rows)
-            for name in also_as if message.name == COUNTS else ():
-                yield message._replace(name=name, rows=rows.with_values(tf=rows["tf"]))
+            values = {n: each if n == BITS else sign * each for n, each in rows.values.items()}
+            title = words_as if name == COUNTS else name
+            yield Message(title, partition, rows.with_values(**values), key)
 
-    return parts.map_to_blocks(deal, {}, [*TABLES, *also_as])
+    return parts.map_to_blocks(deal, {}, [words_as, *TABLES[1:]])
+
+
+class Comparison(NamedTuple):
+    """How a run's change is described.
+
+    Attributes
+    ----------
+    gain
+        The table without which the sums are those before the change.
+    new_text
+        The table that holds the new text.
+    """
+
+    texts: WithNewText
+    gain: str
+    new_text: str
 
 
 def write(
@@ -106,7 +113,7 @@ def write(
     name: str,
     all_terms: Sequence[DataFrame],
     partitions: Partitions,
-    comparison: WithNewText,
+    comparison: Comparison,
     wanted: Mapping[str, Summary],
 ) -> tuple[WordSums, Tables]:
     """Add up `terms` and earlier sums.
@@ -116,6 +123,9 @@ def write(
     """
 
     def step(partition: int, tables: Tables) -> Iterator[Message]:
+        if addends := [tables[title] for title in (COUNTS, CHANGE) if title in tables]:
+            tables[COUNTS] = _sum(addends)
+            yield from _sizes_and_candidates(tables, comparison)
         for title in filter(tables.__contains__, TABLES):
             table = tables[title]
             if title in _WORDS:
@@ -126,12 +136,11 @@ def write(
             for summary_title, summary in wanted.items():
                 if summary.of == title:
                     yield Message(summary_title, partition, summary.make(table))
-        if COUNTS in tables:
-            yield from _sizes_and_candidates(tables, comparison)
 
     merges = _MERGES | {title: each.merge for title, each in wanted.items() if each.merge}
     names = list(dict.fromkeys([*TABLES, *merges]))
-    folder.write_blocks(for_each_partition(all_terms, partitions, step, names, TABLES), name)
+    blocks = for_each_partition(all_terms, partitions, step, names, [*TABLES, CHANGE])
+    folder.write_blocks(blocks, name)
     written = folder.read(all_terms[0].sparkSession, block_schema(list(merges)), name)
     found = collect_summaries(written, merges, partitions)
     if TOTALS in found:
@@ -140,7 +149,16 @@ def write(
     return WordSums(**{title: int(each[0]) for title, each in sizes.items()}), found
 
 
-def _sizes_and_candidates(tables: Tables, comparison: WithNewText) -> Iterator[Message]:
+def _sum(tables: Sequence[Grams]) -> Grams:
+    """Of tables that are each added up, and share one dictionary."""
+    first, *others = tables
+    if not others:
+        return first
+    values = {name: np.concatenate([each[name] for each in tables]) for name in first.values}
+    return Grams(first.words, np.concatenate([each.ids for each in tables]), values).summed()[0]
+
+
+def _sizes_and_candidates(tables: Tables, comparison: Comparison) -> Iterator[Message]:
     words = tables[COUNTS]
 
     def tf_in(name: str) -> np.ndarray:
@@ -149,7 +167,7 @@ def _sizes_and_candidates(tables: Tables, comparison: WithNewText) -> Iterator[M
         by_id = sum_by(tables[name].ids[:, 0], tables[name]["tf"], len(words.words))
         return by_id[words.ids[:, 0]]
 
-    tf, gained = words["tf"], tf_in(GAINED)
+    tf, gained = words["tf"], tf_in(comparison.gain)
     sizes = {
         "tokens": tf,
         "types": tf > 0,
@@ -159,6 +177,5 @@ def _sizes_and_candidates(tables: Tables, comparison: WithNewText) -> Iterator[M
     }
     numbers = {name: values.sum(keepdims=True) for name, values in sizes.items()}
     yield Message(_SIZES, 0, Grams.of_numbers(**numbers))
-    yield from comparison.candidates(
-        words.with_values(tf_before=tf - gained, tf_new=tf_in(NEW_TEXT))
-    )
+    compared = words.with_values(tf_before=tf - gained, tf_new=tf_in(comparison.new_text))
+    yield from comparison.texts.candidates(compared)

@@ -1,20 +1,21 @@
 """Units: the files, or else the dates, whose counts are added and taken away whole."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
+import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.engine.frames import from_driver, quoted
+from lnre_spark.engine.frames import from_driver
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 
-UNIT = "lnre_unit"  # among a corpus's own columns
-MOST_IN_SQL = 10_000
+UNIT = "lnre_unit"  # among a corpus's own columns: the name of a row's unit
+MOST_IN_SQL = 10_000  # values; a longer list takes long to plan
 _HEX_DIGITS = 15
 _SCHEMA = pa.schema(
     [
@@ -61,24 +62,26 @@ def unit_column(name: Column) -> Column:
     return F.conv(F.substring(F.sha2(name, 256), 1, _HEX_DIGITS), 16, 10).cast("long")
 
 
-def only_units(frame: DataFrame, column: str, units: Iterable[int]) -> DataFrame:
-    """The rows whose `column` is one of `units`."""
-    marked, is_among = among(frame, column, set(units))
-    return marked.where(is_among).select(*map(quoted, frame.columns))
+def only_units(rows: DataFrame, names: Collection[str]) -> DataFrame:
+    """The rows whose `UNIT` is one of these. A list in SQL lets Spark skip a table's files."""
+    if 0 < len(names) <= MOST_IN_SQL:
+        listed = ", ".join(f"cast(X'{name.encode().hex()}' as string)" for name in names)
+        return rows.where(f"{UNIT} in ({listed})")
+    wanted = from_driver(rows.sparkSession, pa.table({UNIT: pa.array(names, pa.string())}))
+    return rows.join(F.broadcast(wanted), UNIT, "left_semi")
 
 
-def among(frame: DataFrame, column: str, units: Collection[int]) -> tuple[DataFrame, Column]:
-    """`frame`, perhaps with one more column, and the condition that `column` is one of `units`.
+def is_among(column: str, numbers: Collection[int]) -> Column:
+    """No join, which could part the slices of a part's row from their counts."""
+    if len(numbers) <= MOST_IN_SQL:
+        listed = ", ".join(f"{number}L" for number in numbers)  # `isin` calls the JVM for each
+        return F.expr(f"{column} in ({listed})" if listed else "false")
+    index = pd.Index(list(set(numbers)))
 
-    A list in SQL lets Spark skip whole files, but a long one takes it long to plan.
-    """
-    if len(units) <= MOST_IN_SQL:
-        listed = ", ".join(f"{unit}L" for unit in units)  # `isin` calls the JVM for each value
-        return frame, F.expr(f"{column} in ({listed})" if listed else "false")
-    table = pa.table({"lnre_listed": pa.array(sorted(units), pa.int64())})
-    wanted = F.broadcast(from_driver(frame.sparkSession, table))
-    joined = frame.join(wanted, F.col(column) == F.col("lnre_listed"), "left")
-    return joined, F.col("lnre_listed").isNotNull()
+    def is_listed(values: pd.Series) -> pd.Series:
+        return pd.Series(index.get_indexer(pd.Index(values)) >= 0)
+
+    return F.pandas_udf(is_listed, "boolean")(F.expr(column))  # type: ignore[call-overload]
 
 
 def read_units(folder: StoreFolder, manifest: Manifest) -> list[Unit]:

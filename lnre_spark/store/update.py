@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.corpus.counts import Summary
+from lnre_spark.corpus.partial import COUNTS
 from lnre_spark.engine.blocks import Tables, only
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.partitions import Partitions
@@ -25,7 +26,8 @@ from lnre_spark.store.inputs import Input
 from lnre_spark.store.manifest import FORMAT, Manifest, current_rules
 from lnre_spark.store.merging import merge
 from lnre_spark.store.new_text import new_text
-from lnre_spark.store.parts import StoredLabels, StoredSlices
+from lnre_spark.store.parts import StoredSlices
+from lnre_spark.store.slice_counts import ONLY_SLICES
 from lnre_spark.store.stale import StaleText, find_stale, unsteady_option
 from lnre_spark.store.units import Unit, read_units, unit_id, write_units
 
@@ -108,7 +110,10 @@ def _count(spark: SparkSession, stale: StaleText, folder: StoreFolder, part: str
     """The stale units, by what the part that is written for them turns out to hold."""
     found: dict[int, dict[str, int]] = {}
     if stale.corpus is not None and stale.documents is not None:
-        folder.write_blocks(count_part(stale.documents, stale.corpus.tokenizer), part)
+        with_ids = stale.corpus.options.id is not None
+        folder.write_blocks(
+            count_part(stale.documents, stale.corpus.tokenizer, with_ids=with_ids), part
+        )
         found = _sizes_by_unit(spark, folder, part)
         written = sum(sizes["documents"] for sizes in found.values())
         stale.corpus.check_rows(written if stale.has_all_rows else None)
@@ -136,7 +141,7 @@ def _may_lose_files(spark: SparkSession, folder: StoreFolder) -> bool:
 
 def _sizes_by_unit(spark: SparkSession, folder: StoreFolder, part: str) -> dict[int, Any]:
     wanted = "sum(rows) rows", "sum(tokens) tokens", "sum(documents + empty_documents) documents"
-    slices = StoredLabels.named(spark, folder, part).frame
+    slices = StoredSlices.named(spark, folder, part, ONLY_SLICES).frame
     if len(folder.data_files(part)) <= _FILES_FOR_ONE_TASK:
         slices = slices.coalesce(1)  # which needs no shuffle
     sizes = slices.groupBy("unit").agg(*map(F.expr, wanted))
@@ -174,8 +179,16 @@ class _NextGeneration:
         if self.is_recount:
             tokens_before = tokens - new_tokens
 
-        terms = self._terms(partitions, new_part)
-        comparison = WithNewText(tokens_before, new_tokens)
+        terms = self._terms(partitions)
+        new_table = sums.NEW_TEXT
+        if new_part == f"{run}-counts":  # then nothing went, and the whole change is new
+            new_table = sums.CHANGE
+        elif new_part:
+            new = StoredSlices.named(self.spark, self.folder, new_part)
+            terms.append(only(sums.terms(new, partitions, new_table), new_table))
+        # Of a recount, the gain is the new text alone: the rest is as if it had been there before.
+        gain = new_table if self.is_recount else sums.CHANGE
+        comparison = sums.Comparison(WithNewText(tokens_before, new_tokens), gain, new_table)
         sizes, found = sums.write(self.folder, f"{run}-sums", terms, partitions, comparison, wanted)
         self.folder.check_written(tokens, sizes.tokens, "tokens")
         if not sizes.changed_types:  # text can also move between slices that then merge
@@ -184,7 +197,7 @@ class _NextGeneration:
         fields: dict[str, Any] = {"sums": f"{run}-sums", "sums_partitions": partitions.count}
         fields |= {"sums_layout": sums.layout(), "totals": None}
         if new_tokens:
-            self.folder.write_table(comparison.table(found), f"{run}-changes.parquet")
+            self.folder.write_table(comparison.texts.table(found), f"{run}-changes.parquet")
             fields |= {"changes": f"{run}-changes.parquet", "new_text": new_part}
             fields |= {"new_text_rules": manifest.rules, "oov": None, "own_lists": []}
         elif self.base.format == 1:
@@ -235,29 +248,20 @@ class _NextGeneration:
         tokens = sum(sizes["tokens"] for sizes in found.values())
         return name if tokens else None, tokens
 
-    def _terms(self, partitions: Partitions, new_part: str | None) -> list[DataFrame]:
+    def _terms(self, partitions: Partitions) -> list[DataFrame]:
         spark, folder, base = self.spark, self.folder, self.base
-        # Of a recount, the gain is the new text alone: the rest is as if it had been there before.
-        gained = [] if self.is_recount else [sums.GAINED]
-        as_new = [sums.NEW_TEXT, sums.GAINED] if self.is_recount else [sums.NEW_TEXT]
         frames = []
-        is_all_new = any(unit.part == new_part for unit in self.coming if unit.part)
         if came := StoredSlices.of_units(spark, folder, self.coming, self.coming):
-            frames.append(
-                sums.terms(came, partitions, 1, gained + as_new if is_all_new else gained)
-            )
-        if new_part and not is_all_new:
-            new = sums.terms(StoredSlices.named(spark, folder, new_part), partitions, 1, as_new)
-            frames.append(only(new, *as_new))
+            frames.append(sums.terms(came, partitions, sums.CHANGE))
         if self.is_recount:
             return frames
 
         if went := self._stored(self.leaving):
-            frames.append(sums.terms(went, partitions, -1, gained))
+            frames.append(sums.terms(went, partitions, sums.CHANGE, sign=-1))
         if base.sums and sums.are_usable(base) and base.sums_partitions == partitions.count:
             frames.append(sums.read(spark, folder, base.sums))
         elif before := self._stored([unit for unit in self.units if unit.live]):
-            frames.append(sums.terms(before, partitions))
+            frames.append(sums.terms(before, partitions, COUNTS))
         return frames
 
     def _stored(self, chosen: Sequence[Unit]) -> StoredSlices | None:

@@ -28,7 +28,7 @@ class Tokens:
     ids: np.ndarray
     documents: np.ndarray
     sentences: np.ndarray  # none is empty; whole documents unless sentences were asked for
-    dropped: int
+    dropped: np.ndarray  # the number of tokens, for each document
 
 
 class Encoder:
@@ -53,18 +53,18 @@ class Encoder:
         if texts.type.num_fields:
             chunks = Chunks.of_tokens(texts)
             known = len(self.lexicon)
-            ids, starts, dropped = self._look_up(chunks)
+            ids, starts, dropped_before = self._look_up(chunks)
             check_utf8(self.lexicon.words()[known:])
         else:
             check_utf8(texts)  # the kernels rely on it
             chunks = self._tokenizer.splitter.cut(texts, sentences)
-            ids, starts, dropped = self._look_up(chunks)
-        documents = starts[chunks.documents]
+            ids, starts, dropped_before = self._look_up(chunks)
+        documents, dropped = starts[chunks.documents], np.diff(dropped_before[chunks.documents])
         starts = starts if sentences else documents
         return Tokens(ids, documents, starts[np.diff(starts, prepend=-1) > 0], dropped)
 
-    def _look_up(self, chunks: Chunks) -> tuple[np.ndarray, np.ndarray, int]:
-        """The words' ids, where each sentence starts among them, and the tokens dropped."""
+    def _look_up(self, chunks: Chunks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The words' ids, and before each sentence how many there are and how many were dropped."""
         data, edges, chunk_offsets = chunks.data, chunks.edges, chunks.sentences
         verbatim = chunks.are_words
         if self._cache_is_verbatim == (not verbatim):  # a word list and a text can share ids
@@ -83,13 +83,14 @@ class Encoder:
             lookup.intern_plain(data, edges, plain, lower, cache, lexicon.table, found)
 
         ids, id_offsets = np.empty(len(data) + 1, np.int32), np.zeros_like(chunk_offsets)
-        progress = np.zeros(4, np.int64)
+        dropped_before, progress = np.zeros_like(chunk_offsets), np.zeros(4, np.int64)
         while size := lookup.split_rest(
             data, edges, chunk_offsets, found, chunks.characters, given.keep_case,
-            given.keep_numbers, cache, lexicon.table, self._alone, ids, id_offsets, progress,
+            given.keep_numbers, cache, lexicon.table, self._alone, ids, id_offsets,
+            dropped_before, progress,
         ):  # fmt: skip
             lexicon.make_room(size, MAX_GROWTH * size)
-        return ids[: progress[lookup.TOKENS]], id_offsets, int(progress[lookup.DROPPED_TOKENS])
+        return ids[: progress[lookup.TOKENS]], id_offsets, dropped_before
 
 
 def pieces(batch: pa.RecordBatch, column: str = "text") -> Iterator[pa.RecordBatch]:

@@ -107,11 +107,12 @@ def split_rest(
     alone: np.ndarray,
     ids: np.ndarray,
     id_offsets: np.ndarray,
+    dropped_before: np.ndarray,
     progress: np.ndarray,
 ) -> int:
-    """Fill `ids` and `id_offsets`. Return 0, or the size of a chunk that needs more room."""
-    text, chunk, count, dropped = progress[TEXT], progress[CHUNK], progress[TOKENS], 0
-    wanted = 0
+    """Fill the last four. Return 0, or the size of a chunk that needs more room."""
+    text, chunk, count = progress[TEXT], progress[CHUNK], progress[TOKENS]
+    dropped, wanted = progress[DROPPED_TOKENS], 0
     while text < len(chunk_offsets) - 1:
         last = chunk_offsets[text + 1]
         while chunk < last and found[np.uint64(chunk)] != UNKNOWN:
@@ -119,7 +120,7 @@ def split_rest(
             chunk, count, dropped = chunk + 1, count + (word >= 0), dropped + (word == DROPPED)
         if chunk == last:
             text += 1
-            id_offsets[text] = count
+            id_offsets[text], dropped_before[text] = count, dropped
             continue
 
         start, size = _chunk(edges, chunk)
@@ -139,5 +140,5 @@ def split_rest(
             only = ids[before] if count > before else DROPPED if without_letter else NO_WORD
             remember(cache, key, size, only)
     progress[TEXT], progress[CHUNK], progress[TOKENS] = text, chunk, count
-    progress[DROPPED_TOKENS] += dropped
+    progress[DROPPED_TOKENS] = dropped
     return wanted

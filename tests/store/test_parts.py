@@ -4,20 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lnre_spark.store import slice_counts
-from lnre_spark.store.counting import one_unit_each
 from lnre_spark.store.parts import STORED, _by_stored_row
 from lnre_spark.store.slice_counts import LABELS, TOTAL_NAMES, SliceCounts, decoded
 from lnre_spark.text.tables.grams import BITS, Grams
-
-
-@given(st.lists(st.integers(-2, 2)))
-def test_batches_are_cut_by_unit(units):
-    batch = pa.record_batch(
-        [pa.array(units, pa.int64()), pa.array(range(len(units)))], ["unit", "row"]
-    )
-    pieces = [piece.to_pydict() for piece in one_unit_each([batch])]
-    assert [set(piece["unit"]) for piece in pieces] == [{each} for each in sorted(set(units))]
-    assert sorted(row for piece in pieces for row in piece["row"]) == list(range(len(units)))
 
 
 @given(st.lists(st.integers(1, 4), max_size=6), st.integers(1, 5))
@@ -41,19 +30,30 @@ def test_counts_of_every_width_survive_a_part():
             np.array([len(tf)]),
             Grams.of_words(pa.array(spelt), **values),
         )
-        found = decoded(counts.as_row()["counts"][0].as_buffer())
+        found = decoded(next(counts.as_rows())["counts"][0].as_buffer())
         assert found.names(escaped=False).to_pylist() == spelt
         assert all(found[name].tolist() == each.tolist() for name, each in values.items())
 
 
-def test_a_row_holds_few_documents_and_the_pieces_hold_all(monkeypatch):
+def slices_of(units, words, rows, documents):
+    labels = pa.RecordBatch.from_pylist([{"unit": unit} for unit in units], LABELS)
+    totals = dict.fromkeys(TOTAL_NAMES, np.zeros(len(units), np.int64))
+    values = dict.fromkeys(("tf", "df", BITS), np.array([ord(word) for word in words], np.uint8))
+    table = Grams.of_words(pa.array(list(words), pa.string()), **values)
+    return SliceCounts(labels, totals | {"documents": np.array(documents)}, np.array(rows), table)
+
+
+def test_slices_keep_their_words_when_joined_and_cut_into_rows(monkeypatch):
     monkeypatch.setattr(slice_counts, "DOCUMENTS_IN_A_ROW", 4)
-    rows, documents = np.array([2, 0, 1, 3, 1]), np.array([3, 1, 9, 1, 1])
-    totals = {"documents": documents, "empty_documents": np.zeros(5, int)}
-    words = Grams.of_words(pa.array(list("abcdefg")), tf=np.arange(7))
-    whole = SliceCounts(pa.record_batch([np.arange(5)], ["unit"]), totals, rows, words)
-    pieces = [
-        (each.labels["unit"].to_pylist(), "".join(each.words.names(False).to_pylist()))
-        for each in whole.in_pieces()
+    several = [
+        slices_of([0], "ab", [2], [3]),
+        slices_of([1], "", [0], [1]),
+        slices_of([2, 3, 4], "cdbac", [1, 3, 1], [9, 1, 1]),
     ]
-    assert pieces == [([0, 1], "ab"), ([2], "c"), ([3, 4], "defg")]
+    found = []
+    for row in SliceCounts.joined(several).as_rows():
+        words = decoded(row["counts"][0].as_buffer())
+        spelt = "".join(words.names(escaped=False).to_pylist())
+        assert words["tf"].tolist() == list(map(ord, spelt))
+        found.append(([each["unit"] for each in row["slices"][0].as_py()], spelt))
+    assert found == [([0, 1], "ab"), ([2], "c"), ([3, 4], "dbac")]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from lnre_spark.corpus.options import Options
+from lnre_spark.engine.sail import is_sail
 from lnre_spark.errors import InputError
 from lnre_spark.files.output import OutputFolder
 from lnre_spark.store.folder import StoreFolder
@@ -96,10 +97,14 @@ def test_only_our_own_table_and_its_files_are_replaced(spark, tmp_path):
 
         run = read_history(folder, folder.latest()).to_pylist()[0]
         tf = f"if(id = 0, {run['tokens'] - run['types'] + 1}L, 1L) tf"
-        save_unsigned(spark.range(run["types"]).selectExpr("string(id) word", tf, "1L df"))
-        for _ in range(2):  # the first release's table, and then a signed one
-            publish(words, name, folder)
+        of_a_run = spark.range(run["types"]).selectExpr("string(id) word", tf, "1L df")
+        save_unsigned(of_a_run)  # as the first release did
+        publish(words, name, folder)
         assert spark.table(name).collect() == words.collect()
+        if is_sail(spark):  # it keeps no signature, so only a table of this store's is known
+            spark.sql(f"drop table {name}")
+        publish(of_a_run, name, folder)
+        assert spark.table(name).count() == run["types"]
 
         if (store / "table").exists():  # where settings cannot be read, the catalog keeps it
             (store / "table/mine.csv").touch()

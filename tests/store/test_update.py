@@ -5,6 +5,7 @@ import pytest
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.options import Options
+from lnre_spark.engine.sail import is_sail
 from lnre_spark.errors import InputError
 from lnre_spark.formats.sources import Source
 from lnre_spark.store import merging, sums, units
@@ -200,7 +201,7 @@ def test_a_later_copy_costs_nothing_until_the_first_is_removed(spark, corpus, st
     assert_holds(spark, store, [row("same text", 7, "z"), row("fresh", 7)])
 
 
-def test_a_table_is_read_by_its_files(spark, tmp_path, store):
+def test_a_table_is_read_by_its_files_where_the_engine_shows_them(spark, tmp_path, store):
     folder, name = tmp_path / "table", "store_test_table"
     write(folder / "a.parquet", row("one", 1))
     write(folder / "b.parquet", row("two", 1))
@@ -210,7 +211,8 @@ def test_a_table_is_read_by_its_files(spark, tmp_path, store):
         (folder / "a.parquet").unlink()
         write(folder / "c d.parquet", row("three two", 1))
         work = advance(spark, name, store)
-        assert (work.unit, *counted(work)) == ("file", 1, 0, 1)
+        expected = ("date", 0, 1, 0) if is_sail(spark) else ("file", 1, 0, 1)
+        assert (work.unit, *counted(work)) == expected
         assert not advance(spark, name, store)
     finally:
         spark.sql(f"drop table {name}")

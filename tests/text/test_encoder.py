@@ -186,7 +186,8 @@ def test_the_lexicon_grows_in_the_middle_of_a_document():
 
 
 def test_dropped_tokens_are_counted():
-    assert Encoder(Tokenizer()).encode(pa.array(["1 a 1 2—3 - 4a"])).dropped == 4
+    texts = pa.array(["1 a 1 2—3 - 4a", "", "b 7"])
+    assert Encoder(Tokenizer()).encode(texts).dropped.tolist() == [4, 0, 1]
 
 
 def test_bytes_that_are_not_utf8_are_refused():

@@ -12,6 +12,7 @@ from lnre_spark.analyses.refresh.settings import Settings
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.word_lists import listed_words
 from lnre_spark.engine.scratch import Scratch
+from lnre_spark.engine.session import session
 from lnre_spark.errors import InputError, worded
 from lnre_spark.files.paths import Location
 from lnre_spark.formats.sources import Source
@@ -41,7 +42,7 @@ def refresh(corpus: Corpus | Location, settings: Settings) -> Refresh:
     corpus
         Best a location: making a `Corpus` has already opened every file.
     spark
-        By default, the active session.
+        By default, that of `lnre.session()`.
     scratch
         As for `Corpus`.
     """
@@ -85,7 +86,4 @@ def _unopened(
     scratch = given if isinstance(given, Scratch) else Scratch(given)
     if isinstance(corpus, Corpus):
         return corpus.spark, corpus.origin, scratch if given else corpus.scratch
-    spark = settings.spark or SparkSession.getActiveSession()
-    if spark is None:
-        raise InputError("no Spark session is active; pass one as spark=")
-    return spark, corpus, scratch
+    return settings.spark or session(), corpus, scratch

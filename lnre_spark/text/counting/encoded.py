@@ -57,7 +57,7 @@ class _Documents(NamedTuple):
     hashes: np.ndarray
     rows: np.ndarray
     roles: np.ndarray
-    dropped: np.ndarray  # tokens; the first document of a piece answers for all of it
+    dropped: np.ndarray  # tokens; a row's first passage answers for all of them
 
 
 class EncodedText:
@@ -112,8 +112,7 @@ class EncodedText:
         for name, role in (("is_test", TEST), ("is_added", ADDED)):
             if name in batch.schema.names:
                 roles[batch.column(name).to_numpy(zero_copy_only=False)[rows]] |= role
-        dropped = np.zeros(len(rows), np.int64)
-        dropped[0] = tokens.dropped
+        dropped = np.where(np.diff(rows, prepend=-1) > 0, tokens.dropped[rows], 0)
         ends = offsets[1:] + start
         self._added.append(_Documents(ends, hashes, rows + self.rows, roles, dropped))
         # Copies, or they would keep the whole batch in memory.

@@ -156,7 +156,9 @@ def test_new_rules_recount_all_text_and_find_only_what_is_new(spark, tmp_path, m
     write(corpus / "b.parquet", row("Touched text", 2))
     with monkeypatch.context() as earlier:
         earlier.setattr(Words, "fingerprint", lambda _: "rules that kept the case")
-        earlier.setattr(update, "count_part", lambda rows, _: count_part(rows, KEEPS_CASE))
+        earlier.setattr(
+            update, "count_part", lambda rows, _, **ids: count_part(rows, KEEPS_CASE, **ids)
+        )
         refresh(corpus, store=store, spark=spark)
     write(corpus / "b.parquet", row("Touched text", 2, "a source that is now spelt otherwise"))
     write(corpus / "c.parquet", row("fresh text", 3))
