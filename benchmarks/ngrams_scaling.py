@@ -8,7 +8,7 @@ they would be there. In so little text more suffixes are alike, so fewer are bor
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,7 @@ from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.layout import Layout, sample_contexts, sample_gap, seen_often
 from lnre_spark.backoff.smoothing import KneserNey
 from lnre_spark.backoff.tables import Side, Tabulator, each
-from lnre_spark.engine.blocks import as_batches
+from lnre_spark.engine.blocks import as_batches, tables_in
 from lnre_spark.engine.exchange import Step, by_partition, dealt_again
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import added_up
@@ -40,6 +40,7 @@ class Joined(Layout):
     """A large corpus's layout, whose partitions, or those of one group, are joined into `real`."""
 
     real: int = 1
+    drawing: list[float] = field(default_factory=list)  # seconds that a real task would not spend
 
     @property
     def places(self) -> int:
@@ -47,12 +48,14 @@ class Joined(Layout):
 
     def send(self, name: str, table: Grams, partitions: np.ndarray) -> Iterator[Message]:
         """To any of those that were joined into the partition, in any group."""
-        random = np.random.default_rng(0)
+        start, random = time.process_time(), np.random.default_rng(0)
         firsts = -(-np.arange(self.real + 1) * self.places // self.real)
         addresses = random.integers(firsts[partitions - FIRST], firsts[partitions - FIRST + 1])
         if self.span > 1:
             addresses += self.span * random.integers(self.groups, size=len(table))
-        return super().send(name, table, addresses.astype(np.int32))
+        addresses = addresses.astype(np.int32)
+        self.drawing.append(time.process_time() - start)
+        return super().send(name, table, addresses)
 
     def within_group(self, name: str, table: Grams, key: Key) -> Iterator[Message]:
         """As if all rows had come to one group."""
@@ -62,7 +65,7 @@ class Joined(Layout):
 
     @cached_property
     def _one_group(self) -> Layout:
-        return Layout(self.span, fan_out=1, frequent=self.frequent)
+        return Layout(self.span, fan_out=1, frequent=self.frequent, order=self.order)
 
 
 class Stages:
@@ -75,10 +78,11 @@ class Stages:
 
     def run(self, stage: str, work: Callable[[], Iterable[Message]]) -> None:
         start = time.process_time()
-        for name, partition, rows, key in work():
+        for name, partition, rows, key in self.layout.delivered(work()):
             if isinstance(rows, Grams):  # the lines of the file are not shuffled
                 self.blocks[name].append(Message(name, partition, to_block(rows, key)))
-        self.seconds[stage] += time.process_time() - start
+        self.seconds[stage] += time.process_time() - start - sum(self.layout.drawing)
+        self.layout.drawing.clear()
 
     def exchange(self, stage: str, step: Step, names: list[str], summed: bool = False) -> None:
         received = sorted(
@@ -119,7 +123,7 @@ def layout_for(batches: list[pa.RecordBatch], task_tokens: int, tokens: int) -> 
     sample = sample_contexts(drawn, rules=RULES, gap=gap, partitions=Partitions(1))
     _, tables = next(by_partition(as_batches(sample, ["sample", "size"])))
     *_, frequent = seen_often(0, tables)
-    layout = Joined(Partitions.holding(tokens * RULES.order).count)
+    layout = Joined(Partitions.holding(tokens * RULES.order).count, order=RULES.order)
     real = min(round(layout.count * task_tokens / tokens), layout.places)
     return replace(layout, frequent=frequent.rows["context"], real=max(real, 1))
 
@@ -139,11 +143,14 @@ def cost(batches: list[pa.RecordBatch], task_tokens: int, tokens: int) -> Cost:
     estimator = Estimator(smoother, Side.TRAINING, SETTINGS)
     shared = each("shared", 3, 2)
     parked = as_batches((message for name in shared for message in stages.blocks[name]), shared)
-    stages.run("sums", lambda: estimator.sum_frequent(parked))
+    stages.run(
+        "sums",
+        lambda: (m for _, *block in tables_in(parked) for m in estimator.sum_frequent(*block)),
+    )
     sums = {n: added_up()(stages.table(n)) for n in each("sums", 3, 2) if stages.blocks[n]}
 
     estimator = replace(estimator, frequent_sums=sums)
-    writer = export.ArpaWriter(estimator, layout, SETTINGS[0])
+    writer = export.ArpaWriter(estimator, SETTINGS[0])
     own = [*each("local", 3, 2), *each("shared", 3)]
     stages.exchange("estimate", writer.entries, [*own, *each("borrowed", 2), *each("lent", 2)])
     stages.run("estimate", writer.frequent_backoffs)

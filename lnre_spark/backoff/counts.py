@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -12,7 +11,8 @@ from pyspark.sql import DataFrame
 from lnre_spark.backoff import unseen
 from lnre_spark.backoff.cutoffs import Cutoffs, setting_name
 from lnre_spark.backoff.layout import survey
-from lnre_spark.backoff.shelf import Shelf, in_one_task
+from lnre_spark.backoff.rounds import Rounds
+from lnre_spark.backoff.shelf import Shelf
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
 from lnre_spark.backoff.tables import Side, Tabulator, each
 from lnre_spark.corpus.classes import spectra_from
@@ -56,9 +56,9 @@ class ModelCounts:
         self.order, self.settings, self.smoothing = rules.order, list(settings), smoothing
         self._scratch = scratch
         self.spark = texts[0].sparkSession
-        self.shelf = Shelf(scratch.folder_on_disk(self.spark))
         rules = dataclasses.replace(rules, padded=True)
         self.layout = survey(texts, rules, tokens)
+        self.rounds = Rounds(self.layout, Shelf(scratch.folder_on_disk(self.spark)))
         has_added = any("is_added" in text.columns for text in texts)
         sides = list(Side) if has_added else [Side.TRAINING]
         self._steps = Tabulator(rules, self.layout, self.settings, smoothing.interpolates, sides)
@@ -103,7 +103,7 @@ class ModelCounts:
         return None if spaced is None else spaced.names(escaped=False)[0].as_py()
 
     def tables(self, *names: str) -> DataFrame:
-        """The blocks of some of the tables, as the `shelf` has left them."""
+        """The blocks of some of the tables, for the `rounds`."""
         found = [[name for name in names if name in frame.columns] for frame in self._frames]
         pairs = zip(self._frames, found, strict=True)
         return together([only(frame, *present) for frame, present in pairs if present])
@@ -117,19 +117,19 @@ class ModelCounts:
         self, step: Step, read: Sequence[str], names: Sequence[str]
     ) -> DataFrame:
         """The blocks, of the tables in `names`, that `step` makes of the tables that it `read`s."""
-        return self.shelf.for_each_partition([self.tables(*read)], self.layout, step, names)
+        return self.rounds.for_each_partition([self.tables(*read)], step, names)
 
     def _partial_counts(self, texts: Sequence[DataFrame]) -> list[DataFrame]:
         steps, names = self._steps, ["documents", *each("counts", self.order)]
         counted = [map_to_blocks(text, steps.count, names) for text in texts]
-        return [*counted, in_one_task(self.spark, steps.list_words, ["counts1"])]
+        return [*counted, self.rounds.once(self.spark, steps.list_words, ["counts1"])]
 
     def _add_up(self, counts: Sequence[DataFrame]) -> Tables:
         steps, order, layout = self._steps, self.order, self.layout
         waiting = [*each("unfinished", order - 1), *each("asked", order - 1)]
         done = [*each("local", order, 2), f"shared{order}", *each("borrowed", order - 1)]
         names, summed = [*done, *waiting, *steps.summaries], ["documents", *each("counts", order)]
-        added = self.shelf.for_each_partition(counts, layout, steps.add_up, names, summed)
+        added = self.rounds.for_each_partition(counts, steps.add_up, names, summed)
         self._frames = [parked(added, self._scratch)]
         if order > 1:
             names = [*each("shared", order - 1), *each("lent", order - 1), *steps.summaries]
@@ -139,14 +139,11 @@ class ModelCounts:
         return self._summaries
 
     def _with_unseen_words_unknown(self) -> DataFrame:
-        layout, for_each_partition = self.layout, self.shelf.for_each_partition
-        ask, answer, rename = (
-            partial(step, layout=layout) for step in (unseen.ask, unseen.answer, unseen.rename)
-        )
-        ngrams, words = self.tables(*self.own_tables), self.tables("shared1")
-        doubtful = for_each_partition([ngrams], layout, ask, ["doubtful"])
-        answers = for_each_partition([doubtful, words], layout, answer, ["unseen"])
-        return for_each_partition([ngrams, answers], layout, rename, each("counts", self.order))
+        rounds, ngrams = self.rounds, self.tables(*self.own_tables)
+        doubtful = rounds.for_each_partition([ngrams], unseen.ask, ["doubtful"])
+        words, names = self.tables("shared1"), each("counts", self.order)
+        answers = rounds.for_each_partition([doubtful, words], unseen.answer, ["unseen"])
+        return rounds.for_each_partition([ngrams, answers], unseen.rename, names)
 
     def _sum(self, summary: str, column: str, **where: int) -> int:
         if (table := self._summaries.get(summary)) is None:

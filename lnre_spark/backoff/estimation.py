@@ -18,7 +18,7 @@ from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.links import KINDS, context_count, contexts_of
 from lnre_spark.backoff.smoothing import Followers, Smoother, Sums, Weights
 from lnre_spark.backoff.tables import Side
-from lnre_spark.engine.blocks import Batches, Tables, tables_in
+from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.partitions import Message
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tables.markers import START_ID, UNKNOWN_ID
@@ -62,16 +62,12 @@ class Estimator:
     def order(self) -> int:
         return len(self.settings[0]) + 1
 
-    def sum_frequent(self, batches: Batches) -> Iterator[Message]:
-        """From `shared` tables, wherever they are: their parts of the `sums` over each context.
-
-        `Sums.covered` is still 0.
-        """
-        for _, partition, table in tables_in(batches):
-            part, values = self._part("shared", table), {}
-            for cutoffs in self.settings:
-                values |= self._named_sums(part, cutoffs, None)
-            yield Message(f"sums{table.order}", partition, contexts_of(table).with_values(**values))
+    def sum_frequent(self, partition: int, shared: Grams) -> Iterator[Message]:
+        """A table's part of the `sums` over each of its contexts. `Sums.covered` is still 0."""
+        part, values = self._part("shared", shared), {}
+        for cutoffs in self.settings:
+            values |= self._named_sums(part, cutoffs, None)
+        yield Message(f"sums{shared.order}", partition, contexts_of(shared).with_values(**values))
 
     def cover_frequent(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The same with `Sums.covered`, which takes what is `borrowed`, and the other sums."""

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.estimation import Estimator
-from lnre_spark.backoff.layout import Layout
+from lnre_spark.backoff.layout import outgoing
 from lnre_spark.backoff.links import contexts_of
 from lnre_spark.backoff.tables import Side
-from lnre_spark.engine.blocks import Batches, Tables, tables_in
+from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.partitions import Message
 from lnre_spark.text.tables.grams import Grams
 
@@ -26,7 +26,6 @@ class ArpaWriter:
     """
 
     estimator: Estimator
-    layout: Layout
     cutoffs: Cutoffs
 
     def entries(self, partition: int, tables: Tables) -> Iterator[Message]:
@@ -44,12 +43,12 @@ class ArpaWriter:
             else:
                 yield Message(f"entries{k}", partition, entries)
             if backoffs is not None:
-                yield from self._sent_home(contexts_of(table), backoffs)
+                yield _weights(contexts_of(table), backoffs)
 
     def frequent_backoffs(self) -> Iterator[Message]:
         for sums in self.estimator.frequent_sums.values():
             weights = self.estimator.frequent_weights(sums, self.cutoffs)
-            yield from self._sent_home(sums, weights.backoff)
+            yield _weights(sums, weights.backoff)
 
     @staticmethod
     def lines(partition: int, tables: Tables) -> Iterator[Message]:
@@ -61,17 +60,15 @@ class ArpaWriter:
                     after = np.append(weights["after"], np.int32(0)).take(weights.find(entries))
                 yield from _lines(partition, entries.with_values(**entries.values, after=after))
 
-    def _sent_home(self, contexts: Grams, backoffs: np.ndarray) -> Iterator[Message]:
-        logs = _log_millionths(backoffs)
-        weights = contexts.with_values(after=logs).where(logs != 0)
-        return self.layout.send_home(f"backoffs{contexts.order}", weights)
+
+def count_lines(partition: int, table: Grams, *, side: Side) -> Iterator[Message]:
+    tf = side.tf(table)
+    return _lines(partition, table.with_values(after=tf).where(tf > 0))
 
 
-def count_lines(batches: Batches, *, side: Side) -> Iterator[Message]:
-    """From complete n-grams, wherever they are: `lines`."""
-    for _, partition, table in tables_in(batches):
-        tf = side.tf(table)
-        yield from _lines(partition, table.with_values(after=tf).where(tf > 0))
+def _weights(contexts: Grams, backoffs: np.ndarray) -> Message:
+    logs = _log_millionths(backoffs)
+    return outgoing(f"backoffs{contexts.order}", contexts.with_values(after=logs).where(logs != 0))
 
 
 def _log_millionths(values: np.ndarray) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -16,7 +18,11 @@ from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import WORDS_PER_PARTITION, Message, Partitions
 from lnre_spark.engine.summaries import added_up, collect_summaries
 from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.tables.blocks import Block, from_blocks, to_block
 from lnre_spark.text.tables.grams import Grams, Key
+
+if TYPE_CHECKING:
+    from lnre_spark.text.counting.contexts import Frequent
 
 FREQUENT_WORDS = WORDS_PER_PARTITION // 2  # in the n-grams of a context that is frequent
 MOST_FREQUENT = 1 << 19  # contexts, as every task holds them all
@@ -24,6 +30,13 @@ MOST_FREQUENT = 1 << 19  # contexts, as every task holds them all
 _SIGHTINGS = 32  # of a frequent context in the survey's sample
 _BYTES_PER_TOKEN = 5
 _BY_CONTEXT = Key(-1, -1)
+_UNDEALT = -1
+_GATHERED_ROWS = 3 << 20
+
+
+def outgoing(name: str, table: Grams) -> Message:
+    """Rows for other partitions: each one's `recipient` or, without that value, its home."""
+    return Message(name, _UNDEALT, table)
 
 
 @dataclass(frozen=True)
@@ -35,22 +48,48 @@ class Layout(Partitions):
     """
 
     frequent: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64), compare=False)
+    order: int = 1  # the model's
 
     @classmethod
     def holding(cls, words: int) -> Layout:
         return cls(Partitions.holding(words).count)
 
     @cached_property
-    def frequent_set(self) -> np.ndarray:
+    def frequent_set(self) -> Frequent:
         from lnre_spark.text.counting.contexts import hash_set
 
-        return hash_set(self.frequent)
+        return hash_set(self.frequent, self.order)
 
     def frequent_words(self, table: Grams) -> np.ndarray:
         """For each row, how many of its context's last words make a frequent context."""
         from lnre_spark.text.counting.contexts import frequent_words
 
         return frequent_words(table, self.frequent_set)
+
+    def delivered(self, messages: Iterable[Message]) -> Iterator[Message]:
+        """A task's messages. The `outgoing` ones are gathered, to make larger blocks."""
+        gathered: dict[str, list[Block]] = defaultdict(list)
+        rows = 0
+        for message in messages:
+            if message.partition != _UNDEALT:
+                yield message
+                continue
+            assert isinstance(message.rows, Grams)
+            gathered[message.name].append(to_block(message.rows))
+            rows += len(message.rows)
+            if rows > _GATHERED_ROWS:
+                yield from self._emptied(gathered)
+                rows = 0
+        yield from self._emptied(gathered)
+
+    def _emptied(self, gathered: dict[str, list[Block]]) -> Iterator[Message]:
+        while gathered:
+            name, blocks = gathered.popitem()
+            table = from_blocks({name: blocks})[name]
+            if (recipients := table.values.pop("recipient", None)) is None:
+                yield from self.send_home(name, table)
+            else:
+                yield from self.send(name, table, recipients)
 
     def send_home(self, name: str, table: Grams) -> Iterator[Message]:
         from lnre_spark.text.counting.contexts import deal_by_context
@@ -85,7 +124,7 @@ def survey(texts: Sequence[DataFrame], rules: Rules, tokens: int) -> Layout:
         return Layout.holding(words)
     layout = Layout.holding(int(found["size"]["positions"][0]) * rules.order)
     if "frequent" in found:
-        layout = replace(layout, frequent=found["frequent"]["context"])
+        layout = replace(layout, frequent=found["frequent"]["context"], order=rules.order)
     return layout
 
 

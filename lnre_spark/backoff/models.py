@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,16 +17,16 @@ from lnre_spark.backoff.counts import ModelCounts
 from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.parts import LineParts
-from lnre_spark.backoff.shelf import in_one_task
 from lnre_spark.backoff.tables import Side, each
-from lnre_spark.engine.blocks import Batches, map_to_blocks, only
-from lnre_spark.engine.exchange import Step
+from lnre_spark.engine.blocks import only
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import added_up, collect_summaries
 from lnre_spark.errors import no_words
 from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.word_lists import unwritable
+
+Rows = TypeVar("Rows")
 
 PLURALS = {1: "unigrams", 2: "bigrams", 3: "trigrams", 4: "fourgrams", 5: "fivegrams"}
 
@@ -99,7 +100,7 @@ class BackoffModels:
         headings = [f"\n\\{k}-grams:\n" for k in range(1, order + 1)]
         headings[0] = f"\\data\\\n{sizes}{headings[0]}"
 
-        writer = export.ArpaWriter(self._estimator, layout, cutoffs)
+        writer = export.ArpaWriter(self._estimator, cutoffs)
         backoffs = each("backoffs", order - 1)
         lower = [*each("entries", order - 1), *backoffs]
         with contextlib.closing(LineParts(path)) as parts:
@@ -108,23 +109,21 @@ class BackoffModels:
             if lower:
                 frames = [only(entries, *lower)]
                 if len(layout.frequent):
-                    frames.append(in_one_task(counts.spark, writer.frequent_backoffs, backoffs))
+                    frames.append(
+                        counts.rounds.once(counts.spark, writer.frequent_backoffs, backoffs)
+                    )
                 step, names = _stored(writer.lines, parts), each("lines", order - 1)
-                parts.add(counts.shelf.for_each_partition(frames, layout, step, names))
+                parts.add(counts.rounds.for_each_partition(frames, step, names))
             parts.write_file(headings, "\n\\end\\\n")
 
     @plain_errors()
     def write_counts(self, path: Location) -> None:
         """Write the n-grams of all orders with their counts, as SRILM's `ngram-count -write`."""
         self.check_writable(path)
-        side, shelf = self.side, self.counts.shelf
         ngrams = self.counts.tables(*self.counts.own_tables)
         with contextlib.closing(LineParts(path)) as parts:
-
-            def lines(batches: Batches) -> Iterator[Message]:
-                return parts.stored(export.count_lines(shelf.fetched(batches), side=side))
-
-            parts.add(map_to_blocks(ngrams, lines, each("lines", self.order)))
+            step = _stored(partial(export.count_lines, side=self.side), parts)
+            parts.add(self.counts.rounds.for_each_block(ngrams, step, each("lines", self.order)))
             parts.write_file([""] * self.order, "")
 
     @cached_property
@@ -138,10 +137,8 @@ class BackoffModels:
             sums = collect_summaries(parts, dict.fromkeys(names, added_up()), counts.layout)
             return dataclasses.replace(estimator, frequent_sums=sums)
 
-        shelf, shared = counts.shelf, counts.tables(*each("shared", self.order, 2))
-        summed = with_sums(
-            map_to_blocks(shared, lambda rows: estimator.sum_frequent(shelf.fetched(rows)), names)
-        )
+        shared = counts.tables(*each("shared", self.order, 2))
+        summed = with_sums(counts.rounds.for_each_block(shared, estimator.sum_frequent, names))
         if self.smoother.interpolates:  # its weights do not depend on `Sums.covered`
             return summed
         read = [name for name in self._levels if not name.startswith("local")]
@@ -154,5 +151,7 @@ class BackoffModels:
         return [*self.counts.own_tables, *each("borrowed", lower), *each("lent", lower)]
 
 
-def _stored(step: Step, parts: LineParts) -> Step:
-    return lambda partition, tables: parts.stored(step(partition, tables))
+def _stored(
+    step: Callable[[int, Rows], Iterable[Message]], parts: LineParts
+) -> Callable[[int, Rows], Iterable[Message]]:
+    return lambda partition, rows: parts.stored(step(partition, rows))

@@ -4,16 +4,14 @@ Spark then parks and shuffles only the files' names, which takes a fraction of t
 """
 
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pyspark.sql import DataFrame, SparkSession
 
-from lnre_spark.engine.blocks import Batches, as_batches, blocks_in, map_to_blocks
-from lnre_spark.engine.exchange import Step, by_partition, shuffled
-from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.blocks import Batches, as_batches, blocks_in
+from lnre_spark.engine.partitions import Message
 from lnre_spark.text.tables.blocks import Block, from_block, to_block
 from lnre_spark.text.tables.grams import Grams
 
@@ -26,23 +24,7 @@ class Shelf:
 
     folder: Path | None
 
-    def for_each_partition(
-        self,
-        frames: Sequence[DataFrame],
-        partitions: Partitions,
-        step: Step,
-        names: Sequence[str],
-        summed: Collection[str] = (),
-    ) -> DataFrame:
-        """As the exchange's, for a step that gets or makes tables that stay."""
-
-        def work(batches: Batches) -> Iterator[Message]:
-            for partition, tables in by_partition(self.fetched(batches), summed):
-                yield from self._put(step(partition, tables))
-
-        return map_to_blocks(shuffled(frames, partitions), work, names)
-
-    def _put(self, messages: Iterable[Message]) -> Iterator[Message]:
+    def put(self, messages: Iterable[Message]) -> Iterator[Message]:
         for message in messages:
             if self.folder and message.name.startswith(_STAYING):
                 assert isinstance(message.rows, Grams)
@@ -66,11 +48,3 @@ class Shelf:
         if self.folder and name.startswith(_STAYING):
             return (self.folder / from_block(block)["file"].tobytes().hex()).read_bytes()
         return block
-
-
-def in_one_task(
-    spark: SparkSession, work: Callable[[], Iterable[Message]], names: Sequence[str]
-) -> DataFrame:
-    """The blocks of messages that take no input."""
-    once = spark.range(1, numPartitions=1)
-    return map_to_blocks(once, lambda batches: (m for _ in batches for m in work()), names)

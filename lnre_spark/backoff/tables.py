@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
-from lnre_spark.backoff.layout import Layout
+from lnre_spark.backoff.layout import Layout, outgoing
 from lnre_spark.backoff.links import Level, level_below, linked, top_level
 from lnre_spark.backoff.smoothing import LARGEST_CLASS
 from lnre_spark.corpus.classes import MERGE_CLASSES, frequency_classes
@@ -145,8 +145,8 @@ class Tabulator:
                 table = table.with_values(**table.values | before)
                 counts = without(table, "test", "context", "suffix").values
                 lent = {name: _narrowed(values).take(rows) for name, values in counts.items()}
-                answers = Grams.of_numbers(row=asked["row"], **lent)
-                yield from self.layout.send(f"lent{k}", answers, asked["sender"])
+                answers = Grams.of_numbers(recipient=asked["sender"], row=asked["row"], **lent)
+                yield outgoing(f"lent{k}", answers)
             yield from self._complete("shared", partition, table)
 
     def _words(self, words: Grams, listed: int) -> Iterator[Message]:
@@ -178,7 +178,7 @@ class Tabulator:
             yield Message(f"borrowed{k}", partition, without(borrowed, *before))
             rows = np.arange(len(borrowed), dtype=np.int32)
             asked = borrowed.with_values(**before, row=rows, sender=np.full_like(rows, partition))
-            yield from self.layout.send_home(f"asked{k}", asked)
+            yield outgoing(f"asked{k}", asked)
 
     def _complete(self, kind: str, partition: int, table: Grams) -> Iterator[Message]:
         if len(table):

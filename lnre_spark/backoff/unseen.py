@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lnre_spark.backoff.layout import Layout
+from lnre_spark.backoff.layout import outgoing
 from lnre_spark.backoff.tables import TOKENS, Side
 from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.partitions import Message
@@ -16,23 +16,23 @@ from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tables.markers import UNKNOWN_ID
 
 
-def ask(partition: int, tables: Tables, *, layout: Layout) -> Iterator[Message]:
+def ask(partition: int, tables: Tables) -> Iterator[Message]:
     """From n-grams: the `doubtful` words, those of the ones that only the test text has."""
     used = [table.ids[_is_new(table)].ravel() for table in tables.values()]
     ids = np.unique(np.concatenate(used))[:, None]
     words = next(iter(tables.values())).words
-    return layout.send_home("doubtful", Grams(words, ids, {"sender": np.full(len(ids), partition)}))
+    yield outgoing("doubtful", Grams(words, ids, {"sender": np.full(len(ids), partition)}))
 
 
-def answer(partition: int, tables: Tables, *, layout: Layout) -> Iterator[Message]:
+def answer(partition: int, tables: Tables) -> Iterator[Message]:
     """From `doubtful` and `shared1`: those that are `unseen`, back to their senders."""
     if (doubtful := tables.get("doubtful")) is not None:
         words = tables["shared1"]
         unseen = doubtful.where(~Side.TRAINING.in_model(words)[words.find(doubtful)])
-        yield from layout.send("unseen", unseen.with_values(), unseen["sender"])
+        yield outgoing("unseen", unseen.with_values(recipient=unseen["sender"]))
 
 
-def rename(partition: int, tables: Tables, *, layout: Layout) -> Iterator[Message]:
+def rename(partition: int, tables: Tables) -> Iterator[Message]:
     """From n-grams and `unseen`: `counts`, with the test tokens moved to n-grams of `<unk>`."""
     unseen = tables.pop("unseen", None)
     for table in tables.values():
@@ -45,7 +45,7 @@ def rename(partition: int, tables: Tables, *, layout: Layout) -> Iterator[Messag
             ids = np.where(is_unseen[rows], np.int32(UNKNOWN_ID), table.ids[rows])
             values = dict.fromkeys(kept, np.zeros(len(rows), np.int64))
             moved = Grams(table.words, ids, values | {"test": table["test"][rows]})
-            yield from layout.send_home(name, moved)
+            yield outgoing(name, moved)
             table.values["test"] = np.where(has_unseen, 0, table["test"])
         yield Message(name, partition, table)
 

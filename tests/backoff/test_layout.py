@@ -41,12 +41,16 @@ def test_a_frequent_phrase_fills_no_partition(phrase):
     found = received(seen_often(0, received(sample)[0]))[0]["frequent"]["context"]
 
     def shares(frequent):
-        steps = Tabulator(rules, Layout(PARTITIONS, frequent=frequent), [(0, 0, 0, 0)], True)
+        homes = Layout(PARTITIONS, frequent=frequent, order=5)
+        steps = Tabulator(rules, homes, [(0, 0, 0, 0)], True)
+
+        def after(step, tables):
+            return received(homes.delivered(m for part in tables.items() for m in step(*part)))
+
         counts = received(steps.count(iter([batch])))
         first = largest_share(counts)
-        added = received(each for part in counts.items() for each in steps.add_up(*part))
-        shared = received(each for part in added.items() for each in steps.share(*part))
-        return first, largest_share(added), largest_share(shared)
+        added = after(steps.add_up, counts)
+        return first, largest_share(added), largest_share(after(steps.share, added))
 
     assert max(shares(found)) < 1.3 / PARTITIONS
     assert max(shares(np.zeros(0, np.int64))) > 2 / PARTITIONS

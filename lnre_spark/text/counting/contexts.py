@@ -1,8 +1,9 @@
-"""The hash that gives a language model's n-gram its partition.
+"""The hash that gives a language model's n-gram its partition, or *home*.
 
 An n-gram's context is all its words but the last. It goes where the shortest end of its context
 that is not frequent hashes to. So it meets the other n-grams of its context, and its own suffixes
-down to that end. If the whole context is frequent, the n-gram goes by all its words instead.
+down to that end. If the whole context is frequent, the n-gram goes by all its words instead or, at
+the model's top order, joins its suffix: no more can join one than there are frequent contexts.
 
 Frequent contexts are known by their hashes only. One that is taken for frequent by mistake is so
 in every task, which changes no result.
@@ -10,29 +11,42 @@ in every task, which changes no result.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from lnre_spark.text.compiled import inlined, kernel, lean_kernel
+from lnre_spark.text.intrinsics import either
 from lnre_spark.text.strings import spelling
 from lnre_spark.text.tables.dealing import mixed_in, run_of
 from lnre_spark.text.tables.grams import Grams, Key, Runs, partition_runs, runs_in_each
+from lnre_spark.text.tables.rows import MIXERS
 from lnre_spark.text.tables.spellings import hash_words
 
 _ONE, _HALF = np.uint64(1), np.uint64(32)
-_FEWEST_SLOTS = 1 << 10
+_MOST_MOVES = 200
 
 
-def hash_set(hashes: np.ndarray) -> np.ndarray:
-    """The form in which the kernels take the `frequent` contexts. At most a quarter is filled."""
-    slots = np.zeros(max(_FEWEST_SLOTS, 4 << len(hashes).bit_length()), np.uint64)
-    _insert(hashes.view(np.uint64), slots)
-    return slots
+class Frequent(NamedTuple):
+    """The frequent contexts, as the kernels take them.
+
+    The low half of each hash is in one of two `_places` (cuckoo hashing): a search needs no jump.
+    """
+
+    marks: np.ndarray
+    top_order: int
+
+
+def hash_set(hashes: np.ndarray, top_order: int = 1) -> Frequent:
+    slots = np.zeros(2 << len(hashes).bit_length(), np.uint64)
+    while not _insert(hashes.view(np.uint64), slots):
+        slots = np.zeros(2 * len(slots), np.uint64)
+    return Frequent(slots.astype(np.uint32), top_order)
 
 
 def run_key(order: int) -> Key:
-    """The words that choose a run: the last two of the context, or all of a shorter n-gram."""
-    return Key.pair_before(order - 1) if order > 2 else Key(0, order)
+    """The last word of the context chooses a run, as both the context and the suffix have it."""
+    return Key(order - 2, order - 1)
 
 
 def hash_rows(table: Grams, rows: np.ndarray) -> np.ndarray:
@@ -40,7 +54,7 @@ def hash_rows(table: Grams, rows: np.ndarray) -> np.ndarray:
     return _hash_rows(table.ids, hash_words(*spelling(table.words)), rows)
 
 
-def frequent_words(table: Grams, frequent: np.ndarray) -> np.ndarray:
+def frequent_words(table: Grams, frequent: Frequent) -> np.ndarray:
     """For each row, how many of its context's last words make a frequent context."""
     hashes, places = hash_words(*spelling(table.words)), tuple(range(table.order))
     depths = np.empty(len(table), np.uint8)
@@ -49,7 +63,7 @@ def frequent_words(table: Grams, frequent: np.ndarray) -> np.ndarray:
 
 
 def deal_by_context(
-    table: Grams, frequent: np.ndarray, partitions: int, reached: int = 0
+    table: Grams, frequent: Frequent, partitions: int, reached: int = 0
 ) -> Iterator[tuple[int, Grams]]:
     """As `Grams.deal`."""
     if not len(table):
@@ -80,29 +94,34 @@ def context_hashes(
 
 
 @inlined
-def _slot_of(slots: np.ndarray, state: np.uint64) -> np.uint64:
-    """The one that holds `state`, or else the free one that would."""
-    mask = np.uint64(len(slots) - 1)
-    slot = state >> _HALF & mask
-    while slots[slot] != state and slots[slot] != 0:
-        slot = slot + _ONE & mask
-    return slot
+def _places(state: np.uint64, slots: int) -> tuple[np.uint64, np.uint64]:
+    mask = np.uint64(slots - 1)
+    return state >> _HALF & mask, state * MIXERS[0] >> _HALF & mask
+
+
+@inlined
+def _holds(marks: np.ndarray, state: np.uint64) -> bool:
+    state |= _ONE  # never 0, which is a free slot
+    one, other = _places(state, len(marks))
+    return (marks[one] == np.uint32(state)) | (marks[other] == np.uint32(state))
 
 
 @inlined
 def _home(
-    ids: np.ndarray, hashes: np.ndarray, last: np.uint64, order: int, frequent: np.ndarray
+    ids: np.ndarray, hashes: np.ndarray, last: np.uint64, order: int, frequent: Frequent
 ) -> tuple[np.uint64, int]:
     """For the n-gram that ends at `last`: its partition's hash, and its `frequent_words`."""
-    state, depth = np.uint64(0), 0
-    while depth < order - 1:
-        state = mixed_in(state, hashes[np.uint32(ids[last - np.uint64(depth + 1)])], depth)
-        if frequent[_slot_of(frequent, state)] == 0:
-            break
-        depth += 1
-    if depth == order - 1:
-        state = mixed_in(state, hashes[np.uint32(ids[last])], depth)
-    return state, depth
+    last_word = hashes[np.uint32(ids[last])]
+    context = home = np.uint64(0)
+    whole = suffix = mixed_in(context, last_word, 0)
+    depth = 0
+    for place in range(order - 1):
+        context = mixed_in(context, hashes[np.uint32(ids[last - np.uint64(place + 1)])], place)
+        suffix, whole = whole, mixed_in(context, last_word, place + 1)
+        home = either(depth == place, context, home)
+        depth = either((depth == place) & _holds(frequent.marks, context), depth + 1, depth)
+    shared_home = suffix if order == frequent.top_order else whole
+    return either(depth == order - 1, shared_home, home), depth
 
 
 @inlined
@@ -111,18 +130,16 @@ def run_by_context(
     hashes: np.ndarray,
     last: np.uint64,
     order: int,
-    frequent: np.ndarray,
+    frequent: Frequent,
     partitions: int,
     each: int,
 ) -> np.uint64:
     """As `dealing.run_of`, for the n-gram that ends at `last`."""
     home, _ = _home(ids, hashes, last, order, frequent)
-    pair = np.uint64(0)
+    key = np.uint64(0)
     if order > 1:
-        second = last - _ONE if order > 2 else last
-        pair = mixed_in(pair, hashes[np.uint32(ids[second - _ONE])], 0)
-        pair = mixed_in(pair, hashes[np.uint32(ids[second])], 1)
-    return run_of(home, partitions, 1) * np.uint64(each) + run_of(pair, 1, each)
+        key = mixed_in(key, hashes[np.uint32(ids[last - _ONE])], 0)
+    return run_of(home, partitions, 1) * np.uint64(each) + run_of(key, 1, each)
 
 
 @kernel
@@ -135,10 +152,20 @@ def _hash_rows(ids: np.ndarray, hashes: np.ndarray, rows: np.ndarray) -> np.ndar
     return found
 
 
-@kernel
-def _insert(states: np.ndarray, slots: np.ndarray) -> None:
+@lean_kernel
+def _insert(states: np.ndarray, slots: np.ndarray) -> bool:
+    """Whether all found room. Each one that is pushed out moves to its other place."""
     for state in states:
-        slots[_slot_of(slots, state)] = state
+        moving, place = state | _ONE, np.uint64(len(slots))
+        for _ in range(_MOST_MOVES):
+            one, other = _places(moving, len(slots))
+            place = other if place == one else one
+            moving, slots[place] = slots[place], moving
+            if moving == 0 or moving == slots[place]:
+                break
+        else:
+            return False
+    return True
 
 
 @lean_kernel
@@ -146,7 +173,7 @@ def _find_depths(
     ids: np.ndarray,
     hashes: np.ndarray,
     places: tuple[int, ...],
-    frequent: np.ndarray,
+    frequent: Frequent,
     depths: np.ndarray,
 ) -> None:
     order = len(places)
@@ -159,7 +186,7 @@ def _find_runs(
     ids: np.ndarray,
     hashes: np.ndarray,
     places: tuple[int, ...],
-    frequent: np.ndarray,
+    frequent: Frequent,
     partitions: int,
     each: int,
     runs: np.ndarray,
