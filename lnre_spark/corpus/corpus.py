@@ -17,7 +17,6 @@ from lnre_spark.corpus.counts import Counts
 from lnre_spark.corpus.documents import (
     FINGERPRINT,
     ROW_HASHES,
-    is_blank,
     join_rows,
     shared_out,
     text_hash,
@@ -264,7 +263,7 @@ class Corpus:
             request = dataclasses.replace(request, by=by)
         given = {"text": F.col("text"), "document_hash": F.col("document_hash"), **request.by}
         if request.with_fingerprints:
-            given |= {"text_hash": F.xxhash64("text"), "is_blank": is_blank(documents)}
+            given["text_hash"] = text_hash(documents)
         texts = documents.select(*(value.alias(name) for name, value in given.items()))
         tokens = self.estimated_tokens() if request.with_words else 0
         partitions = request.partitions or partitions_for(tokens, request.rules.order)

@@ -93,4 +93,4 @@ def is_blank(documents: DataFrame) -> Column:
     if documents.schema["text"].dataType.typeName() == "array":
         return text.isNull() | (F.size(text) == 0)
     may_be = (F.octet_length(text) < 256) & (F.ascii(text) <= ord(" "))  # spares most the search
-    return text.isNull() | F.when(may_be, ~text.rlike(r"\S")).otherwise(False)
+    return text.isNull() | F.when(may_be, ~text.rlike("[^ \t-\r]")).otherwise(False)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lnre_spark.settings.declaration import Declared, option, refuse_unknown, switch
 from lnre_spark.settings.functions import NamedKeywords
 from lnre_spark.settings.kinds import Choice, Text, refusal
+from lnre_spark.text.tokenizers import TOKENIZERS
 
 if TYPE_CHECKING:
     from lnre_spark.engine.scratch import Scratch
@@ -59,7 +60,7 @@ class Options(Declared):
     )
     dedup: bool = switch(False, "of documents with the same text, keep the earliest", group=_GROUP)
     tokenizer: str = option(
-        "words", Choice(("words", "whitespace")), "NAME", "how words are found", group=_GROUP
+        "words", Choice(TOKENIZERS), "NAME", "how words are found", group=_GROUP
     )
     keep_case: bool = switch(False, "do not lower-case words", group=_GROUP)
     keep_numbers: bool = switch(False, "keep tokens that hold no letter", group=_GROUP)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from lnre_spark.corpus.documents import percentiles_of
@@ -78,8 +77,7 @@ class Counter:
         def prepared() -> Batches:
             for batch in batches:
                 if self.with_fingerprints:
-                    is_filled = pc.invert(batch.column("is_blank"))
-                    hashes.append(batch.column("text_hash").filter(is_filled).to_numpy().copy())
+                    hashes.append(batch.column("text_hash").drop_null().to_numpy().copy())
                 yield _relabelled(batch, self.relabel) if self.relabel else batch
 
         for text in encoded_texts(prepared(), self.rules, self.by):

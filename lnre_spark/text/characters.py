@@ -1,13 +1,17 @@
 """The one Unicode table: built on the driver and sent to the workers with each job."""
 
+import contextlib
 import functools
 import sys
 import unicodedata
+import zipfile
 import zlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from lnre_spark.text.compiled import _cache_home as cache_home
 
 CODE_POINTS = sys.maxunicode + 1
 
@@ -86,6 +90,22 @@ def unicode_version() -> str:
 
 @functools.cache
 def character_table() -> CharacterTable:
+    """Building it takes a tenth of a small job's time, so it is kept beside the compiled code."""
+    import regex
+
+    if (home := cache_home(__name__)) is None:
+        return _built_table()
+    kept = home.with_name(f"table-{unicodedata.unidata_version}-{regex.__version__}.npz")
+    half_written = EOFError, ValueError, zipfile.BadZipFile  # the file has checksums
+    with contextlib.suppress(OSError, *half_written), np.load(kept) as arrays:
+        return CharacterTable(arrays["entries"], arrays["run_lengths"])
+    table = _built_table()
+    with contextlib.suppress(OSError):
+        np.savez(kept, entries=table.entries, run_lengths=table.run_lengths)
+    return table
+
+
+def _built_table() -> CharacterTable:
     import regex
 
     codes = np.r_[

@@ -1,17 +1,11 @@
 """The settings that decide what a word is."""
 
+import importlib
 from dataclasses import dataclass, field
 
 from lnre_spark.errors import InputError
+from lnre_spark.text.tokenizers import TOKENIZERS
 from lnre_spark.text.tokenizers.splitter import Splitter
-from lnre_spark.text.tokenizers.whitespace import Whitespace
-from lnre_spark.text.tokenizers.words import Words
-
-_SPLITTERS: dict[str, type[Splitter]] = {
-    "words": Words,
-    "whitespace": Whitespace,
-}
-TOKENIZERS = tuple(_SPLITTERS)
 
 
 @dataclass(frozen=True)
@@ -26,7 +20,8 @@ class Tokenizer:
     def __post_init__(self) -> None:
         if self.name not in TOKENIZERS:
             raise InputError(f"unknown tokenizer {self.name!r}; use {' or '.join(TOKENIZERS)}")
-        object.__setattr__(self, "splitter", _SPLITTERS[self.name]())
+        module = importlib.import_module(f"lnre_spark.text.tokenizers.{self.name}")
+        object.__setattr__(self, "splitter", module.SPLITTER())
 
     @property
     def needs_spaces(self) -> bool:

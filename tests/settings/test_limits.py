@@ -19,7 +19,6 @@ from lnre_spark.errors import InputError
 from lnre_spark.settings.kinds import split_at_commas
 from lnre_spark.stats.models.costs import LEAST_SQUARES, WITH_CORNERS
 from lnre_spark.stats.models.families import FAMILIES
-from lnre_spark.text.tokenizer import TOKENIZERS
 
 SETTINGS = {**JOBS, "corpus": Options}
 NEEDED = {
@@ -132,7 +131,6 @@ def test_commas_in_expressions_do_not_separate():
 
 def test_the_choices_are_those_that_exist():
     """Their own modules are too slow to import for help."""
-    assert Options.options()["tokenizer"].kind.names == TOKENIZERS
     assert set(MODEL.names) == set(FAMILIES)
     assert set(JOBS["ngrams"].options()["smoothing"].kind.names) == set(SMOOTHERS)
     assert set(JOBS["fit"].options()["cost"].kind.names) == {*LEAST_SQUARES, *WITH_CORNERS}

@@ -1,1 +1,3 @@
-"""The tokenizers, a file each. `text.tokenizer` gives them their names."""
+"""The tokenizers. Each is a module of that name here, whose `SPLITTER` is a `Splitter` class."""
+
+TOKENIZERS = ("words", "whitespace")

@@ -11,3 +11,6 @@ class Whitespace(Splitter):
 
     def fingerprint(self) -> str:
         return "whitespace"
+
+
+SPLITTER = Whitespace

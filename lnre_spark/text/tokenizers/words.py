@@ -31,3 +31,6 @@ class Words(Splitter):
 
     def without_markers(self, entries: pa.Array) -> pa.Array:
         return entries.filter(pc.invert(pc.match_substring_regex(entries, r"^(<\S+>|\[\S+\])$")))
+
+
+SPLITTER = Words
