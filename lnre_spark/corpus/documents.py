@@ -40,17 +40,13 @@ def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
 def without_duplicates(documents: DataFrame, others: Sequence[str]) -> DataFrame:
     """Of documents with exactly the same text, the earliest. Blank ones all stay, to be counted."""
     order = [column(name).asc_nulls_last() for name in ("date", "source", "document_id", *others)]
+    # The hash comes first so that sorting seldom compares whole texts.
+    copies = Window.partitionBy(F.xxhash64("text"), "text").orderBy(*order)
     return (
-        numbered_copies(documents, order)
+        documents.withColumn("document_copy", F.row_number().over(copies))
         .where((F.col("document_copy") == 1) | is_blank(documents))
         .drop("document_copy")
     )
-
-
-def numbered_copies(documents: DataFrame, order: Sequence[Column]) -> DataFrame:
-    # The hash comes first so that sorting seldom compares whole texts.
-    copies = Window.partitionBy(F.xxhash64("text"), "text").orderBy(*order)
-    return documents.withColumn("document_copy", F.row_number().over(copies))
 
 
 def with_percentiles(documents: DataFrame) -> DataFrame:

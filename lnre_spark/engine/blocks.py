@@ -39,9 +39,28 @@ def map_to_blocks(
     """The messages that `work` makes of each task's rows. `names` are those of their tables."""
 
     def blocks(batches: Batches) -> Batches:
-        return as_batches(work(metered(batches)), names)
+        return as_batches(work(metered(gathered(batches))), names)
 
     return frame.mapInArrow(blocks, block_schema(names))
+
+
+def gathered(batches: Batches) -> Batches:
+    """Small batches joined, since Python's time for each would be most of that for short texts."""
+    waiting: list[pa.RecordBatch] = []
+    size = 0
+    for batch in batches:
+        waiting.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= _BATCH_BYTES // 2:
+            yield from _joined(waiting)
+            waiting, size = [], 0
+    yield from _joined(waiting)
+
+
+def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    if len(batches) < 2:
+        return batches
+    return pa.Table.from_batches(batches).combine_chunks().to_batches()
 
 
 def block_schema(names: Sequence[str]) -> T.StructType:

@@ -11,7 +11,7 @@ from lnre_spark.text import lookup
 from lnre_spark.text.cache import UNKNOWN, new_cache
 from lnre_spark.text.characters import CODE_POINTS
 from lnre_spark.text.lexicon import Lexicon
-from lnre_spark.text.strings import check_utf8, offsets_of, unnest
+from lnre_spark.text.strings import check_utf8, document_offsets
 from lnre_spark.text.tokenizer import Tokenizer
 from lnre_spark.text.tokenizers.splitter import Chunks
 from lnre_spark.text.words import MAX_GROWTH
@@ -95,10 +95,7 @@ class Encoder:
 
 def pieces(batch: pa.RecordBatch, column: str = "text") -> Iterator[pa.RecordBatch]:
     """`batch` in runs of whole documents, small enough for the processor's cache."""
-    nesting, strings = unnest(batch.column(column))
-    ends = offsets_of(strings)
-    for offsets in reversed(nesting):
-        ends = ends[offsets]
+    ends = document_offsets(batch.column(column))
     if (largest := np.diff(ends).max(initial=0)) > MAX_DOCUMENT_BYTES:
         raise InputError(
             f"a document has {largest:,} bytes, above the limit of {MAX_DOCUMENT_BYTES >> 20} MiB; "

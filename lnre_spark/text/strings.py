@@ -25,6 +25,15 @@ def offsets_of(strings: pa.Array) -> np.ndarray:
     return offsets[strings.offset :].astype(np.int64)
 
 
+def document_offsets(texts: pa.Array) -> np.ndarray:
+    """In bytes, whether a document is a string or a list."""
+    nesting, strings = unnest(texts)
+    ends = offsets_of(strings)
+    for offsets in reversed(nesting):
+        ends = ends[offsets]
+    return ends
+
+
 def padded_bytes(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """The bytes and their offsets. Nulls are empty."""
     if strings.null_count:

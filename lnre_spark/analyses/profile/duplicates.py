@@ -1,6 +1,6 @@
 """Exact copies. Hashes find the suspects while the words are counted, and their texts decide."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,14 +8,18 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counts import Counts, Parts, Summary
-from lnre_spark.corpus.documents import numbered_copies
+from lnre_spark.corpus.documents import text_hash
 from lnre_spark.corpus.partial import TEXT_HASHES, Counter
+from lnre_spark.engine.blocks import Batches, gathered, map_to_blocks
+from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.summaries import added_up
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.counting.rules import Rules
+from lnre_spark.text.strings import document_offsets
 from lnre_spark.text.tables.grams import Grams
 
-_MOST_BROADCAST = 1_000_000
+_MOST_COLLECTED = 1_000_000
+_BYTES_AT_ONCE, _ROW_BYTES = 8 << 20, 32
 
 
 def only_repeats(name: str, table: Grams) -> Grams:
@@ -35,16 +39,39 @@ REPEATS = Summary(TEXT_HASHES, _count_repeats, added_up())
 
 def without_copies(corpus: Corpus, counts: Counts, repeats: int) -> Spectra:
     """From kept `counts` with `only_repeats`. Of the text, only the copies are counted."""
-
-    def as_rows(parts: Parts) -> Iterator[pa.RecordBatch]:
-        return (pa.record_batch([table["hash"]], ["text_hash"]) for *_, table in parts)
-
-    repeated = counts.map(as_rows, "text_hash long", TEXT_HASHES)
-    if repeats <= _MOST_BROADCAST:  # then no other text is shuffled
-        repeated = F.broadcast(repeated)
     documents = corpus.documents()
-    documents = documents.select("text", "document_hash", F.xxhash64("text").alias("text_hash"))
-    suspects = documents.join(repeated, "text_hash", "semi")
-    copies = numbered_copies(suspects, [F.col("document_hash")]).where("document_copy > 1")
+    documents = documents.select("text", "document_hash", text_hash(documents).alias("text_hash"))
+    documents = documents.where("text_hash is not null")
+    if repeats <= _MOST_COLLECTED:  # then no other text is shuffled
+        repeated = to_driver(counts.map(_as_rows, "text_hash long", TEXT_HASHES))[0].to_numpy()
+        documents = documents.mapInArrow(partial(_suspects, np.sort(repeated)), documents.schema)
+    copies = (
+        documents.groupBy("text_hash", "text")
+        .agg(F.min("document_hash").alias("document_hash"), (F.count("*") - 1).alias("copies"))
+        .where("copies > 0")
+    )
     counter = Counter(Rules(corpus.tokenizer, 1), counts.partitions)
-    return counts.minus(Counts(counter.over(copies), counts.partitions)).spectra()
+    counted = map_to_blocks(copies, lambda rows: counter.messages(_each_copy(rows)), counter.tables)
+    return counts.minus(Counts(counted, counts.partitions)).spectra()
+
+
+def _as_rows(parts: Parts) -> Batches:
+    return (pa.record_batch([table["hash"]], ["text_hash"]) for *_, table in parts)
+
+
+def _suspects(repeated: np.ndarray, batches: Batches) -> Batches:
+    """This is no join, as Sail might hold the side with the text in memory."""
+    for batch in gathered(batches):
+        hashes = batch.column("text_hash").to_numpy()
+        yield batch.filter(repeated.take(np.searchsorted(repeated, hashes), mode="clip") == hashes)
+
+
+def _each_copy(batches: Batches) -> Batches:
+    """Each row as often as its `copies`, which may be millions."""
+    for batch in batches:
+        ends = np.cumsum(batch.column("copies").to_numpy())
+        longest = np.diff(document_offsets(batch.column("text"))).max(initial=1)
+        at_once, total = max(_BYTES_AT_ONCE // (longest + _ROW_BYTES), 1), ends.max(initial=0)
+        for start in range(0, total, at_once):
+            copies = np.arange(start, min(start + at_once, total))
+            yield batch.take(np.searchsorted(ends, copies, side="right"))
