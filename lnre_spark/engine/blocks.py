@@ -29,6 +29,10 @@ PLAIN_PAGES = {
     "parquet.page.size.row.check.max": "1",
     "parquet.page.write-checksum.enabled": "false",
     "parquet.block.size": str(16 << 20),
+    # The same in Sail's terms. Each engine ignores the other's.
+    "dictionary_enabled": "false",
+    "statistics_enabled": "none",
+    "max_row_group_size": "4",
 }
 _BATCH_BYTES = 1 << 20
 

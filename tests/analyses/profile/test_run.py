@@ -5,6 +5,7 @@ import pytest
 
 import lnre_spark as lnre
 from lnre_spark import Corpus, InputError, Spectrum
+from lnre_spark.analyses.profile import duplicates
 from lnre_spark.settings.numbers import parse_size
 
 
@@ -52,6 +53,22 @@ def test_duplicates_are_reported_with_what_dedup_would_change(spark):
     assert "dedup=True would leave 3 tokens and 3 hapaxes (now 1)" in repr(result)
     assert result.deduplicated.document == Spectrum([1], [3])
     assert (result.deduplicated.documents, result.deduplicated.empty_documents) == (2, 3)
+
+
+@pytest.mark.parametrize(("kind", "most_collected"), [("string", 0), ("array<string>", 10)])
+def test_any_number_of_copies_is_taken_off(spark, monkeypatch, kind, most_collected):
+    monkeypatch.setattr(duplicates, "_MOST_COLLECTED", most_collected)
+    long = " ".join(["a"] * 30_000)  # its copies do not fit in one batch
+    texts = [long, "b c", "b c", "c d"]
+    rows = [(text if kind == "string" else text.split(),) for text in texts]
+    frame = spark.createDataFrame(rows, f"text {kind}")
+    frame = frame.union(
+        frame.where("length(cast(text as string)) > 9").crossJoin(spark.range(399)).drop("id")
+    )
+    result = lnre.profile(Corpus(frame))
+    assert result.duplicates == 400
+    assert result.deduplicated.token == Spectrum([1, 2, 30_000], [2, 1, 1])
+    assert result.deduplicated.document == Spectrum([1, 2], [3, 1])
 
 
 @pytest.mark.parametrize(
