@@ -68,7 +68,7 @@ def test_any_number_of_copies_is_taken_off(spark, monkeypatch, kind, most_collec
     result = lnre.profile(Corpus(frame))
     assert result.duplicates == 400
     assert result.deduplicated.token == Spectrum([1, 2, 30_000], [2, 1, 1])
-    assert result.deduplicated.document == Spectrum([1, 2], [3, 1])
+    assert result.deduplicated.document.Vm([1, 2, 3]).tolist() == [3, 1, 0]
 
 
 @pytest.mark.parametrize(
