@@ -26,7 +26,7 @@ COMPARED = frozenset(
     json_array_length json_object_keys last_day lcase least left len length levenshtein like ln
     locate log10 log2 lower lpad ltrim make_date make_timestamp map map_contains_key map_keys
     map_values md5 minute mod month monthname months_between named_struct nanvl next_day now nullif
-    nvl nvl2 octet_length overlay parse_url pmod position pow power printf quarter regexp
+    nvl nvl2 octet_length overlay parse_url pmod position pow power quarter regexp
     regexp_count regexp_extract regexp_extract_all regexp_instr regexp_like regexp_replace
     regexp_substr repeat replace reverse right rlike round rpad rtrim second sequence sha sha1 sha2
     shiftleft shiftright sign size slice smallint sort_array soundex space split split_part sqrt
@@ -39,7 +39,7 @@ COMPARED = frozenset(
 )
 # The calls of them that differ all the same.
 _DIFFERING = re.compile(
-    r"(extract|date_?part)\(\W*(dow|dayofweek)\b|(printf|format_string)\([^)]*%[^a-z]*[efg]"
+    r"(extract|date_?part)\(\W*(dow|dayofweek)\b|format_string\([^)]*%[^a-z]*[efg]"
     r"|get_json_object\(.*\*|parse_url\(",
     re.IGNORECASE | re.DOTALL,
 )

@@ -13,6 +13,13 @@ from lnre_spark.formats.base import Listing, SourceFile
 _MOST_FETCHED_BYTES = 10 << 30
 
 
+def private_folder() -> str:
+    """It lasts as long as this process, as frames may read it at any time."""
+    folder = tempfile.mkdtemp(prefix="lnre-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
 def folder_of_aliases(listing: Listing, files: Mapping[str, SourceFile]) -> str:
     """Given each file by its path in that folder. Local ones are linked, and others fetched."""
     if is_uri(listing.root) and listing.size > _MOST_FETCHED_BYTES:
@@ -21,8 +28,7 @@ def folder_of_aliases(listing: Listing, files: Mapping[str, SourceFile]) -> str:
             f"{_MOST_FETCHED_BYTES >> 30} GiB for fetching it; copy it to a disk, or run under "
             "spark-submit with the connector for that storage"
         )
-    folder = tempfile.mkdtemp(prefix="lnre-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder = private_folder()
 
     def place(name: str) -> None:
         location, alias = files[name].location, f"{folder}/{name}"

@@ -17,6 +17,8 @@ from lnre_spark.engine.sail_functions import with_sparks_results
 from lnre_spark.errors import InputError
 from lnre_spark.formats.dates import as_date, from_parts
 
+QUOTATION = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""  # a string in SQL
+
 _LISTED = 30
 _RUNNING_TEXT = ("content", "text", "value", "body", "message")
 _USUAL_TEXT = (*_RUNNING_TEXT, "form", "word", "token")
@@ -168,7 +170,6 @@ def _with_numbers_compared(frame: DataFrame, given: str) -> str:
     def as_number(match: re.Match[str]) -> str:
         return f"double({match[1]})" if (match[1] or "").lower() in texts else match[0]
 
-    quotation = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
     return re.sub(
-        rf"(?i){quotation}|(?<![\w.])(\w+)(?=\s+(?:not\s+)?in\s*\(\s*\d)", as_number, given
+        rf"(?i){QUOTATION}|(?<![\w.])(\w+)(?=\s+(?:not\s+)?in\s*\(\s*\d)", as_number, given
     )

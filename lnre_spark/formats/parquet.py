@@ -7,19 +7,18 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column
 from lnre_spark.engine.readers import has_hadoop
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import in_parallel, read_range
 from lnre_spark.formats import parquet_on_sail
-from lnre_spark.formats.base import Format, Listing, Reading, Rows, SourceFile
+from lnre_spark.formats.base import Files, Format, Listing, Reading, Rows, SourceFile
 from lnre_spark.formats.columns import refuse_missing_text
 from lnre_spark.formats.parquet_types import (
     from_nanos,
-    plain_type,
-    readable_schema,
+    readable,
+    spark_schema,
     with_common_types,
 )
 from lnre_spark.formats.scanning import scan
@@ -61,11 +60,16 @@ def read(spark: SparkSession, listing: Listing, request: Reading) -> Rows:
             group.files.append(file)
     names = {group.files[0].path: group.schema.to_arrow_schema().names for group in groups}
     refuse_missing_text(names, request.text)
-    frames = [_read_alike(spark, listing, group, request.with_file) for group in groups]
-    if len(frames) > 1:
-        frames = with_common_types(frames, request.text)
-    union = functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
-    return Rows(union, total, row_groups)
+
+    def rows_of(files: Files) -> DataFrame:
+        chosen = set(files)
+        kept = (_Alike(g.schema, [file for file in g.files if file in chosen]) for g in groups)
+        frames = [_read_alike(spark, listing, group, request.with_file) for group in kept]
+        if len(frames) > 1:
+            frames = with_common_types(frames, request.text)
+        return functools.reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), frames)
+
+    return Rows(rows_of(listing.files), total, row_groups, None if has_hadoop(spark) else rows_of)
 
 
 def _footer(file: SourceFile) -> pq.FileMetaData:
@@ -98,13 +102,15 @@ def _read_alike(spark: SparkSession, listing: Listing, group: _Alike, with_file:
         for path, kind in leaves.items()
         if kind["Type"] == "Timestamp" and kind["timeUnit"] == "nanoseconds"
     ]
-    fields = list(group.schema.to_arrow_schema())
+    fields = group.schema.to_arrow_schema()
     # Spark's own inference refuses the whole file for one such column, even an unused one.
     odd = nanos or any(kind["Type"] in ("Time", "UUID", "Null") for kind in leaves.values())
-    if odd or all(plain_type(each.type) in _PLAIN_TYPES for each in fields):  # it also costs a job
+    kinds = readable(fields).types  # inference also costs a job
+    is_plain = len(kinds) == len(fields) and all(kind in _PLAIN_TYPES for kind in kinds)
+    if odd or is_plain:
         int96 = [leaf.path for leaf in group.schema if leaf.physical_type == "INT96"]
-        stated = dict.fromkeys(nanos, T.LongType()) | dict.fromkeys(int96, T.TimestampType())
-        reader = reader.schema(readable_schema(fields, "", stated))
+        stated = dict.fromkeys(nanos, pa.int64()) | dict.fromkeys(int96, pa.timestamp("us", "UTC"))
+        reader = reader.schema(spark_schema(readable(fields, stated)))
     frame = scan(spark, reader, listing, group.files, "*", with_file=with_file)
     if nanos:
         columns = [from_nanos(column(f.name), f.dataType, f.name, nanos) for f in frame.schema]

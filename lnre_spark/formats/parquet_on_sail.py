@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from lnre_spark.engine.inputs import note_parquet_inputs
 from lnre_spark.engine.locations import path_to_read
@@ -17,7 +16,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.formats import pieces
 from lnre_spark.formats.aliases import folder_of_aliases
 from lnre_spark.formats.base import FILE, Listing, SourceFile, path_of
-from lnre_spark.formats.parquet_types import readable_schema
+from lnre_spark.formats.parquet_types import readable, spark_schema
 
 _SAIL_READS = (
     pa.types.is_string,
@@ -48,10 +47,11 @@ def read_alike(
     with_file: bool,
 ) -> DataFrame:
     """Files with one schema. Sail's own reader is preferred, as it skips what a job leaves out."""
-    schema = readable_schema(list(stored), "", {})
+    wanted = readable(stored)
+    schema = spark_schema(wanted)
     if not all(_sail_reads(each.type) for each in stored if each.name in schema.names):
         shares = pieces.shares(spark, files, lambda file: True)
-        read = functools.partial(_row_groups, to_arrow_schema(schema, timezone="UTC"))
+        read = functools.partial(_row_groups, wanted)
         return pieces.read_shares(spark, shares, read, schema)
     if with_file:
         return _with_file(spark, listing, files, schema)
@@ -78,7 +78,7 @@ def _with_file(
     """Each link lies in name=value folders that spell its file's path, and so give a column."""
     root = path_of(listing.root)
     spelt = [textwrap.wrap(file.path[len(root) :].encode().hex(), _NAME_LENGTH) for file in files]
-    names = [f"{FILE}_{depth}" for depth in range(max(map(len, spelt)))]
+    names = [f"{FILE}_{depth}" for depth in range(max(map(len, spelt), default=1))]
     links = {}
     for file, parts in zip(files, spelt, strict=True):
         values = parts + [""] * (len(names) - len(parts))

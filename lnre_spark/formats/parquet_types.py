@@ -1,49 +1,69 @@
 """Parquet's column types, where Spark cannot read them unaided or files disagree on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type
 
 from lnre_spark.engine.frames import column, quoted
 from lnre_spark.errors import InputError
 from lnre_spark.formats.dates import as_text, floor_divide
 
-
-def readable_schema(
-    fields: list[pa.Field], prefix: str, stated: Mapping[str, T.DataType]
-) -> T.StructType:
-    """The fields that Spark can read; `stated` gives the types of some, by their dotted path."""
-    struct = T.StructType()
-    for each in fields:
-        path, kind = prefix + each.name, each.type
-        if path in stated:
-            struct.add(each.name, stated[path])
-        elif pa.types.is_struct(kind):
-            if inner := readable_schema(list(kind), f"{path}.", stated):
-                struct.add(each.name, inner)
-        elif pa.types.is_unsigned_integer(kind):
-            struct.add(each.name, T.DecimalType(20) if kind.bit_width == 64 else T.LongType())
-        elif not (pa.types.is_null(kind) or pa.types.is_time(kind)):
-            try:
-                struct.add(each.name, from_arrow_type(plain_type(kind), prefer_timestamp_ntz=True))
-            except TypeError:
-                continue
-    return struct
+_SAME_IN_PARQUET = {
+    "large_string": pa.string(),
+    "string_view": pa.string(),
+    "large_binary": pa.binary(),
+    "date64[ms]": pa.date32(),
+    "uint8": pa.int64(),
+    "uint16": pa.int64(),
+    "uint32": pa.int64(),
+    "uint64": pa.decimal128(20),
+}
 
 
-def plain_type(kind: pa.DataType) -> pa.DataType:
-    """Arrow's large and dictionary types are the same as the plain ones in Parquet."""
+def readable(
+    fields: Iterable[pa.Field], stated: Mapping[str, pa.DataType] | None = None, prefix: str = ""
+) -> pa.Schema:
+    """The fields that Spark can hold, in its types. `stated` gives some, by their dotted path."""
+    kinds = ((f.name, _readable_type(f.type, stated or {}, prefix + f.name)) for f in fields)
+    return pa.schema([(name, kind) for name, kind in kinds if kind is not None])
+
+
+def spark_schema(schema: pa.Schema) -> T.StructType:
+    return from_arrow_schema(schema, prefer_timestamp_ntz=True)
+
+
+def _readable_type(
+    kind: pa.DataType, stated: Mapping[str, pa.DataType], path: str
+) -> pa.DataType | None:
+    if path in stated:
+        return stated[path]
     if pa.types.is_dictionary(kind):
-        return plain_type(kind.value_type)
+        return _readable_type(kind.value_type, stated, path)
+    if pa.types.is_struct(kind):
+        fields = readable(kind, stated, f"{path}.")
+        return pa.struct(fields) if fields else None
+    if pa.types.is_map(kind):
+        key, item = (_readable_type(each, {}, "") for each in (kind.key_type, kind.item_type))
+        return None if key is None or item is None else pa.map_(key, item)
     if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
-        return pa.list_(plain_type(kind.value_type))
-    if pa.types.is_date64(kind):
-        return pa.date32()
-    return pa.string() if str(kind) in ("large_string", "string_view") else kind
+        item = _readable_type(kind.value_type, {}, "")
+        return None if item is None else pa.list_(item)
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", "UTC" if kind.tz else None)
+    if pa.types.is_duration(kind):
+        return pa.int64()
+    if pa.types.is_null(kind) or pa.types.is_time(kind):
+        return None
+    kind = _SAME_IN_PARQUET.get(str(kind), kind)
+    try:
+        from_arrow_type(kind)
+    except TypeError:
+        return None
+    return kind
 
 
 def from_nanos(value: Column, kind: T.DataType, path: str, nanos: list[str]) -> Column:

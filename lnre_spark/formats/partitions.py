@@ -31,13 +31,10 @@ def folder_column(listing: Listing) -> Column:
     return F.substr(below, F.lit(1), F.length(below) - F.length(F.substring_index(below, "/", -1)))
 
 
-def with_partitions(frame: DataFrame, listing: Listing, values: dict[str, set[str]]) -> DataFrame:
-    """Spark's own discovery would turn 007 into 7, and drop files that lie beside such folders.
-
-    Conditions on these columns still keep Spark from opening the other files.
-    """
+def with_partitions(frame: DataFrame, listing: Listing) -> DataFrame:
+    """Spark's own discovery would turn 007 into 7, and drop files that lie beside such folders."""
     folder = folder_column(listing)
-    for spelt, spellings in values.items():
+    for spelt, spellings in partition_values(listing).items():
         name, start = unquote(spelt), f"/{spelt}="
         value = F.substring_index(F.substring_index(folder, start, -1), "/", 1)
         # A row without such a folder gives the empty string.

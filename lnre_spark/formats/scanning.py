@@ -46,7 +46,9 @@ def scan(
     if frame is None:
         frame, path = _under_other_names(reader, listing, files)
     else:
-        path = _path_column(plain=all(re.fullmatch(r"[\w/.=-]*", f.path, re.ASCII) for f in files))
+        path = _path_column(
+            plain=all(re.fullmatch(r"[\w/.=-]*", f.location, re.ASCII) for f in files)
+        )
     frame = frame.select(*columns, path.alias(FILE)) if with_file else frame.select(*columns)
     return _in_few_tasks(spark, frame, files)
 
@@ -135,10 +137,12 @@ def _under_other_names(
 
 
 def _path_column(plain: bool) -> Column:
-    """Worked out for every row, so a `plain` path, which needs no unescaping, takes a short cut."""
+    """Worked out for every row, so a `plain` local path takes a short cut."""
     uri = F.col("_metadata.file_path")
+    if plain:
+        return F.substring_index(F.replace(uri, F.lit(":///"), F.lit(":/")), ":", -1)
     path = F.regexp_replace(uri, SCHEME_AND_HOST, "")
-    return path if plain else F.url_decode(F.replace(path, F.lit("+"), F.lit("%2B")))
+    return F.url_decode(F.replace(path, F.lit("+"), F.lit("%2B")))
 
 
 def _in_few_tasks(spark: SparkSession, frame: DataFrame, files: Sequence[SourceFile]) -> DataFrame:

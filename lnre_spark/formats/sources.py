@@ -1,22 +1,27 @@
-"""From what users call a corpus (files or a table) to a DataFrame."""
+"""From what users call a corpus (files, a table, or a frame of any kind) to a DataFrame."""
 
 import dataclasses
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.engine.frames import cores
+from lnre_spark.engine.session import runs_on_this_machine, session
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location, OutOfReach
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.files.text import check_encoding
+from lnre_spark.formats import in_memory
 from lnre_spark.formats.base import FILE, Listing, Reading
+from lnre_spark.formats.columns import condition
 from lnre_spark.formats.listing import list_files
 from lnre_spark.formats.partitions import partition_values, with_partitions
+from lnre_spark.formats.pruning import files_for
 from lnre_spark.formats.scanning import suits_spark
 
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
@@ -32,11 +37,27 @@ class Source:
     readers: int = 1  # how many should share each file, where one would leave cores idle
     rows: int | None = None  # of the listed files, where those tell
     location: str | None = field(default=None, repr=False)  # for opening it again
+    size: int | None = None  # the stored bytes, where they are known
+    # The frame as it was read, and the same from only the files that a condition may leave.
+    pruning: tuple[DataFrame, Callable[[str], DataFrame]] | None = field(default=None, repr=False)
 
-    @property
-    def size(self) -> int | None:
-        """The stored bytes, where the files are known."""
-        return self.listing.size if self.listing else None
+    def where(self, sql: str) -> DataFrame:
+        holds = condition(self.frame, sql)
+        if self.pruning and self.pruning[0] is self.frame:
+            return self.pruning[1](sql).where(holds)
+        return self.frame.where(holds)
+
+
+def source_of(value: Any, spark: SparkSession | None = None) -> Source:
+    """Of a Spark, pandas or Polars DataFrame or an Arrow table. `spark` is for the last three."""
+    if hasattr(type(value), "sparkSession"):  # Connect's DataFrame is a class apart in 3.5
+        return Source(value)
+    table = in_memory.as_arrow(value)
+    spark = spark or session()
+    if not runs_on_this_machine(spark):
+        return Source(in_memory.sent(spark, table), rows=len(table), size=table.nbytes // 2)
+    stored = open_source(spark, in_memory.written(table), "", "utf-8")
+    return Source(stored.frame, readers=stored.readers, rows=len(table), size=stored.size)
 
 
 def open_source(
@@ -77,17 +98,27 @@ def read_listing(
         if not suits_spark(spark, listing.root):
             raise
         rows = listing.kind.read(spark, dataclasses.replace(listing, on_driver=False), request)
-    frame = with_partitions(rows.frame, listing, partitions) if partitions else rows.frame
+
+    def completed(frame: DataFrame) -> DataFrame:
+        frame = with_partitions(frame, listing)
+        return frame if with_file else frame.drop(FILE)
+
+    whole, pruning = completed(rows.frame), None
+    if partitions and (of_files := rows.of_files):
+        own = [name for name in rows.frame.columns if name != FILE]
+        pruning = whole, lambda where: completed(of_files(files_for(spark, listing, where, own)))
     readers = 1
     if rows.blocks and listing.size > _WORTH_SPREADING_BYTES:
         readers = min(max(cores(spark) // rows.blocks, 1), _MOST_READERS)
     return Source(
-        frame if with_file else frame.drop(FILE),
+        whole,
         without_secrets(name),
         listing if listing.files else None,
         readers,
         rows.total,
         name,
+        listing.size if listing.files else None,
+        pruning,
     )
 
 

@@ -7,6 +7,7 @@ They come from Apache Spark 4, which a slow test holds them to.
 import datetime as dt
 import decimal
 import json
+import math
 import re
 import time
 from pathlib import Path
@@ -92,7 +93,7 @@ def cases():
 
 def plain(value):
     if isinstance(value, float | decimal.Decimal):
-        return float(f"{value:.12g}")
+        return "NaN" if math.isnan(value) else float(f"{value:.12g}")
     if isinstance(value, list):
         return list(map(plain, value))
     return str(value) if isinstance(value, dt.date) else value
