@@ -33,9 +33,8 @@ class _Marked(Corpus):
     def documents(self, *others: str) -> DataFrame:
         documents = super().documents(*others)
         hashed = self._fingerprint(F.col("text"), _depth(documents))
-        documents = documents.withColumn(_KEY, hashed)
         marks = self._shared.withColumn(IS_COPY, F.lit(True))
-        marked = documents.join(marks, _KEY, "left").drop(_KEY)
+        marked = _beside(documents.withColumn(_KEY, hashed), marks)
         return marked.withColumn(IS_COPY, F.col(IS_COPY).isNotNull())
 
 
@@ -51,7 +50,7 @@ def mark_copies_of(test: Corpus, corpus: Corpus, is_test: Column) -> tuple[Corpu
     ours = _sides(corpus.documents(), fingerprint, F.lit(False))
     if isinstance(test, CountedCorpus):
         hashes = test.fingerprints().where(is_test)
-        theirs = hashes.select(F.col("text_hash").alias(_KEY), F.lit(True).alias("is_test"))
+        theirs = hashes.select(F.col("text_hash").alias(_KEY), F.lit(1).alias("is_test"))
     else:
         theirs = _sides(with_percentiles(test.documents()).where(is_test), fingerprint, F.lit(True))
     return _marked(corpus, ours.union(theirs), fingerprint)
@@ -80,15 +79,16 @@ def without_rows_of(test: Corpus, corpus: Corpus) -> tuple[Corpus, int]:
         if test.options.where:
             test_rows = test_rows.where(columns.condition(test_rows, test.options.where))
         theirs = test_rows.select(of_rows(test).alias(_KEY))
-    rows = corpus.origin.frame.withColumn(_KEY, of_rows(corpus))
+    marks = corpus.scratch.park(theirs.distinct()).withColumn(IS_COPY, F.lit(True))
+    rows = _beside(corpus.origin.frame.withColumn(_KEY, of_rows(corpus)), marks)
 
-    def joined(how: str) -> Corpus:
-        frame = rows.join(theirs, _KEY, how).drop(_KEY)
+    def where(condition: Column) -> Corpus:
+        frame = rows.where(condition).drop(IS_COPY)
         return corpus.changed(dataclasses.replace(corpus.origin, frame=frame, rows=None))
 
-    copied = joined("left_semi").documents()
+    copied = where(F.col(IS_COPY).isNotNull()).documents()
     if copies := copied.where(~is_blank(copied)).count():
-        return joined("left_anti"), copies
+        return where(F.col(IS_COPY).isNull()), copies
     return corpus, 0
 
 
@@ -96,6 +96,11 @@ def row_keys(*, with_ids: bool) -> Column:
     """From `Corpus.fingerprints`, what `without_rows_of` compares for each row of a document."""
     key = "xxhash64(hash, id_hash)" if with_ids else "xxhash64(hash)"
     return F.expr(f"transform(coalesce(row_hashes, array(text_hash)), hash -> {key})")
+
+
+def _beside(texts: DataFrame, marks: DataFrame) -> DataFrame:
+    """Join by `_KEY`. Sail holds a side in memory: the left one, if that is known to be smaller."""
+    return marks.join(texts, _KEY, "right").drop(_KEY)
 
 
 def _of_text(text: Column, depth: int) -> Column:
@@ -121,16 +126,16 @@ def _fingerprint_for(corpus: Corpus, test: Corpus) -> Fingerprint:
 def _sides(documents: DataFrame, fingerprint: Fingerprint, is_test: Column) -> DataFrame:
     hashed = fingerprint(F.col("text"), _depth(documents)).alias(_KEY)
     filled = documents.where(~(is_test & is_blank(documents)))
-    return filled.select(hashed, is_test.alias("is_test"))
+    return filled.select(hashed, is_test.cast("int").alias("is_test"))
 
 
 def _marked(corpus: Corpus, sides: DataFrame, fingerprint: Fingerprint) -> tuple[Corpus, int]:
     """Only fingerprints are shuffled, and only those on both sides are kept."""
     shared = (
         sides.groupBy(_KEY)
-        .agg(F.max("is_test").alias("is_test"), F.count_if(~F.col("is_test")).alias("copies"))
-        .where("is_test and copies > 0")
-        .drop("is_test")
+        .agg(F.sum("is_test").alias("tests"), F.sum(1 - F.col("is_test")).alias("copies"))
+        .where("tests > 0 and copies > 0")
+        .drop("tests")
     )
     found = to_driver(shared.limit(_MOST_BROADCAST + 1))
     if not len(found):
