@@ -37,7 +37,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats import columns
-from lnre_spark.formats.sources import Source, open_source, read_listing
+from lnre_spark.formats.sources import Source, open_source, read_listing, source_of
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.counting.rules import Rules
 from lnre_spark.text.tokenizer import Tokenizer
@@ -50,7 +50,9 @@ _RESERVED = ("word", "tf", "df", "text", "document_hash")
 
 
 class Corpus:
-    """Documents in a DataFrame. Columns are checked at once; nothing is counted until asked for.
+    """Documents in a Spark, pandas or Polars DataFrame, or in an Arrow table.
+
+    Columns are checked at once; nothing is counted until asked for.
 
     Parameters
     ----------
@@ -67,7 +69,7 @@ class Corpus:
         scratch: Location | Scratch | None = None,
         **options: Any,
     ) -> None:
-        self.origin = frame if isinstance(frame, Source) else Source(_spark_frame(frame))
+        self.origin = frame if isinstance(frame, Source) else source_of(frame)
         self.options = given = Options().changed(**options)
         self.scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
         self.tokenizer = Tokenizer(given.tokenizer, given.keep_case, given.keep_numbers)
@@ -78,7 +80,7 @@ class Corpus:
         source = given.source or ("source" if columns.find(rows, "source") is not None else None)
         self._source = columns.label_column(rows, source, "--source") if source else None
         self._id = columns.label_column(rows, given.id, "--id") if given.id else None
-        self._rows = rows.where(columns.condition(rows, given.where)) if given.where else rows
+        self._rows = self.origin.where(given.where) if given.where else rows
         self._tokens: int | None = None
         self._rows_checked = False
 
@@ -125,7 +127,7 @@ class Corpus:
                     self.spark, other, given.text, given.encoding, given.expressions
                 )
             else:
-                source = Source(_spark_frame(other))
+                source = source_of(other, self.spark)
         # A test text need not have the columns that only training uses.
         lacking: dict[str, Any] = {"where": None}
         for name in ("date", "source", "id"):
@@ -365,16 +367,6 @@ class Corpus:
         given = dataclasses.asdict(self.options).items()
         changed = "".join(f", {name}={value!r}" for name, value in given if value != defaults[name])
         return without_secrets(f"Corpus({self.name!r}{changed})")
-
-
-def _spark_frame(value: Any) -> DataFrame:
-    if hasattr(type(value), "sparkSession"):  # Connect's DataFrame is a class apart in 3.5
-        return value
-    kind = f"{type(value).__module__.partition('.')[0]}.{type(value).__name__}"
-    step = "give a Spark DataFrame, or a path to Corpus.read"
-    if kind == "pandas.DataFrame":
-        step = "give spark.createDataFrame(frame)"
-    raise InputError(f"the corpus is of type {kind.removeprefix('builtins.')}; {step}")
 
 
 def _or_null(value: Column | None, kind: str) -> Column:

@@ -14,7 +14,7 @@ from pyspark.sql import types as T
 from lnre_spark.engine.meter import metered
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.scratch import Scratch
-from lnre_spark.text.tables.blocks import Block, from_block, to_block
+from lnre_spark.text.tables.blocks import Block, from_block, joined, to_block
 from lnre_spark.text.tables.grams import Grams
 
 Batches = Iterator[pa.RecordBatch]
@@ -55,13 +55,13 @@ def gathered(batches: Batches) -> Batches:
     for batch in batches:
         waiting.append(batch)
         size += batch.get_total_buffer_size()
-        if size >= _BATCH_BYTES // 2:
-            yield from _joined(waiting)
+        if size >= _BATCH_BYTES:
+            yield from _as_one(waiting)
             waiting, size = [], 0
-    yield from _joined(waiting)
+    yield from _as_one(waiting)
 
 
-def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+def _as_one(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
     if len(batches) < 2:
         return batches
     return pa.Table.from_batches(batches).combine_chunks().to_batches()
@@ -90,16 +90,24 @@ def as_batches(messages: Iterable[Message], names: Sequence[str]) -> Batches:
 
 
 def blocks_in(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, pa.Buffer]]:
-    """Each row's table, partition and block, in the order of the rows."""
+    """Each row's table, partition and block, in the order of the rows. Blocks are not copied."""
     for batch in batches:
         found = []
         for name, column in zip(batch.schema.names[1:], batch.columns[1:], strict=True):
             if column.null_count < len(column):
-                rows = np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False)).tolist()
-                found += [(row, name, column[row].as_buffer()) for row in rows]
+                found += [(row, name, block) for row, block in _blocks_of(column)]
         partitions = batch.column("partition").to_pylist()
         for row, name, block in sorted(found, key=lambda each: each[0]):
             yield name, partitions[row], block
+
+
+def _blocks_of(column: pa.Array) -> Iterator[tuple[int, pa.Buffer]]:
+    column = column.cast(pa.large_binary())
+    _, offsets, data = column.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset).tolist()
+    for row, is_there in enumerate(column.is_valid().to_pylist()):
+        if is_there:
+            yield row, data[edges[row] : edges[row + 1]]
 
 
 def tables_in(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, Grams]]:
@@ -141,7 +149,9 @@ def _binary(blocks: list[Block]) -> pa.Array:
     """Empty blocks are null. `pa.array` would copy a large one several times."""
     sizes = np.array([0, *map(len, blocks)])
     valid, ends = np.packbits(sizes[1:] > 0, bitorder="little"), sizes.cumsum(dtype=np.int32)
-    buffers = map(pa.py_buffer, (valid, ends, b"".join([block for block in blocks if len(block)])))
+    filled = [block for block in blocks if len(block)]
+    data = filled[0] if len(filled) == 1 else joined(filled)
+    buffers = map(pa.py_buffer, (valid, ends, data))
     return pa.Array.from_buffers(pa.binary(), len(blocks), list(buffers))
 
 

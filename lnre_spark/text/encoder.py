@@ -17,7 +17,7 @@ from lnre_spark.text.tokenizers.splitter import Chunks
 from lnre_spark.text.words import MAX_GROWTH
 
 MAX_DOCUMENT_BYTES = 256 << 20
-PIECE_BYTES = 1 << 20
+PIECE_BYTES = 4 << 20
 _MISSES_AT_ONCE = 1 << 14
 
 
@@ -61,7 +61,9 @@ class Encoder:
             ids, starts, dropped_before = self._look_up(chunks)
         documents, dropped = starts[chunks.documents], np.diff(dropped_before[chunks.documents])
         starts = starts if sentences else documents
-        return Tokens(ids, documents, starts[np.diff(starts, prepend=-1) > 0], dropped)
+        is_new = np.ones(len(starts), bool)
+        is_new[1:] = starts[1:] > starts[:-1]
+        return Tokens(ids, documents, starts[is_new], dropped)
 
     def _look_up(self, chunks: Chunks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The words' ids, and before each sentence how many there are and how many were dropped."""
@@ -96,6 +98,9 @@ class Encoder:
 def pieces(batch: pa.RecordBatch, column: str = "text") -> Iterator[pa.RecordBatch]:
     """`batch` in runs of whole documents, small enough for the processor's cache."""
     ends = document_offsets(batch.column(column))
+    if len(batch) and ends[-1] - ends[0] <= PIECE_BYTES:
+        yield batch
+        return
     if (largest := np.diff(ends).max(initial=0)) > MAX_DOCUMENT_BYTES:
         raise InputError(
             f"a document has {largest:,} bytes, above the limit of {MAX_DOCUMENT_BYTES >> 20} MiB; "

@@ -118,6 +118,6 @@ def test_bigrams_of_a_token_a_row_are_refused_with_a_way_out(spark):
     assert sorted(map(tuple, bigrams)) == [(f"w{n} w{n + 1}", 2, 2) for n in (0, 1, 3, 4)]
 
 
-def test_what_is_no_spark_frame_is_refused_plainly():
-    with pytest.raises(InputError, match="createDataFrame"):
-        Corpus(pa.table({"text": ["a"]}).to_pandas())
+def test_what_is_no_table_is_refused_plainly():
+    with pytest.raises(InputError, match="of type int"):
+        Corpus(7)

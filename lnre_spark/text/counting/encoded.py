@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lnre_spark.text.counting.contexts import context_hashes, run_key
+from lnre_spark.text.counting.contexts import Frequent, context_hashes, run_key
 from lnre_spark.text.counting.passages import cut_passages
 from lnre_spark.text.counting.rules import Rules
 from lnre_spark.text.counting.windows import ADDED, TEST, count_windows, deal_windows, pad_sentences
@@ -171,7 +171,7 @@ class EncodedText:
         return table.where(by_role.sum(axis=1) > 0)
 
     def model_ngrams(
-        self, order: int, partitions: int, frequent: np.ndarray
+        self, order: int, partitions: int, frequent: Frequent
     ) -> Iterator[tuple[int, Grams]]:
         """A language model's n-grams of one order above 1, dealt as `contexts` describes."""
         for partition, keys, edges in self._windows(order, partitions, frequent):
@@ -231,7 +231,7 @@ class EncodedText:
             yield partition, table
 
     def _windows(
-        self, order: int, partitions: int, frequent: np.ndarray | None = None
+        self, order: int, partitions: int, frequent: Frequent | None = None
     ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         ids, sentences = self._ids[: self._tokens], self._sentences
         hashes = hash_words(*spelling(self._words))

@@ -6,7 +6,7 @@ import numpy as np
 
 from lnre_spark.text.chunks import bytes_equal, first_bits
 from lnre_spark.text.compiled import kernel, lean_kernel
-from lnre_spark.text.counting.contexts import run_by_context
+from lnre_spark.text.counting.contexts import Frequent, run_by_context
 from lnre_spark.text.intrinsics import PADDING, lowest_bit
 from lnre_spark.text.tables.dealing import mixed_in, run_of
 from lnre_spark.text.tables.grams import partition_runs, runs_in_each
@@ -27,7 +27,7 @@ def deal_windows(
     hashes: np.ndarray,
     order: int,
     partitions: int,
-    frequent: np.ndarray | None = None,
+    frequent: Frequent | None = None,
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Each partition, a row for each of its windows (the words, then the document), and its runs.
 
@@ -58,7 +58,7 @@ def _choose_runs(
     sentences: np.ndarray,
     hashes: np.ndarray,
     places: tuple[int, ...],
-    frequent: np.ndarray | None,
+    frequent: Frequent | None,
     each: int,
     pass_of: np.ndarray,
     runs: np.ndarray,

@@ -22,6 +22,7 @@ Block: TypeAlias = bytes | pa.Buffer
 # The rows and words; the bytes of the words in full; those of the layout, words and runs as stored.
 _SIZES = struct.Struct("<6q")
 _ALIGNMENT = 8
+_LARGE_COPY = 1 << 18
 _LONG_WORD = 16  # bytes on average, as in the names of slices, which compress well
 
 
@@ -43,7 +44,7 @@ class _Opened(NamedTuple):
     body: np.ndarray  # the ids and values
 
 
-def to_block(grams: Grams, key: Key | None = None) -> bytes:
+def to_block(grams: Grams, key: Key | None = None) -> Block:
     """With a `key`, the rows are still to be dealt by it."""
     values = {name: np.ascontiguousarray(column) for name, column in grams.values.items()}
     if grams.order:
@@ -60,7 +61,14 @@ def to_block(grams: Grams, key: Key | None = None) -> bytes:
     layout = _as_json(_Layout(grams.order, kinds, key, grams.runs.kind if grams.runs else None))
     sizes = _SIZES.pack(len(grams), words, len(spelt), len(layout), len(stored), len(runs))
     pieces: list[bytes | memoryview] = [sizes, layout, stored, runs, *body]
-    return b"".join(each for piece in pieces for each in (piece, bytes(-len(piece) % _ALIGNMENT)))
+    return joined([each for piece in pieces for each in (piece, bytes(-len(piece) % _ALIGNMENT))])
+
+
+def joined(pieces: Sequence[Block | memoryview]) -> Block:
+    """numpy lets other threads run while it copies, but is slower to start."""
+    if sum(map(len, pieces)) < _LARGE_COPY:
+        return b"".join(pieces)
+    return pa.py_buffer(np.concatenate([np.frombuffer(piece, np.uint8) for piece in pieces]))
 
 
 def rows_and_key(block: Block) -> tuple[int, Key | None]:
