@@ -98,14 +98,13 @@ class Encoder:
 def pieces(batch: pa.RecordBatch, column: str = "text") -> Iterator[pa.RecordBatch]:
     """`batch` in runs of whole documents, small enough for the processor's cache."""
     ends = document_offsets(batch.column(column))
-    if len(batch) and ends[-1] - ends[0] <= PIECE_BYTES:
-        yield batch
-        return
     if (largest := np.diff(ends).max(initial=0)) > MAX_DOCUMENT_BYTES:
         raise InputError(
             f"a document has {largest:,} bytes, above the limit of {MAX_DOCUMENT_BYTES >> 20} MiB; "
             "split it into several rows"
         )
-    firsts = np.flatnonzero(np.diff(ends[:-1] // PIECE_BYTES, prepend=-1))
-    for first, last in zip(firsts, [*firsts[1:], len(batch)], strict=False):
+    first = 0
+    while first < len(batch):
+        last = max(ends.searchsorted(ends[first] + PIECE_BYTES, "right") - 1, first + 1)
         yield batch.slice(first, last - first)
+        first = last
