@@ -1,7 +1,7 @@
 """`lnre ngrams` beside KenLM's `lmplz` and `query`, which must be on PATH.
 
 Both get the newest 5% as a test text of its own. KenLM gets both texts tokenized; our time includes
-tokenizing, and starting Spark.
+tokenizing, and starting the engine: Sail where it is installed, else Spark.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 
 from benchmarks import inputs
 from benchmarks.harness import LNRE, command_seconds, peak_memory, verdict
+from lnre_spark.engine import sail
 from lnre_spark.text.encoder import Encoder
 from lnre_spark.text.tokenizer import Tokenizer
 
@@ -96,7 +97,10 @@ def compare(corpus: Path, folder: Path) -> None:
     verdict("largest difference in perplexity, %", max(gaps), at_most=0.5)
     verdict("four settings, times faster than KenLM", theirs / ours, at_least=4)
     verdict("one ARPA file, times faster than lmplz", builds["0-0"] / with_arpa, at_least=2)
-    verdict("largest worker, GB", max(peaks["worker"], arpa_peaks["worker"]), at_most=1)
+    if sail.is_installed():
+        verdict("the whole process, GB", max(peaks["driver"], arpa_peaks["driver"]), at_most=4)
+    else:
+        verdict("largest worker, GB", max(peaks["worker"], arpa_peaks["worker"]), at_most=1)
 
 
 def main() -> None:

@@ -55,10 +55,10 @@ class ModelCounts:
     ) -> None:
         self.order, self.settings, self.smoothing = rules.order, list(settings), smoothing
         self._scratch = scratch
-        self.spark = texts[0].sparkSession
         rules = dataclasses.replace(rules, padded=True)
         self.layout = survey(texts, rules, tokens)
-        self.rounds = Rounds(self.layout, Shelf(scratch.folder_on_disk(self.spark)))
+        spark = texts[0].sparkSession
+        self.rounds = Rounds(spark, self.layout, Shelf(scratch.folder_on_disk(spark)))
         has_added = any("is_added" in text.columns for text in texts)
         sides = list(Side) if has_added else [Side.TRAINING]
         self._steps = Tabulator(rules, self.layout, self.settings, smoothing.interpolates, sides)
@@ -122,7 +122,7 @@ class ModelCounts:
     def _partial_counts(self, texts: Sequence[DataFrame]) -> list[DataFrame]:
         steps, names = self._steps, ["documents", *each("counts", self.order)]
         counted = [map_to_blocks(text, steps.count, names) for text in texts]
-        return [*counted, self.rounds.once(self.spark, steps.list_words, ["counts1"])]
+        return [*counted, self.rounds.once(steps.list_words, ["counts1"])]
 
     def _add_up(self, counts: Sequence[DataFrame]) -> Tables:
         steps, order, layout = self._steps, self.order, self.layout

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,13 +18,10 @@ from lnre_spark.backoff.parts import LineParts
 from lnre_spark.backoff.tables import Side, each
 from lnre_spark.engine.blocks import only
 from lnre_spark.engine.failures import plain_errors
-from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import added_up, collect_summaries
 from lnre_spark.errors import no_words
 from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.word_lists import unwritable
-
-Rows = TypeVar("Rows")
 
 PLURALS = {1: "unigrams", 2: "bigrams", 3: "trigrams", 4: "fourgrams", 5: "fivegrams"}
 
@@ -95,7 +90,7 @@ class BackoffModels:
     def write_arpa(self, cutoffs: Cutoffs, path: Location) -> None:
         """Write the model with one of the `settings`."""
         self.check_writable(path)
-        order, counts, layout, cutoffs = self.order, self.counts, self.counts.layout, tuple(cutoffs)
+        order, counts, cutoffs = self.order, self.counts, tuple(cutoffs)
         sizes = "".join(f"ngram {k}={n}\n" for k, n in enumerate(self.sizes(cutoffs), start=1))
         headings = [f"\n\\{k}-grams:\n" for k in range(1, order + 1)]
         headings[0] = f"\\data\\\n{sizes}{headings[0]}"
@@ -104,15 +99,13 @@ class BackoffModels:
         backoffs = each("backoffs", order - 1)
         lower = [*each("entries", order - 1), *backoffs]
         with contextlib.closing(LineParts(path)) as parts:
-            step, names = _stored(writer.entries, parts), [f"lines{order}", *lower]
+            step, names = parts.storing(writer.entries), [f"lines{order}", *lower]
             entries = parts.add(counts.for_each_partition(step, self._levels, names))
             if lower:
                 frames = [only(entries, *lower)]
-                if len(layout.frequent):
-                    frames.append(
-                        counts.rounds.once(counts.spark, writer.frequent_backoffs, backoffs)
-                    )
-                step, names = _stored(writer.lines, parts), each("lines", order - 1)
+                if len(counts.layout.frequent):
+                    frames.append(counts.rounds.once(writer.frequent_backoffs, backoffs))
+                step, names = parts.storing(writer.lines), each("lines", order - 1)
                 parts.add(counts.rounds.for_each_partition(frames, step, names))
             parts.write_file(headings, "\n\\end\\\n")
 
@@ -122,7 +115,7 @@ class BackoffModels:
         self.check_writable(path)
         ngrams = self.counts.tables(*self.counts.own_tables)
         with contextlib.closing(LineParts(path)) as parts:
-            step = _stored(partial(export.count_lines, side=self.side), parts)
+            step = parts.storing(partial(export.count_lines, side=self.side))
             parts.add(self.counts.rounds.for_each_block(ngrams, step, each("lines", self.order)))
             parts.write_file([""] * self.order, "")
 
@@ -149,9 +142,3 @@ class BackoffModels:
         """The tables that an `Estimator` takes."""
         lower = self.order - 1
         return [*self.counts.own_tables, *each("borrowed", lower), *each("lent", lower)]
-
-
-def _stored(
-    step: Callable[[int, Rows], Iterable[Message]], parts: LineParts
-) -> Callable[[int, Rows], Iterable[Message]]:
-    return lambda partition, rows: parts.stored(step(partition, rows))

@@ -20,6 +20,7 @@ class Rounds:
     Unlike the exchange's own, these keep tables on the `shelf`, and deliver `outgoing` rows.
     """
 
+    spark: SparkSession
     layout: Layout
     shelf: Shelf
 
@@ -50,14 +51,12 @@ class Rounds:
 
         return self._map(frame, work, names)
 
-    def once(
-        self, spark: SparkSession, step: Callable[[], Iterable[Message]], names: Sequence[str]
-    ) -> DataFrame:
+    def once(self, step: Callable[[], Iterable[Message]], names: Sequence[str]) -> DataFrame:
         def work(batches: Batches) -> Iterator[Message]:
             for _ in batches:
-                yield from self.layout.delivered(step())
+                yield from step()
 
-        return map_to_blocks(spark.range(1, numPartitions=1), work, names)
+        return self._map(self.spark.range(1, numPartitions=1), work, names)
 
     def _map(
         self, frame: DataFrame, work: Callable[[Batches], Iterable[Message]], names: Sequence[str]

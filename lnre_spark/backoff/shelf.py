@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from lnre_spark.engine.blocks import Batches, as_batches, blocks_in
 from lnre_spark.engine.partitions import Message
-from lnre_spark.text.tables.blocks import Block, from_block, to_block
+from lnre_spark.text.tables.blocks import from_block, to_block
 from lnre_spark.text.tables.grams import Grams
 
 _STAYING = ("local", "shared", "unfinished", "borrowed", "entries")
@@ -36,15 +37,16 @@ class Shelf:
 
     def fetched(self, batches: Batches) -> Batches:
         """The same rows, with the tables in place of their files' names."""
-        if self.folder is None:
-            yield from batches
-            return
         for batch in batches:
-            found = blocks_in([batch])
-            messages = (Message(name, at, self._block(name, block)) for name, at, block in found)
-            yield from as_batches(messages, batch.schema.names[1:])
+            names = batch.schema.names[1:]
+            if self.folder and any(name.startswith(_STAYING) for name in names):
+                yield from as_batches(_read(batch, self.folder), names)
+            else:
+                yield batch
 
-    def _block(self, name: str, block: Block) -> Block:
-        if self.folder and name.startswith(_STAYING):
-            return (self.folder / from_block(block)["file"].tobytes().hex()).read_bytes()
-        return block
+
+def _read(batch: pa.RecordBatch, folder: Path) -> Iterator[Message]:
+    for name, partition, block in blocks_in([batch]):
+        if name.startswith(_STAYING):
+            block = (folder / from_block(block)["file"].tobytes().hex()).read_bytes()
+        yield Message(name, partition, block)

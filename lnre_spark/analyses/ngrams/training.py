@@ -86,18 +86,11 @@ class Trainer:
         self, texts: Sequence[DataFrame], rules: Rules, training: TrainingSet
     ) -> ModelCounts:
         holdout, settings = self._holdout, self._settings
+        tokens = training.tokens
         if holdout.is_separate:
-            test_tokens = holdout.test_corpus.estimated_tokens()
-        else:
-            test_tokens = int(holdout.sizes.loc[holdout.sizes["is_test"], "tokens"].sum())
-        return ModelCounts(
-            texts,
-            rules,
-            training.tokens + test_tokens,
-            settings.cutoff_settings,
-            SMOOTHERS[settings.smoothing],
-            holdout.corpus.scratch,
-        )
+            tokens += holdout.test_corpus.estimated_tokens()
+        smoothing, scratch = SMOOTHERS[settings.smoothing], holdout.corpus.scratch
+        return ModelCounts(texts, rules, tokens, settings.cutoff_settings, smoothing, scratch)
 
 
 def _marked(documents: DataFrame, **marks: Column) -> DataFrame:

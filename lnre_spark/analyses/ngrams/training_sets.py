@@ -26,11 +26,11 @@ class TrainingSet(NamedTuple):
     name: str
     kind: str
     documents: DataFrame  # of the whole corpus, held-out ones included
-    tokens: int  # about how many are training text
+    tokens: int  # about how many they hold
 
 
 def whole_set(holdout: Holdout) -> TrainingSet:
-    return TrainingSet(WHOLE, WHOLE, _documents(holdout), _training_tokens(holdout))
+    return TrainingSet(WHOLE, WHOLE, _documents(holdout), holdout.corpus.estimated_tokens())
 
 
 def given_sets(holdout: Holdout, conditions: Mapping[str, str]) -> Iterator[TrainingSet]:
@@ -44,12 +44,13 @@ def given_sets(holdout: Holdout, conditions: Mapping[str, str]) -> Iterator[Trai
         documents = documents.where(meets)
         if documents.where(holdout.is_training).isEmpty():
             raise InputError(f"--train {name}: no training text meets {condition!r}; loosen it")
-        yield TrainingSet(name, "given", documents, _training_tokens(holdout))
+        yield TrainingSet(name, "given", documents, holdout.corpus.estimated_tokens())
 
 
 def standard_sets(holdout: Holdout, kinds: Sequence[str]) -> list[TrainingSet]:
     """The paper's comparisons, from the `tokens` of each `day`, `percentile` and `source`."""
     sizes = holdout.training_sizes
+    held_out = int(holdout.sizes.loc[holdout.sizes["is_test"], "tokens"].sum())
     sets: list[TrainingSet] = []
     for kind in kinds:
         if kind == "source":
@@ -57,8 +58,8 @@ def standard_sets(holdout: Holdout, kinds: Sequence[str]) -> list[TrainingSet]:
         else:
             parts = _newest(sizes) if kind == "amount" else _periods(sizes)
         found = {
-            name: TrainingSet(name, kind, _documents(holdout).where(condition), int(tokens))
-            for name, condition, tokens in parts
+            name: TrainingSet(name, kind, _documents(holdout).where(chosen), int(tokens) + held_out)
+            for name, chosen, tokens in parts
             if 0 < tokens < sizes["tokens"].sum()
         }
         if not found:
@@ -106,9 +107,3 @@ def most_frequent(corpus: Corpus, where: Column, size: int) -> pa.Array:
 
 def _documents(holdout: Holdout, *others: str) -> DataFrame:
     return with_percentiles(holdout.corpus.documents(*others))
-
-
-def _training_tokens(holdout: Holdout) -> int:
-    if holdout.is_separate:  # nothing has been counted yet
-        return holdout.corpus.estimated_tokens()
-    return int(holdout.training_sizes["tokens"].sum())
