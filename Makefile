@@ -1,27 +1,33 @@
 PYTHON ?= python3
 VENV ?= .venv
+SPARK_VENV ?= .venv-spark
+REQUIREMENTS := setup.py lnre_spark/engine/installed.py
 BIN := $(VENV)/bin
 OUT ?= out/demo
 SYNTHETIC := build/synthetic-demo.parquet
 CORPUS ?= $(SYNTHETIC)
 
-.PHONY: demo test test-slow lint docs zip
+.PHONY: demo test test-slow test-spark lint docs zip
 
-demo: $(VENV)/.installed $(if $(filter $(SYNTHETIC),$(CORPUS)),$(SYNTHETIC))
+demo: $(VENV)/.with-sail $(if $(filter $(SYNTHETIC),$(CORPUS)),$(SYNTHETIC))
 	$(BIN)/lnre profile "$(CORPUS)" --out "$(OUT)"
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.with-dev
 	$(BIN)/pytest -m "not slow"
 
-test-slow: $(VENV)/.installed-dev
+test-slow: $(VENV)/.with-dev
 	$(BIN)/pytest -m slow
 
-lint: $(VENV)/.installed-dev
+# All tests on Apache Spark, which needs Java, and those that compare it with Sail.
+test-spark: $(VENV)/.with-sail $(SPARK_VENV)/.with-spark
+	$(SPARK_VENV)/bin/pytest --sail-python $(BIN)/python
+
+lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-docs: $(VENV)/.installed
+docs: $(VENV)/.with-sail
 	$(BIN)/python scripts/api_reference.py docs/api.md
 
 # The package for spark-submit --py-files.
@@ -29,15 +35,22 @@ zip:
 	mkdir -p dist
 	$(PYTHON) -m zipfile -c dist/lnre_spark.zip lnre_spark
 
-$(SYNTHETIC): | $(VENV)/.installed
+$(SYNTHETIC): | $(VENV)/.with-sail
 	mkdir -p $(@D)
 	$(BIN)/python -m lnre_spark.text.synthetic $@
 
-$(VENV)/.installed: setup.py
+# Spark's pyspark and Sail's pyspark-client overwrite each other, so each has its own environment.
+$(VENV)/.with-sail: $(REQUIREMENTS)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[spark]"
+	$(BIN)/pip uninstall --quiet --quiet --yes pyspark pyspark-client py4j
+	$(BIN)/pip install --quiet --editable ".[local]"
 	touch $@
 
-$(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/pip install --quiet --editable ".[spark,dev]"
+$(VENV)/.with-dev: $(VENV)/.with-sail
+	$(BIN)/pip install --quiet --editable ".[local,dev]"
+	touch $@
+
+$(SPARK_VENV)/.with-spark: $(REQUIREMENTS)
+	$(PYTHON) -m venv $(SPARK_VENV)
+	$(SPARK_VENV)/bin/pip install --quiet --editable ".[spark,dev]"
 	touch $@

@@ -11,6 +11,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--connect", action="store_true", help="use Spark Connect, as on serverless")
+    parser.addoption("--sail-python", help="that of an environment with Sail, to compare it with")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from lnre_spark.engine import sail
+from lnre_spark.engine.inputs import damaged_input
 from lnre_spark.engine.installed import way_to_spark
 from lnre_spark.errors import InputError
 from lnre_spark.files.secrets import tells_a_secret, without_secrets
@@ -28,6 +29,7 @@ _ENGINE_GONE = (
     "Spark has stopped or cannot be reached; check that it is running and was not killed "
     "for lack of memory, and run again"
 )
+_DAMAGED = "cannot read {}, which is damaged or has just changed; restore it or move it away"
 _CAUSES = {
     r"InputError: ([^\n]*?)(?: SQLSTATE|\n|$)": "{}",
     r"No space left on device|Disk quota exceeded": (
@@ -54,9 +56,7 @@ _CAUSES = {
         "Spark cannot read this file's nanosecond timestamps unaided; install the extra "
         "for its file system, or set spark.sql.legacy.parquet.nanosAsLong"
     ),
-    r"(?:while reading file|read footer for file:?(?: \w+\{path=)?) ?(\S+?)[.;]?\s": (
-        "cannot read {}, which is damaged or has just changed; restore it or move it away"
-    ),
+    r"(?:while reading file|read footer for file:?(?: \w+\{path=)?) ?(\S+?)[.;]?\s": _DAMAGED,
     r"Conflicting (?:directory structures|partition column names)": (
         "the folders are partitioned in different ways; give one tree of name=value folders"
     ),
@@ -143,6 +143,8 @@ def _explained(error: Exception) -> str:
     text = _text_of(error)
     if not text or _is_disconnection(error):
         return _ENGINE_GONE
+    if "Parquet error" in text and (file := damaged_input()):  # Sail does not name it
+        return _DAMAGED.format(file)
     for pattern, message in _CAUSES.items():
         if match := re.search(pattern, text):
             found = [unquote(g) if g.startswith("file:") else g for g in match.groups()]

@@ -62,7 +62,15 @@ def evenly(frame: DataFrame, tasks: int, number: str) -> DataFrame:
     keys = _key_of_each_task(spark, tasks)
     listed = ", ".join(map(str, keys))
     key = F.expr(f"element_at(array({listed}), int({number} % {len(keys)}) + 1)")
-    return frame.repartition(tasks, key)
+    return before_shuffle(frame).repartition(tasks, key)
+
+
+def before_shuffle(frame: DataFrame) -> DataFrame:
+    """For much data that is about to be grouped. Its tasks still run at once.
+
+    Sail can hang when two tasks spill into one shuffle, so there their rows go in as one stream.
+    """
+    return frame.coalesce(1) if is_sail(frame.sparkSession) else frame
 
 
 @functools.lru_cache(maxsize=16)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import importlib
 import json
 import os
+import signal
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from lnre_spark.engine import machine, ports
@@ -82,6 +84,7 @@ def sail_session(**settings: str) -> Iterator[SparkSession]:
         folder = stack.enter_context(_temporary_folder())
         if os.environ.get("SAIL_MODE", "local") != "local":  # its workers would open more ports
             raise InputError("SAIL_MODE is set for a cluster; unset it, or connect by SPARK_REMOTE")
+        restore_ctrl_c = _way_back_for(signal.SIGINT)
         with _environment(_server_settings(folder, cores)):
             server = SparkConnectServer("127.0.0.1", 0)
             server.start()
@@ -97,9 +100,17 @@ def sail_session(**settings: str) -> Iterator[SparkSession]:
         for name, value in (_SESSION | settings).items():
             spark.conf.set(name, value)
         ports.hang_up_on_others(address)
+        restore_ctrl_c()  # Sail would shut down at it, though a notebook goes on
         _folders[spark] = folder
         stack.callback(_folders.pop, spark)
         yield spark
+
+
+def _way_back_for(number: int) -> Callable[[], None]:
+    """To the signal's present handler. Unlike `signal.signal`, it works in any thread."""
+    get = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+    put = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
+    return functools.partial(put, number, get(number))
 
 
 def _temporary_folder() -> tempfile.TemporaryDirectory[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lnre_spark.text.compiled import _cache_home as cache_home
+from lnre_spark.text.compiled import cache_home
 
 CODE_POINTS = sys.maxunicode + 1
 

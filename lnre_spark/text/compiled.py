@@ -49,7 +49,7 @@ def check_index(context: Any, builder: Any, index: Any, length: Any) -> None:
 
 
 def _cached(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
-    home = _cache_home(function.__module__)
+    home = cache_home(function.__module__)
     if home is not None:
         function.__code__ = function.__code__.replace(co_filename=str(home))
     return numba.njit(cache=home is not None, **options)(function)
@@ -75,7 +75,7 @@ event.register("numba:compile", _Notice())
 
 
 @functools.cache
-def _cache_home(module_name: str) -> Path | None:
+def cache_home(module_name: str) -> Path | None:
     """A copy of the module's source, beside which numba keeps the compiled code.
 
     The original may be read-only, in a zip, or unpacked to a new path for every Spark application.

@@ -8,10 +8,9 @@ import pytest
 from pyspark.errors import PySparkException
 
 from lnre_spark.engine.failures import plain_errors, refusal
+from lnre_spark.engine.sail import is_sail
 from lnre_spark.errors import InputError
 
-py4j = pytest.importorskip("py4j.protocol")
-Py4JError, Py4JNetworkError = py4j.Py4JError, py4j.Py4JNetworkError
 URI = "ftp://me:hunter2@host/c"
 
 
@@ -29,6 +28,35 @@ def raising(error, cause=None):
     return action
 
 
+def test_each_failure_of_sail_is_one_line_with_its_cause(spark):
+    if not is_sail(spark):
+        pytest.skip("about Sail alone")
+
+    def fail(batches):
+        yield {}["no such key"]
+
+    def refuse(batches):
+        yield raising(InputError("our own words"))()
+
+    rows = spark.range(1)
+    lacking = {
+        "function: reflect": "reflect('java.lang.Integer', 'parseInt', '1')",
+        "look-around": "regexp_replace(string(id), '(?<=a)b', '')",
+        "look-around.*": "string(id) rlike '(?<=a)b'",
+        "found utf8_lcase": "'a' collate utf8_lcase",
+    }
+    for cause, sql in lacking.items():
+        line = said(rows.selectExpr(sql).collect)
+        assert re.search(f"^Sail failed: .*{cause}.*to use Spark", line), line
+    assert said(rows.mapInArrow(fail, "id long").collect).startswith("Sail failed: KeyError: 'no s")
+    passed_on = (
+        rows.mapInArrow(refuse, "id long").repartition(2).mapInArrow(lambda rows: rows, "id long")
+    )
+    assert said(passed_on.collect) == "our own words"
+    assert said(rows.select(refusal("our own words")).collect) == "our own words"
+
+
+@pytest.mark.apache_spark
 def test_each_failure_of_spark_is_one_line_with_its_cause(spark, pytestconfig):
     def fail(batches):
         yield {}["no such key"]
@@ -62,20 +90,22 @@ def test_each_failure_of_spark_is_one_line_with_its_cause(spark, pytestconfig):
     assert not logged and not logger.filters
 
 
-class Unprintable(Py4JError):
-    __module__ = "py4j.protocol"
+@pytest.mark.apache_spark
+def test_a_jvm_that_has_gone_is_named():
+    from py4j.protocol import Py4JError, Py4JNetworkError
 
-    def __str__(self):
-        raise ConnectionRefusedError
+    class Unprintable(Py4JError):
+        __module__ = "py4j.protocol"
 
+        def __str__(self):
+            raise ConnectionRefusedError
 
-@pytest.mark.parametrize(
-    "error",
-    [Unprintable(), Py4JNetworkError("empty"), Py4JError("An error occurred while calling o1.x")],
-    ids=lambda error: type(error).__name__,
-)
-def test_a_jvm_that_has_gone_is_named(error):
-    assert said(raising(error)).startswith("Spark has stopped")
+    for error in (
+        Unprintable(),
+        Py4JNetworkError("empty"),
+        Py4JError("An error occurred while calling o1.x"),
+    ):
+        assert said(raising(error)).startswith("Spark has stopped")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import datetime
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +16,7 @@ DAY = datetime.date(2024, 2, 29)
 
 def files_in(folder):
     return {
-        str(path.parent.relative_to(folder)): pq.ParquetFile(path).read()
+        unquote(str(path.parent.relative_to(folder))): pq.ParquetFile(path).read()
         for path in folder.rglob("*.parquet")
     }
 
@@ -33,7 +34,7 @@ def test_tasks_write_what_spark_would(spark, tmp_path, monkeypatch):
     writing.write_parquet(*given, tmp_path / "spark", ["day", "by"])
     ours, sparks = files_in(tmp_path / "tasks"), files_in(tmp_path / "spark")
     assert len(ours) == 2 and ours == sparks
-    read = spark.read.parquet(str(tmp_path / "tasks"))
+    read = spark.read.schema(SCHEMA).parquet(str(tmp_path / "tasks"))
     assert sorted(read.collect()) == sorted(writing.as_frame(*given).collect())
 
 

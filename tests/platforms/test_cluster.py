@@ -1,17 +1,16 @@
 """Every job under spark-submit on a master and two workers gives the embedded run's results."""
 
 import contextlib
-import json
 import subprocess
 
-import pandas as pd
 import psutil
 import pytest
 
 from lnre_spark.cli.main import task
 from tests.platforms.cluster import ROOT, Cluster, documented_settings
+from tests.platforms.results import assert_same_results
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.apache_spark]
 
 OPTIONS = {
     "profile": [],
@@ -39,27 +38,6 @@ def cluster(tmp_path_factory):
 
 def arguments(job, corpus, out):
     return [corpus, "--out", str(out), *(each.format(out=out) for each in OPTIONS[job])]
-
-
-def assert_same_results(ours, theirs):
-    assert {path.name for path in ours.iterdir()} == {path.name for path in theirs.iterdir()}
-    for path in ours.iterdir():
-        pair = path, theirs / path.name
-        if path.name == "summary.json":
-            one, other = (json.loads(each.read_text()) for each in pair)
-            assert all(one[key] == other[key] for key in ("documents", "tokens", "types"))
-        elif path.suffix in (".parquet", ".csv") and path.name != "history.csv":
-            frames = map(pd.read_csv if path.suffix == ".csv" else pd.read_parquet, pair)
-            pd.testing.assert_frame_equal(*map(in_order, frames), rtol=1e-6)
-        elif path.suffix in (".spc", ".txt", ".arpa"):
-            arrange = sorted if path.suffix == ".arpa" else list
-            one, other = (arrange(each.read_text().splitlines()) for each in pair)
-            assert one == other
-
-
-def in_order(frame):
-    keys = [name for name in frame.columns if frame[name].dtype.kind != "f"]
-    return frame.sort_values(keys, kind="stable").reset_index(drop=True)
 
 
 def test_all_jobs_are_covered_and_the_nodes_lack_the_package(cluster):

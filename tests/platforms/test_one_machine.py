@@ -10,7 +10,7 @@ import pytest
 from tests.platforms.cluster import ROOT
 from tests.sessions import outside_environment
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.apache_spark]
 
 # It reports on its own files and ports, while a shuffle's files are still there.
 JOB = """

@@ -1,0 +1,206 @@
+"""Sail inside our process: its port, its threads, its files and its memory."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import textwrap
+import time
+
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from lnre_spark.engine import sail
+from lnre_spark.engine.frames import cores, evenly
+from lnre_spark.engine.installed import chosen_engine
+from tests.sessions import outside_environment
+
+pytestmark = pytest.mark.skipif(chosen_engine() != "sail", reason="about Sail alone")
+
+
+def python(program, *arguments, **environment):
+    return subprocess.Popen(
+        [sys.executable, "-c", textwrap.dedent(program), *map(str, arguments)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=outside_environment(**environment),
+    )
+
+
+def test_only_our_own_connection_is_left():
+    # The job waits with its port open, until this test has connected there.
+    job = """
+        import lnre_spark as lnre
+        from lnre_spark.engine import ports
+
+        def late(address, stop_listening=ports.stop_listening):
+            print(address[1], flush=True)
+            input()
+            return stop_listening(address)
+
+        ports.stop_listening = late
+        spark = lnre.session()
+        print("started", flush=True)
+        input()
+        print(spark.range(3).count())
+    """
+    with python(job, http_proxy="http://127.0.0.1:0", no_proxy="") as run:
+        address = "127.0.0.1", int(run.stdout.readline())
+        with socket.create_connection(address, timeout=60) as early:
+            assert early.recv(1)  # Sail has accepted it, and greets it
+            print(file=run.stdin, flush=True)
+            assert run.stdout.readline() == "started\n"
+            while early.recv(1 << 10):  # until the other side has hung up
+                pass
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(address)
+        ends = psutil.Process(run.pid).net_connections()
+        assert psutil.CONN_LISTEN not in {end.status for end in ends}
+        one, other = (end for end in ends if end.status == psutil.CONN_ESTABLISHED)
+        assert (one.laddr.port, one.raddr.port) == (other.raddr.port, other.laddr.port)
+        assert run.communicate("\n") == ("3\n", "")
+
+
+def test_a_port_that_stays_open_is_refused_and_shut(news, tmp_path):
+    job = """
+        import psutil, sys
+        from lnre_spark.cli.main import main
+        from lnre_spark.engine import ports
+
+        ports.stop_listening = lambda address: False
+        code = main(sys.argv[1:])
+        print(code, [end for end in psutil.Process().net_connections() if end.status == "LISTEN"])
+    """
+    printed, said = python(job, "profile", news, "--out", tmp_path).communicate()
+    assert printed == "1 []\n"
+    assert said.count("\n") == 1 and "cannot be closed" in said and "--engine spark" in said
+
+
+def test_a_session_is_kept_until_it_is_stopped_and_leaves_no_files(tmp_path):
+    job = """
+        import concurrent.futures, os, pathlib
+        import lnre_spark as lnre
+        from lnre_spark.engine.scratch import Scratch
+
+        os.umask(0o022)
+        spark = lnre.session()
+        assert concurrent.futures.ThreadPoolExecutor().submit(lnre.session).result() is spark
+        spark.stop()
+        assert Scratch().park(lnre.session().range(3)).count() == 3
+        (folder,) = pathlib.Path(os.environ["SPARK_LOCAL_DIRS"]).iterdir()
+        assert list(folder.rglob("*.parquet")) and not folder.stat().st_mode & 0o077
+    """
+    assert python(job, SPARK_LOCAL_DIRS=str(tmp_path)).communicate() == ("", "")
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.slow
+def test_an_idle_session_outlasts_the_limits_that_would_end_it():
+    """By default Sail ends it after 15 minutes, and gRPC after 30. Here they are 1 s, or ours."""
+    job = """
+        import sys, time
+        import lnre_spark as lnre
+        from lnre_spark.engine import sail
+
+        if sys.argv[1] == "short":
+            sail._CHANNEL.append(("grpc.client_idle_timeout_ms", 1000))
+        spark = lnre.session()
+        spark.range(3).createOrReplaceTempView("kept")
+        time.sleep(75)  # also past the first of the server's pings
+        print(spark.table("kept").count())
+    """
+    runs = [
+        python(job, "ours"),
+        python(job, "short"),
+        python(job, "ours", SAIL_SPARK__SESSION_TIMEOUT_SECS="1"),
+    ]
+    assert [run.communicate()[0] for run in runs] == ["3\n", "", ""]
+    assert (
+        dict(sail._CHANNEL)["grpc.client_idle_timeout_ms"] == 2**31 - 1
+    )  # which gRPC reads as never
+    assert int(sail._server_settings("", 1)["SAIL_SPARK__SESSION_TIMEOUT_SECS"]) > 365 * 86400
+
+
+def test_the_tasks_of_an_exchange_run_at_once(spark, tmp_path):
+    tasks = cores(spark)
+
+    def meet(batches):
+        (tmp_path / str(min(batch[0][0].as_py() for batch in batches))).touch()
+        deadline = time.monotonic() + 60
+        while len(os.listdir(tmp_path)) < tasks and time.monotonic() < deadline:
+            time.sleep(0.01)
+        yield pa.record_batch([pa.array([len(os.listdir(tmp_path))])], ["met"])
+
+    dealt = evenly(spark.range(8 * tasks), 8 * tasks, "id")
+    assert [row.met for row in dealt.mapInArrow(meet, "met long").collect()] == [tasks] * tasks
+
+
+def test_a_users_own_sail_is_recognised(spark, monkeypatch):
+    monkeypatch.setattr(sail, "_folders", {})
+    assert sail.is_sail.__wrapped__(spark)
+
+
+def test_ctrl_c_ends_the_tasks_and_leaves_the_session():
+    job = """
+        import time
+        import lnre_spark as lnre
+
+        def endless(batches):
+            print("running", flush=True)
+            for batch in batches:
+                time.sleep(0.01)
+            yield batch
+
+        spark = lnre.session()
+        try:
+            spark.range(10**12, numPartitions=1).mapInArrow(endless, "id long").collect()
+        except KeyboardInterrupt:
+            print(spark.range(3).count())
+    """
+    with python(job) as run:
+        assert run.stdout.readline() == "running\n"
+        run.send_signal(signal.SIGINT)
+        assert run.communicate(timeout=120) == ("3\n", "")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [[], ["--dedup"], ["--id", "number"]], ids=str)
+def test_a_corpus_larger_than_memory_completes(tmp_path, options):
+    """2 GB of synthetic text, in a process that never holds as much."""
+    words = " ".join(f"{'long' * 20}{number}" for number in range(120))
+    for part in range(20):
+        numbers = list(range(10_000 * part, 10_000 * (part + 1)))
+        table = pa.table({"text": [f"n{n} {words}" for n in numbers], "number": numbers})
+        pq.write_table(table, tmp_path / f"{part}.parquet", compression="zstd")
+    job = """
+        import resource, sys
+        from lnre_spark.cli.main import main
+        from lnre_spark.engine import machine
+
+        machine.memory = lambda: 1_900_000_000
+        main(sys.argv[1:])
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+    """
+    out = tmp_path / "out"
+    printed, said = python(
+        job, "profile", tmp_path / "*.parquet", "--out", out, *options
+    ).communicate()
+    assert (out / "summary.json").exists(), said
+    assert json.loads((out / "summary.json").read_text())["tokens"] == 200_000 * 121
+    assert int(printed.splitlines()[-1]) < 1_900_000_000
+
+
+@pytest.mark.slow
+def test_the_first_run_alone_compiles_and_says_so(news, tmp_path):
+    job = "from lnre_spark.cli.main import command; command()"
+    arguments = "profile", news, "--out", tmp_path / "out"
+    said = [python(job, *arguments, NUMBA_CACHE_DIR=str(tmp_path)).communicate()[1] for _ in "12"]
+    assert [each.count("Compiling") for each in said] == [1, 0]
+    compiled = {path.name.partition(".")[0] for path in tmp_path.rglob("*.nbi")}
+    assert "words" in compiled and not compiled & {"contexts", "lines", "smoothing", "network"}
