@@ -11,7 +11,9 @@ _TOKEN = re.compile(
     r"""\b[rR](?:'[^']*'|"[^"]*")|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|\w+|\S""", re.S
 )
 _TAKES_A_PATTERN = re.compile(r"split|rlike|regexp(_\w+)?")
-_ESCAPE = re.compile(r"\\Q(?P<quoted>.*?)(?:\\E|$)|\\(?P<name>[pP]\{\w+\}|.)", re.S)
+_PART = re.compile(r"\\Q(?P<quoted>.*?)(?:\\E|$)|\\(?P<name>[pP]\{\w+\}|.)|[][.$]", re.S)
+_LINE_ENDS = r"\n\r\x{85}\x{2028}\x{2029}"
+_ONLY_TESTS = ("rlike", "regexp", "regexp_like")
 # In Java these hold ASCII characters only.
 _CLASSES = {"w": "word", "d": "digit", "s": "space"} | {
     f"p{{{name}}}": name.lower()
@@ -52,9 +54,9 @@ def for_sail(sql: str) -> str:
         elif token == "," and calls:
             calls[-1] = function, argument + 1
         elif len(token) > 1 and token[-1] in "'\"":
-            if last in ("rlike", "regexp") or (
-                argument == 1 and _TAKES_A_PATTERN.fullmatch(function)
-            ):
+            if last in ("rlike", "regexp"):
+                return _literal(_pattern(_value(token), "rlike"))
+            if argument == 1 and _TAKES_A_PATTERN.fullmatch(function):
                 return _literal(_pattern(_value(token), function))
             if (function, argument) == ("regexp_replace", 2):
                 return _literal(_replacement(_value(token)))
@@ -64,19 +66,43 @@ def for_sail(sql: str) -> str:
 
 
 def _pattern(java: str, function: str) -> str:
-    if function == "split" and not java:
-        return "(?<=.)(?=.)"  # Sail would add empty strings at the ends; this it refuses
     is_unicode = java.startswith("(?U)")  # to Rust that flag means another thing
+    flags = "".join(re.findall(r"\(\?([a-zA-Z]+)[:)]", java))
+    open_classes = 0
 
-    def escape(match: re.Match[str]) -> str:
-        if match["name"] is None:
+    def part(match: re.Match[str]) -> str:
+        nonlocal open_classes
+        if match["quoted"] is not None:
             return "".join(rf"\x{{{ord(each):x}}}" for each in match["quoted"])
-        name, is_negated = match["name"][0].lower() + match["name"][1:], match["name"][0].isupper()
-        if name in _CLASSES and not is_unicode:
-            return f"[[:{'^' if is_negated else ''}{_CLASSES[name]}:]]"
-        return name if name in "<>" else match[0]  # to Rust, \< is the start of a word
+        if match["name"] is not None:
+            return _escape(match["name"], is_unicode)
+        open_classes = max(open_classes + {"[": 1, "]": -1}.get(match[0], 0), 0)
+        if match[0] == "." and not open_classes and "s" not in flags:
+            return f"[^{_LINE_ENDS}]"
+        if match[0] == "$" and not open_classes and "m" not in flags and function in _ONLY_TESTS:
+            return rf"(?:\r\n|[{_LINE_ENDS}])?\z"
+        return match[0]
 
-    return _ESCAPE.sub(escape, java.removeprefix("(?U)"))
+    rust = _PART.sub(part, java.removeprefix("(?U)"))
+    if function == "split" and _can_be_empty(java):
+        return f"(?<=.){rust}"  # Sail would cut elsewhere; this it refuses
+    return rust
+
+
+def _escape(name: str, is_unicode: bool) -> str:
+    positive, is_negated = name[0].lower() + name[1:], name[0].isupper()
+    if positive in _CLASSES and not is_unicode:
+        return f"[[:{'^' if is_negated else ''}{_CLASSES[positive]}:]]"
+    return name if name in "<>" else f"\\{name}"  # to Rust, \< is the start of a word
+
+
+def _can_be_empty(java: str) -> bool:
+    """Whether it matches before a text's first character without taking that."""
+    try:
+        found = re.match(re.sub(r"\\[pP]\{\w+\}", "x", java.removeprefix("(?U)")), "\u4e00")
+    except re.error:
+        return False
+    return found is not None and not found[0]
 
 
 def _replacement(java: str) -> str:

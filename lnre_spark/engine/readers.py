@@ -13,6 +13,11 @@ def has_hadoop(spark: SparkSession) -> bool:
     return not is_sail(spark)
 
 
+def reads_as_utc(spark: SparkSession) -> bool:
+    """Whether Sail takes a timestamp without a zone for UTC when it is read as one with a zone."""
+    return spark.conf.get("spark.sql.session.timeZone") == "UTC"
+
+
 def reading_tasks(spark: SparkSession, size: int) -> int:
     """For so many stored bytes: few, as each task shuffles its words, and as many for each core."""
     if is_sail(spark):  # it runs all tasks at once

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
 from lnre_spark.engine.readers import reading_tasks
-from lnre_spark.files.paths import is_uri, open_file
+from lnre_spark.files.paths import for_spark, is_uri, open_file
 from lnre_spark.formats.base import FILE, SourceFile
 
 Batches = Iterator[pa.RecordBatch]
@@ -57,6 +57,11 @@ def read_shares(
     work = functools.partial(_read_shares, list(map(pickle.dumps, shared)), read)
     numbers = spark.range(len(shared), numPartitions=max(len(shared), 1))
     return numbers.mapInArrow(work, with_file_field(schema))
+
+
+def is_on_disk(file: SourceFile) -> bool:
+    """Whether a task can open it without the engine's credentials."""
+    return not is_uri(file.location) and for_spark(file.location).startswith("file:")
 
 
 def opened(file: SourceFile) -> IO[bytes]:

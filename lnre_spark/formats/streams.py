@@ -15,7 +15,7 @@ from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column, cores, to_driver
 from lnre_spark.engine.readers import has_hadoop
-from lnre_spark.files.paths import for_spark, in_parallel, reaching
+from lnre_spark.files.paths import in_parallel, reaching
 from lnre_spark.formats import blocks, pieces, through_spark
 from lnre_spark.formats.base import FILE, Listing, SourceFile
 from lnre_spark.formats.blocks import Blocks
@@ -40,7 +40,7 @@ def parsed(
 ) -> DataFrame:
     """The rows that `parse` makes, and their `FILE`. If `by_line`, a file may be split at any."""
     by_line = by_line and encoding == blocks.UTF_8
-    is_fetched = functools.partial(_is_fetched, spark, listing, by_line)
+    is_fetched = functools.partial(_is_fetched, spark, by_line)
     frames = []
     for rows, opened in through_spark.fetch(spark, listing, [*filter(is_fetched, files)], by_line):
         work = functools.partial(_parse_fetched, parse, encoding, opened)
@@ -86,12 +86,11 @@ def spread(spark: SparkSession, frame: DataFrame, files: Sequence[SourceFile]) -
     return frame
 
 
-def _is_fetched(spark: SparkSession, listing: Listing, by_line: bool, file: SourceFile) -> bool:
+def _is_fetched(spark: SparkSession, by_line: bool, file: SourceFile) -> bool:
     """By Spark, for its credentials or since it can split bzip2. It passes over empty files."""
     if not (file.size and has_hadoop(spark)):
         return False
-    is_on_disk = listing.on_driver and for_spark(listing.root or "/").startswith("file:")
-    return not is_on_disk or (by_line and file.path.endswith(".bz2"))
+    return not pieces.is_on_disk(file) or (by_line and file.path.endswith(".bz2"))
 
 
 def _parse_fetched(

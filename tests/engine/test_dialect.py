@@ -18,6 +18,9 @@ CASES = {
     r"""regexp_replace(text, "\u00e9.*", "\n")""": "It's caf\n",
     r"regexp_extract(text, '(\\d+)', 1)": "4",
     r"split(text, '\\s+')": ["It's", "café", "٣4\u00a0<b>", "a+b", "$."],
+    r"'a b\r\n' RLIKE '^a.[.b]$'": True,
+    r"regexp_replace('a.\r\nb', '[.]|a.*', '')": "\r\nb",
+    r"regexp_replace('a\r\nb', '(?s)a.*', '')": "",
     r"text RLIKE 'caf\\w'": False,
     r"concat('\\w,(', regexp_extract(text, 'caf\\W', 0), '\\d')": r"\w,(café\d",
 }

@@ -139,7 +139,12 @@ def test_expressions_give_sparks_results(spark, frame):
 def test_sail_refuses_the_others_with_the_way_to_spark(spark, frame):
     if not sail.is_sail(spark):
         pytest.skip("about Sail alone")
-    for sql in ["rand(1)", *(sql for sql, is_taken, _ in cases() if not is_taken)]:
+    for sql in [
+        "rand(1)",
+        "split(s, 'a*')",
+        r"split(s, '\\b')",
+        *(sql for sql, is_taken, _ in cases() if not is_taken),
+    ]:
         with pytest.raises(InputError, match="to use Spark"):
             values_of(frame, [sql])
 

@@ -9,7 +9,7 @@ import pytest
 
 from lnre_spark import Corpus, InputError
 from lnre_spark.corpus.holdout import Holdout
-from lnre_spark.formats import listing, scanning
+from lnre_spark.formats import listing, parquet_readers, pieces, scanning
 from lnre_spark.formats.base import FILE
 from lnre_spark.formats.sources import open_source, read_listing
 from lnre_spark.formats.trees import SparkTree
@@ -179,12 +179,65 @@ def test_partition_values_stay_as_they_are_spelt(spark, tmp_path):
     assert read(spark, tmp_path, where="year >= 2020 and month in (1, 2)") == ["1"]
 
 
-def test_a_condition_on_a_partition_leaves_other_files_closed(spark, tmp_path):
-    write(tmp_path / "year=2020/a.parquet", {"text": ["a"]})
-    other = write(tmp_path / "year=2019/a.parquet", {"text": ["b"]})
-    corpus = Corpus.read(spark, tmp_path, where="year >= 2020")
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.parquet", {"text": ["a"]}), ("a.csv", "text\na"), ("a.jsonl", json_lines({"text": "a"}))],
+)
+def test_a_condition_on_a_partition_leaves_other_files_closed(spark, tmp_path, name, content):
+    write(tmp_path / "year=2020" / name, content)
+    other = write(tmp_path / "year=2019" / name, content)
+    corpus = Corpus.read(spark, tmp_path, where="year between 2020 and 2021 and text != 'b or c'")
     other.write_bytes(b"\0" * other.stat().st_size)
     assert [(row.text, row.year) for row in corpus.documents("year").collect()] == [("a", 2020)]
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("text = 'a' or year = 2 and year > 0", ["a", "b"]),
+        ("not (text = 'b' and year = 2 and true)", ["a"]),
+        ("case when text = 'b' and year = 2 and true then false else true end", ["a"]),
+        ("year = 3", []),
+        ("kind = 'own'", ["a"]),
+    ],
+)
+def test_no_file_is_left_out_that_a_condition_needs(spark, tmp_path, where, expected):
+    write(tmp_path / "year=1/kind=folder/a.csv", "text,Kind\na,own")
+    write(tmp_path / "year=2/kind=folder/a.csv", "text\nb")
+    assert read(spark, tmp_path, where=where) == expected
+
+
+def test_arrows_own_types_in_several_row_groups(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "_LEAST_TASK_BYTES", 1)
+    monkeypatch.setattr(pieces, "_OPENING_BYTES", 1)
+    columns = {
+        "text": pa.array([[str(n)] for n in range(9)], pa.large_list(pa.large_string())),
+        "source": pa.array(["s"] * 9).dictionary_encode(),
+        "date": pa.array([date(2024, 1, 31)] * 9, pa.date64()),
+        "small": pa.array([200] * 9, pa.uint8()),
+    }
+    path = write(tmp_path / "a.parquet", columns, row_group_size=2)
+    expected = [([str(n)], "s", date(2024, 1, 31), 200) for n in range(9)]
+    assert read(spark, path, "source", "date", "small") == expected
+
+
+def test_many_small_files_give_the_rows_that_few_do(spark, tmp_path, monkeypatch):
+    instant = pa.array([1706745599_999999999], pa.timestamp("ns"))
+    write(tmp_path / "a.parquet", {"text": ["a"], "date": instant, "m": [{"k": [1.5]}]})
+    few = open_source(spark, tmp_path, "text", "utf-8").frame
+    monkeypatch.setattr(parquet_readers, "_MANY_FILES", 1)
+    many = open_source(spark, tmp_path, "text", "utf-8").frame
+    assert few.dtypes == many.dtypes
+    assert few.dtypes[1] == ("date", "timestamp")
+    assert few.collect() == many.collect()
+
+
+def test_each_row_knows_its_file_however_long_its_name(spark, tmp_path):
+    paths = [tmp_path / "1", tmp_path / ("é%20#?*" * 30) / ("x" * 250)]
+    for path in paths:
+        write(path, {"text": [str(path)]})
+    source = read_listing(spark, listing.list_files(tmp_path), "text", "utf-8", "", with_file=True)
+    assert sorted(source.frame.select("text", FILE).collect()) == [(str(p), str(p)) for p in paths]
 
 
 @pytest.mark.parametrize("name", ["_draft.parquet", ".a.jsonl", "news-10:00:00 [1].parquet"])
