@@ -87,8 +87,9 @@ class Counter:
             for percent in SAMPLES if self.with_samples else ():
                 chosen = percentiles_of(text.hashes) < percent
                 yield from partitions.deal(of_sample(TOTALS, percent), text.totals(chosen))
-                counts = text.counts(partitions.groups, chosen)
-                yield from partitions.dealt(of_sample(COUNTS, percent), counts, self.rules.key)
+                fewer = partitions.for_share(percent / 100)
+                counts = text.counts(fewer.groups, chosen)
+                yield from fewer.dealt(of_sample(COUNTS, percent), counts, self.rules.key)
             if hashes:
                 table = Grams.of_numbers(hash=np.concatenate(hashes))
                 hashes.clear()

@@ -54,7 +54,7 @@ def gathered(batches: Batches) -> Batches:
     size = 0
     for batch in batches:
         waiting.append(batch)
-        size += batch.get_total_buffer_size()
+        size += batch.nbytes
         if size >= _BATCH_BYTES:
             yield from _as_one(waiting)
             waiting, size = [], 0
@@ -93,20 +93,22 @@ def blocks_in(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, pa.
     """Each row's table, partition and block, in the order of the rows. Blocks are not copied."""
     for batch in batches:
         found = []
-        for name, column in zip(batch.schema.names[1:], batch.columns[1:], strict=True):
+        numbers, *columns = batch.columns
+        for name, column in zip(batch.schema.names[1:], columns, strict=True):
             if column.null_count < len(column):
                 found += [(row, name, block) for row, block in _blocks_of(column)]
-        partitions = batch.column("partition").to_pylist()
+        partitions = numbers.to_pylist()
         for row, name, block in sorted(found, key=lambda each: each[0]):
             yield name, partitions[row], block
 
 
 def _blocks_of(column: pa.Array) -> Iterator[tuple[int, pa.Buffer]]:
-    column = column.cast(pa.large_binary())
+    if column.type != pa.binary():
+        column = column.cast(pa.binary())
     _, offsets, data = column.buffers()
-    edges = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset).tolist()
-    for row, is_there in enumerate(column.is_valid().to_pylist()):
-        if is_there:
+    edges = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset).tolist()
+    for row in range(len(column)):
+        if edges[row] < edges[row + 1] and column[row : row + 1].null_count == 0:
             yield row, data[edges[row] : edges[row + 1]]
 
 

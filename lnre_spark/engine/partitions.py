@@ -58,6 +58,12 @@ class Partitions:
     def groups(self) -> int:
         return math.ceil(self.count / self.span)
 
+    def for_share(self, share: float) -> Partitions:
+        """The first few, for a table of that share of the rows: each block has a fixed cost."""
+        if self.span > 1:  # the second deal spreads a group's rows over all of its partitions
+            return self
+        return Partitions(math.ceil(self.count * share))
+
     def deal(self, name: str, table: Grams, key: Key | None = None) -> Iterator[Message]:
         """By the words in `key`; by default, all of a row's."""
         key = key or Key(0, table.order)
