@@ -16,7 +16,7 @@ from benchmarks.inputs import SHARED as SHARED_FOLDER
 from benchmarks.inputs import shared
 from lnre_spark.evaluation.experiment import prediction_errors, score
 from lnre_spark.evaluation.methods import METHODS, Prediction, Training
-from lnre_spark.evaluation.observations import observe
+from lnre_spark.evaluation.observations import count_sample, observation_of
 from lnre_spark.evaluation.splits import ExperimentDesign, choose_samples, room_for
 
 _TARGETS = {3: 2.8, 10: 4.6, 100: 13}
@@ -48,7 +48,8 @@ def main() -> None:
             design = ExperimentDesign(options.samples, training, (factor,))
             observations = []
             for index, sample in enumerate(choose_samples(pool.outline(), design)[0]):
-                observations += observe(pool, sample, index, design, control=False)
+                counts = count_sample(pool, sample, index, design, control=False)
+                observations.append(observation_of(counts, design))
             errors = prediction_errors(observations, design, methods)
             parts.append(score(errors).assign(corpus=corpus))
     scores = pd.concat(parts)

@@ -1,105 +1,103 @@
-"""Runs of tokenized documents: made from text, and sent between tasks as tables. No Spark."""
+"""Runs of tokenized documents, which travel between tasks. No Spark."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from lnre_spark.text.encoder import Encoder, Tokens, pieces
+from lnre_spark.text.encoder import Encoder, pieces
+from lnre_spark.text.strings import spelling
+from lnre_spark.text.tables.blocks import from_block, to_block
+from lnre_spark.text.tables.dealing import runs_of
 from lnre_spark.text.tables.grams import Grams
+from lnre_spark.text.tables.spellings import hash_words
 from lnre_spark.text.tokenizer import Tokenizer
 
-_RUN_TOKENS = 2_000_000
-_STARTS_SENTENCE, _STARTS_DOCUMENT = 1, 2
+PLACE = "place"
+_RUN_WORDS = 2_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    """Some documents, none of them empty, with a word list of their own."""
+class Outline(NamedTuple):
+    """What it takes to choose samples: an entry per document, but no text. None is empty."""
 
-    words: pa.LargeStringArray
-    ids: np.ndarray  # a token's place in `words`
-    sentence_lengths: np.ndarray
-    lengths: np.ndarray  # of each document, like `hashes` and `days`
+    lengths: np.ndarray
     hashes: np.ndarray
     days: np.ndarray
 
     @classmethod
-    def of_table(cls, table: Grams) -> Run:
-        """The inverse of `table`."""
-        sentences = np.flatnonzero(table["starts"])
-        documents = sentences[table["starts"][sentences] == _STARTS_DOCUMENT]
-        return cls(
-            words=table.words,
-            ids=table.ids[:, 0],
-            sentence_lengths=np.diff(sentences, append=len(table)).astype(np.int32),
-            lengths=np.diff(documents, append=len(table)).astype(np.int32),
-            hashes=table["hash"][documents],
-            days=table["day"][documents],
-        )
+    def joined(cls, outlines: Iterable[Outline]) -> Outline:
+        return cls(*map(np.concatenate, zip(*outlines, strict=True)))
 
-    def table(self) -> Grams:
-        """A row per token. A document's hash and day stand in its first row; zeros pack well."""
-        tokens, first_rows = len(self.ids), _starts(self.lengths)
-        starts, hashes, days = (np.zeros(tokens, kind) for kind in (np.int32, np.int64, np.int32))
-        starts[_starts(self.sentence_lengths)] = _STARTS_SENTENCE
-        starts[first_rows] = _STARTS_DOCUMENT
-        hashes[first_rows], days[first_rows] = self.hashes, self.days
-        return Grams(self.words, self.ids[:, None], {"starts": starts, "hash": hashes, "day": days})
+    def where(self, kept: np.ndarray) -> Outline:
+        return Outline(*(column[kept] for column in self))
 
-    def where(self, kept: np.ndarray) -> Run:
-        """The documents that the mask `kept` marks."""
-        kept_tokens = np.repeat(kept, self.lengths)
-        return Run(
-            words=self.words,
-            ids=self.ids[kept_tokens],
-            sentence_lengths=self.sentence_lengths[kept_tokens[_starts(self.sentence_lengths)]],
-            lengths=self.lengths[kept],
-            hashes=self.hashes[kept],
-            days=self.days[kept],
-        )
 
-    def ngram_counts(self, order: int) -> np.ndarray:
-        """How many n-grams each document has."""
-        in_sentence = np.maximum(self.sentence_lengths - order + 1, 0)
-        first_sentences = np.searchsorted(_starts(self.sentence_lengths), _starts(self.lengths))
-        return np.add.reduceat(in_sentence, first_sentences).astype(np.int32)
+class Run(NamedTuple):
+    """Some documents, and a block with a row for each of their words or n-grams, in order.
+
+    A run for one share of the vocabulary has only that share's rows, each with its `PLACE` among
+    all rows. Without any, its block is empty.
+    """
+
+    outline: Outline
+    block: bytes
+
+    def dealt(self, choices: Iterable[np.ndarray], shares: int) -> Iterator[list[Run]]:
+        """For each mask of documents, their run for each share; or none if it is empty."""
+        table, lengths = from_block(self.block), self.outline.lengths
+        starts = np.cumsum(lengths) - lengths
+        if shares > 1:
+            hashes = hash_words(*spelling(table.words))
+            share_of_row = runs_of(hashes, table.ids, 0, table.order, shares, 1)
+        for chosen in choices:
+            outline = self.outline.where(chosen)
+            rows = ranges(starts[chosen], outline.lengths)
+            if not len(rows):
+                yield []
+            elif shares == 1:
+                yield [Run(outline, to_block(table.take(rows)))]
+            else:
+                placed = table.take(rows).with_values(**{PLACE: np.arange(len(rows), dtype="i4")})
+                blocks = {n: to_block(own) for n, own in placed.split(share_of_row[rows])}
+                yield [Run(outline, blocks.get(share, b"")) for share in range(shares)]
 
 
 def encode_runs(
     batches: Iterable[pa.RecordBatch], tokenizer: Tokenizer, order: int
 ) -> Iterator[Run]:
-    """Tokenize rows of `text`, `hash` and `day`. For words, a document is a single sentence."""
-    encoder = Encoder(tokenizer)
-    parts: list[tuple[Tokens, pa.RecordBatch]] = []
-    tokens = 0
+    """Tokenize rows of `text`, `hash` and `day`, and keep those that have an n-gram."""
+    encoder, words = Encoder(tokenizer), 0
+    outlines: list[Outline] = []
+    ngrams: list[np.ndarray] = []
+
+    def run() -> Run:
+        table = Grams(encoder.lexicon.words(), np.concatenate(ngrams), {})
+        return Run(Outline.joined(outlines), to_block(table))
+
     for batch in batches:
         for piece in pieces(batch):
-            encoded = encoder.encode(piece.column("text"), sentences=order > 1)
-            parts.append((encoded, piece.select(["hash", "day"])))
-            tokens += len(encoded.ids)
-            if tokens >= _RUN_TOKENS:
-                yield _joined(encoder.lexicon.words(), parts)
-                encoder, parts, tokens = Encoder(tokenizer), [], 0
-    if tokens:
-        yield _joined(encoder.lexicon.words(), parts)
+            tokens = encoder.encode(piece.column("text"), sentences=order > 1)
+            ids, lengths = tokens.ids[:, None].copy(), np.diff(tokens.documents)
+            if order > 1:
+                in_sentence = np.maximum(np.diff(tokens.sentences) - order + 1, 0)
+                firsts = ranges(tokens.sentences[:-1], in_sentence)
+                ids = tokens.ids[firsts[:, None] + np.arange(order)]
+                lengths = np.diff(np.searchsorted(firsts, tokens.documents))
+            labels = (piece.column(name).to_numpy() for name in ("hash", "day"))
+            outlines.append(Outline(lengths.astype(np.int32), *labels).where(lengths > 0))
+            ngrams.append(ids)
+            words += ids.size
+            if words >= _RUN_WORDS:
+                yield run()
+                encoder, words, outlines, ngrams = Encoder(tokenizer), 0, [], []
+    if words:
+        yield run()
 
 
-def _joined(words: pa.LargeStringArray, parts: list[tuple[Tokens, pa.RecordBatch]]) -> Run:
-    lengths = np.concatenate([np.diff(tokens.documents) for tokens, _ in parts])
-    rows = pa.Table.from_batches([rows for _, rows in parts]).filter(lengths > 0)
-    return Run(
-        words=words,
-        ids=np.concatenate([tokens.ids for tokens, _ in parts]),
-        sentence_lengths=np.concatenate([np.diff(tokens.sentences) for tokens, _ in parts]),
-        lengths=lengths[lengths > 0],
-        hashes=rows["hash"].to_numpy(),
-        days=rows["day"].to_numpy(),
-    )
-
-
-def _starts(lengths: np.ndarray) -> np.ndarray:
-    return np.cumsum(lengths) - lengths
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers from each start on, as many as its length."""
+    before = np.cumsum(lengths) - lengths
+    return np.repeat(starts - before, lengths) + np.arange(lengths.sum())

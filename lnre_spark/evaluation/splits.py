@@ -6,7 +6,6 @@ range of keys, so any task can tell which of its documents belong to it.
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,8 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lnre_spark.errors import InputError
-from lnre_spark.evaluation.pool import Outline, Pool
+from lnre_spark.evaluation.pool import Pool
+from lnre_spark.evaluation.runs import Outline
 
+_LIKELY_ENOUGH = 1.2
 _SPLITMIX_ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 
 
@@ -59,6 +60,7 @@ class KeyRange(NamedTuple):
     shuffle: Shuffle
     first: np.uint64
     last: np.uint64
+    tokens: int
 
     def holds(self, hashes: np.ndarray) -> np.ndarray:
         keys = self.shuffle.keys(hashes)
@@ -103,23 +105,25 @@ def split(pool: Pool, sample: KeyRange, design: ExperimentDesign) -> SampleParts
     return SampleParts(pool, *_training_and_test(pool.outline(), documents, design))
 
 
-def scrambled(parts: SampleParts, rng: np.random.Generator) -> SampleParts:
-    """The same tokens in random order, in documents of the same lengths."""
-    pool, documents = parts.pool, np.r_[parts.training, parts.test]
-    texts = pa.LargeListArray.from_arrays(pool.offsets, pool.ids)
-    ids = rng.permutation(texts.take(documents).flatten().to_numpy())
-    offsets = np.r_[0, np.cumsum(pool.lengths(documents))]
-    mixed = dataclasses.replace(
-        pool, ids=ids, offsets=offsets, hashes=pool.hashes[documents], days=pool.days[documents]
-    )
-    return SampleParts(mixed, *np.split(np.arange(len(documents)), [len(parts.training)]))
-
-
 def _samples_in_a_row(
     outline: Outline, design: ExperimentDesign, shuffle: Shuffle, wanted: int
 ) -> list[KeyRange]:
-    """Up to `wanted` samples, each of the fewest further documents that fill both its parts."""
-    keys = shuffle.keys(outline.hashes)
+    """Each of the fewest further documents that fill both its parts; too few if text runs out."""
+    keys, tokens = shuffle.keys(outline.hashes), outline.lengths.sum()
+    if wanted * design.sample_tokens > tokens:
+        return []
+    share = _LIKELY_ENOUGH * wanted * design.sample_tokens / tokens
+    if share < 1:  # which spares sorting all documents
+        is_early = keys < np.uint64(share * 2**64)
+        samples = _first_samples(outline.where(is_early), keys[is_early], design, shuffle, wanted)
+        if len(samples) == wanted:
+            return samples
+    return _first_samples(outline, keys, design, shuffle, wanted)
+
+
+def _first_samples(
+    outline: Outline, keys: np.ndarray, design: ExperimentDesign, shuffle: Shuffle, wanted: int
+) -> list[KeyRange]:
     shuffled = np.argsort(keys).astype(np.int32)
     keys.sort()
     tokens_up_to = np.cumsum(outline.lengths[shuffled], dtype=np.int64)
@@ -134,7 +138,8 @@ def _samples_in_a_row(
         if lacking > 0:
             goal = tokens_up_to[end - 1] + lacking
         else:
-            samples.append(KeyRange(shuffle, keys[start], last_key))
+            size = int(outline.lengths[shuffled[start:end]].sum())
+            samples.append(KeyRange(shuffle, keys[start], last_key, size))
             start, goal = end, tokens_up_to[end - 1] + design.sample_tokens
     return samples
 

@@ -5,7 +5,7 @@ import pytest
 from lnre_spark.evaluation.experiment import prediction_errors, score
 from lnre_spark.evaluation.findings import check_findings
 from lnre_spark.evaluation.methods import METHODS, Prediction
-from lnre_spark.evaluation.observations import observe
+from lnre_spark.evaluation.observations import count_sample, observation_of
 from lnre_spark.evaluation.pool import Pool
 from lnre_spark.evaluation.splits import ExperimentDesign, choose_samples
 
@@ -20,7 +20,8 @@ def test_errors_are_relative_to_the_test_part_and_failures_are_kept():
     }
     observations = []
     for index, sample in enumerate(choose_samples(pool.outline(), design)[0]):
-        observations += observe(pool, sample, index, design, control=True)
+        counts = count_sample(pool, sample, index, design, control=True)
+        observations += [observation_of([each], design) for each in counts]
     errors = prediction_errors(observations, design, methods)
     flat, zm = (errors[errors["method"] == name] for name in methods)
     assert flat["error"].tolist() == [0, -0.75] * 4

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from lnre_spark.errors import InputError
 from lnre_spark.evaluation.pool import Pool
-from lnre_spark.evaluation.splits import ExperimentDesign, choose_samples, scrambled, split
+from lnre_spark.evaluation.scrambling import scrambled
+from lnre_spark.evaluation.splits import ExperimentDesign, SampleParts, choose_samples, split
 
 
 def choose_splits(pool, design):
@@ -56,6 +58,18 @@ def test_scrambling_keeps_the_tokens_and_the_lengths(pool):
     assert sorted(mixed.pool.ids) == sorted(tokens)
     assert (mixed.pool.ids == tokens).mean() < 0.01
     assert mixed.pool.lengths(mixed.test).tolist() == pool.lengths(parts.test).tolist()
+
+
+@pytest.mark.parametrize("documents", [82, 130, 3000])
+def test_scrambled_neighbours_land_as_far_apart_as_chance_has_it(documents):
+    numbers, count = np.arange(documents), 100 * documents
+    pool = Pool(np.arange(count, dtype=np.int32), np.arange(0, count + 1, 100), numbers, numbers, 0)
+    for seed in range(5):
+        mixed = scrambled(SampleParts(pool, numbers[:1], numbers[1:]), np.random.default_rng(seed))
+        tenths = np.argsort(mixed.pool.ids) * 10 // count
+        for lag in (1, 2, 64, 1024):
+            pairs = np.bincount(10 * tenths[:-lag] + tenths[lag:], minlength=100)
+            assert stats.chisquare(pairs).pvalue > 1e-6
 
 
 @pytest.mark.parametrize("chronological", [False, True])

@@ -1,13 +1,17 @@
 """Draw documents and count their samples on Spark. No text reaches the driver.
 
 The documents are tokenized once and parked. The driver chooses the samples from their lengths,
-and the exchange brings each sample's tokens to the task that counts it.
+and the exchange brings each sample's tokens to the task that counts it. A large sample is counted
+by several tasks, each for one share of the vocabulary.
 """
 
 from __future__ import annotations
 
+import functools
 import itertools
+import math
 import pickle
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,13 +21,13 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.sizes import day_column
-from lnre_spark.engine.blocks import Batches, blocks_in, map_to_blocks, only, parked, tables_in
+from lnre_spark.engine.blocks import Batches, blocks_in, map_to_blocks, only, parked
 from lnre_spark.engine.exchange import shuffled
 from lnre_spark.engine.frames import cores, to_driver
-from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.evaluation.observations import Observation, observe
-from lnre_spark.evaluation.pool import Outline, outline_of, pool_of
-from lnre_spark.evaluation.runs import Run, encode_runs
+from lnre_spark.engine.partitions import WORDS_PER_PARTITION, Message, Partitions
+from lnre_spark.evaluation.observations import Observation, count_sample, observation_of
+from lnre_spark.evaluation.pool import pool_of
+from lnre_spark.evaluation.runs import Outline, encode_runs
 from lnre_spark.evaluation.splits import ExperimentDesign, KeyRange
 from lnre_spark.text.tables.blocks import from_blocks
 from lnre_spark.text.tables.grams import Grams
@@ -33,7 +37,7 @@ _SHARE_STEPS = 1 << 40
 
 @dataclass(frozen=True, eq=False)
 class Drawn:
-    """Tokenized documents: their `text` as blocks on Spark, and their `outline` here."""
+    """Tokenized documents: their `text` as pickled runs on Spark, and their `outline` here."""
 
     text: DataFrame
     outline: Outline
@@ -50,8 +54,8 @@ def draw_documents(corpus: Corpus, share: float, *, seed: int, order: int) -> Dr
 
     def encode(batches: Batches) -> Iterator[Message]:
         for run in encode_runs(batches, tokenizer, order):
-            yield Message("text", 0, run.table())
-            yield Message("outline", 0, Grams.of_numbers(**outline_of([run], order)._asdict()))
+            yield Message("text", 0, pickle.dumps(run))
+            yield Message("outline", 0, Grams.of_numbers(**run.outline._asdict()))
 
     columns = "text", F.xxhash64("text").alias("hash"), day_column().alias("day")
     documents = corpus.documents().select(*columns)
@@ -66,31 +70,45 @@ def observe_samples(
     drawn: Drawn, samples: Sequence[KeyRange], design: ExperimentDesign, *, control: bool
 ) -> list[Observation]:
     """The counts of all samples, in their order."""
-    order, partitions = drawn.order, len(samples)
-    if 2 * design.sample_tokens > drawn.tokens:  # they are mostly the same text: send it less often
-        partitions = min(partitions, cores(drawn.text.sparkSession))
+    order, (groups, shares) = drawn.order, _groups_and_shares(drawn, samples)
 
     def deal(batches: Batches) -> Iterator[Message]:
-        for _, _, table in tables_in(batches):
-            run = Run.of_table(table)
-            for partition in range(partitions):
-                wanted = np.zeros(len(run.hashes), bool)
-                for sample in samples[partition::partitions]:
-                    wanted |= sample.holds(run.hashes)
-                if wanted.any():
-                    yield Message("text", partition, run.where(wanted).table())
+        for *_, block in blocks_in(batches):
+            run = pickle.loads(block)
+            choices = (_in_any(samples[n::groups], run.outline.hashes) for n in range(groups))
+            for group, runs in enumerate(run.dealt(choices, shares)):
+                for share, each in enumerate(runs):
+                    yield Message("text", group * shares + share, pickle.dumps(each))
 
     def count(batches: Batches) -> Iterator[Message]:
-        for partition, tables in itertools.groupby(tables_in(batches), lambda each: each[1]):
-            pool = pool_of((Run.of_table(table) for _, _, table in tables), order)
-            for index in range(partition, len(samples), partitions):
-                found = observe(pool, samples[index], index, design, control=control)
-                yield Message("observations", index, pickle.dumps(found))
+        for partition, blocks in itertools.groupby(blocks_in(batches), lambda each: each[1]):
+            pool = pool_of((pickle.loads(block) for *_, block in blocks), order)
+            for index in range(partition // shares, len(samples), groups):
+                for found in count_sample(pool, samples[index], index, design, control=control):
+                    yield Message("counts", partition, pickle.dumps(found))
             del pool  # before the next one is built
 
-    dealt = shuffled([map_to_blocks(drawn.text, deal, ["text"])], Partitions(partitions))
-    counted = to_driver(map_to_blocks(dealt, count, ["observations"])).sort_by("partition")
-    return [each for *_, block in blocks_in(counted.to_batches()) for each in pickle.loads(block)]
+    partitions = Partitions(groups * shares, fan_out=groups * shares)  # runs cannot be dealt again
+    dealt = shuffled([map_to_blocks(drawn.text, deal, ["text"])], partitions)
+    counted = defaultdict(list)
+    for *_, block in blocks_in(to_driver(map_to_blocks(dealt, count, ["counts"])).to_batches()):
+        found = pickle.loads(block)
+        counted[found.sample, found.text].append(found)
+    return [observation_of(counted[key], design) for key in sorted(counted)]
+
+
+def _groups_and_shares(drawn: Drawn, samples: Sequence[KeyRange]) -> tuple[int, int]:
+    """A task counts one group of the samples, for one share of the vocabulary."""
+    largest, room = max(each.tokens for each in samples), WORDS_PER_PARTITION // drawn.order
+    if drawn.tokens > max(2 * largest, room):
+        return len(samples), math.ceil(largest / room)
+    # The samples are much the same text, which is then sent less often.
+    shares = math.ceil(drawn.tokens / room)
+    return min(len(samples), math.ceil(cores(drawn.text.sparkSession) / shares)), shares
+
+
+def _in_any(samples: Sequence[KeyRange], hashes: np.ndarray) -> np.ndarray:
+    return functools.reduce(np.logical_or, (each.holds(hashes) for each in samples))
 
 
 def _collected(outlines: DataFrame) -> Outline:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from lnre_spark.evaluation.methods import Method
 
 LEAST_TRAINING = 200
-POOL_TOKENS = 120_000_000  # the most that is drawn, as one task may have to hold it all
+POOL_TOKENS = 120_000_000  # the most that is drawn
 SPARE = 1.1  # the share drawn is random, and must not fall short
 METHOD_NAMES = (
     "zm",

@@ -1,22 +1,23 @@
 import json
+import pickle
 import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from lnre_spark.analyses.evaluate import drawing
 from lnre_spark.analyses.evaluate.drawing import draw_documents
 from lnre_spark.analyses.evaluate.run import evaluate
 from lnre_spark.analyses.evaluate.settings import METHOD_NAMES
 from lnre_spark.cli.arguments import parse
 from lnre_spark.corpus.corpus import Corpus
-from lnre_spark.engine.blocks import tables_in
+from lnre_spark.engine.blocks import blocks_in
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.evaluation.methods import METHODS, Prediction
 from lnre_spark.evaluation.pool import pool_of
 from lnre_spark.evaluation.running_counts import QUANTITIES, RunningCounts
-from lnre_spark.evaluation.runs import Run
 
 QUICK = {"samples": 2, "methods": ["forecast"], "control": False}
 
@@ -76,6 +77,17 @@ def test_a_drawn_pool_does_not_depend_on_partitions(spark, news):
     assert "earliest first" in one._repr_html_()
 
 
+@pytest.mark.parametrize("options", [{"training": 1000}, {"order": 2, "factors": [8]}])
+def test_shares_of_the_vocabulary_add_up_to_the_whole(corpus, monkeypatch, options):
+    options = QUICK | {"control": True, "methods": ["forecast", "heaps"]} | options
+    whole = evaluate(corpus, **options)
+    room = whole.design.sample_tokens * options.get("order", 1) // 3
+    monkeypatch.setattr(drawing, "WORDS_PER_PARTITION", room)
+    pd.testing.assert_frame_equal(
+        evaluate(corpus, **options).errors, whole.errors, check_exact=True
+    )
+
+
 @pytest.mark.parametrize(
     "options, message",
     [
@@ -121,7 +133,7 @@ def test_spark_and_the_pool_find_the_same_codes(spark):
     texts = ["b2b x9 x9 plain 4x4", "b2b ж1 a-1 word"]
     corpus = Corpus(spark.createDataFrame([(text,) for text in texts], "text string"))
     blocks = to_driver(draw_documents(corpus, 1, seed=0, order=1).text).to_batches()
-    pool = pool_of(Run.of_table(table) for *_, table in tables_in(blocks))
+    pool = pool_of(pickle.loads(block) for *_, block in blocks_in(blocks))
     counts = RunningCounts(pool, np.arange(2))
     counts.read_to([9])
     assert corpus.spectra().coded_hapaxes == counts.spectra().coded_hapaxes == 3
