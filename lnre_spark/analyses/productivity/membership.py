@@ -21,6 +21,15 @@ _JAVA_ONLY = regex.compile(
     r"|(?P<unicode>\(\?U\))|\\.",
     regex.DOTALL,
 )
+# Patterns that mean the same to Arrow's RE2, in a word without a line break.
+_PLAIN = regex.compile(
+    r"""(?:
+        \(\?: | [$^|(]
+      | (?: [^][\\$^|(*+?{}] | \\[-.'] | \[ \^? (?: \w-\w | [\w'] )++ -? \] )  # a character, or )
+        (?: (?: [*+?] | \{ [0-9] (?: ,[0-9]? )? \} ) \?? )?                    # and its repeat
+    )*+""",
+    regex.VERBOSE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +43,18 @@ class Matching:
         self._compiled()
 
     def members(self, words: pa.Array) -> np.ndarray:
+        """Arrow is ten times as fast as Python, and lets other threads run meanwhile."""
+        if not _PLAIN.fullmatch(self.pattern):
+            return self._searched(words)
+        try:
+            found = pc.match_substring_regex(words, self.pattern).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:  # its repeats multiply to over 1,000
+            return self._searched(words)
+        broken = np.flatnonzero(pc.match_substring(words, "\n").to_numpy(zero_copy_only=False))
+        found[broken] = self._searched(words.take(broken))
+        return found
+
+    def _searched(self, words: pa.Array) -> np.ndarray:
         search, found = self._compiled().search, np.zeros(len(words), bool)
         deadline = time.thread_time() + SECONDS_FOR_ONE_WORD + SECONDS_FOR_EACH_WORD * len(words)
         for number, word in enumerate(words.to_pylist()):

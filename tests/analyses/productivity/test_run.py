@@ -1,10 +1,14 @@
+import contextlib
+import itertools
 import json
 import re
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import regex
 from pyspark.sql import functions as F
 
 from lnre_spark.analyses.productivity.membership import Matching
@@ -93,6 +97,20 @@ def test_a_pattern_that_backtracks_without_end_is_refused_and_the_advice_works()
     with pytest.raises(InputError, match="takes too long on words such as 'aaaa"):
         Matching("x", r"^(a|aa)+\1[^ab]").members(words)
     assert Matching("x", r"^(a+)\1[^ab]").members(words).tolist() == [True, False, False]
+
+
+def test_patterns_find_what_a_plain_search_does():
+    words = ["".join(each) for n in range(4) for each in itertools.product("aé-\n", repeat=n)]
+    parts = [*"aé.^$|()*+?-", "(?:", "[^a]", "[a-я-]", r"\-", "{2}", "{1,}", "{,2}", r"\w", "[[a]]"]
+    random, tried = np.random.default_rng(0), 0
+    patterns = ["".join(random.choice(parts, random.integers(1, 7))) for _ in range(3000)]
+    for pattern in [*patterns, "((((a{9}){9}){9}){9})?é"]:
+        with contextlib.suppress(regex.error):
+            search = regex.compile(pattern, regex.V1).search
+            expected = [search(word) is not None for word in words]
+            assert Matching("x", pattern).members(pa.array(words)).tolist() == expected, pattern
+            tried += 1
+    assert tried > 1000
 
 
 @pytest.mark.apache_spark
