@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
-from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks
-from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.engine.summaries import collect_summaries, highest
+from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.summaries import highest
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.text.tables.grams import Grams
@@ -73,18 +72,6 @@ class WithNewText(NamedTuple):
             columns = [[kind] * len(words), words.names(escaped=False), before, new, *rates]
             tables.append(pa.table([*columns, words["G2"]], SCHEMA.names).cast(SCHEMA))
         return pa.concat_tables(tables)
-
-    def of_rows(self, words: DataFrame) -> pa.Table:
-        """The `table` of a frame with `word`, `tf_before` and `tf_new`."""
-
-        def nominate(batches: Batches) -> Iterator[Message]:
-            for batch in batches:
-                values = {name: batch[name].to_numpy().copy() for name in ("tf_before", "tf_new")}
-                yield from self.candidates(Grams.of_words(batch["word"], **values))
-
-        senders = Partitions.holding(self.tokens_before)
-        frame = map_to_blocks(words, nominate, list(MERGES))
-        return self.table(collect_summaries(frame, MERGES, senders))
 
     def _g2(self, before: np.ndarray, new: np.ndarray) -> np.ndarray:
         r"""The log-likelihood ratio over the two texts t, of N tokens, where a word has tf f.

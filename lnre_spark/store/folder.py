@@ -11,7 +11,7 @@ import posixpath
 import re
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -29,6 +29,7 @@ from lnre_spark.store.manifest import UNBUILT, Manifest, generation_of
 
 _MANIFESTS, _DATA, _TABLE = "manifests", "data", "table"
 _OWNER = "store"  # in the marker, where an output folder has a job
+_FEW_FILES, _FEW_BYTES = 16, 256 << 20
 _RUN = re.compile(r"\d{10}-\d{19}-[0-9a-f]{8}")
 _SAILS_FILE = re.compile(r"[A-Za-z0-9]{16}_\d+\.\w*\.parquet")
 
@@ -140,16 +141,7 @@ class StoreFolder(Folder):
 
     def write_blocks(self, frame: DataFrame, name: str) -> None:
         """For rows of large binary values that are packed already."""
-        self.write(
-            frame,
-            name,
-            PLAIN_PAGES
-            | {
-                "max_row_group_size": "2",
-                "dictionary_enabled": "false",
-                "statistics_enabled": "none",
-            },
-        )
+        self.write(frame, name, PLAIN_PAGES)
 
     def read(self, spark: SparkSession, schema: StructType | str, *names: str) -> DataFrame:
         paths = [path_to_read(spark, self.data_location(name)) for name in names]
@@ -164,6 +156,19 @@ class StoreFolder(Folder):
     def read_table(self, name: str) -> pa.Table:
         content = self._system.cat_file(self._inside(_DATA, name))
         return pq.ParquetFile(pa.BufferReader(content)).read()
+
+    def is_small(self, name: str) -> bool:
+        """Whether the driver reads this table sooner than a job starts and ends."""
+        files = self.data_files(name)
+        return len(files) <= _FEW_FILES and sum(files.values()) <= _FEW_BYTES
+
+    def read_fields(self, name: str, fields: Collection[str]) -> Iterator[pa.RecordBatch]:
+        """Of a table that `is_small`: the columns, or fields within them, that have these names."""
+        for path in self.data_files(name):
+            with self._system.open(self._inside(path)) as opened:
+                file = pq.ParquetFile(opened)
+                leaves = [leaf.path for leaf in file.schema if leaf.name in fields]
+                yield from file.read(leaves, use_threads=False).to_batches()
 
     def data_location(self, name: str) -> str:
         return join(self.location, _DATA, name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +10,14 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from lnre_spark.engine.blocks import Batches
+from lnre_spark.engine.blocks import Batches, map_to_blocks
+from lnre_spark.engine.partitions import Message, Partitions
+from lnre_spark.engine.summaries import collect_summaries
 from lnre_spark.errors import InputError
 from lnre_spark.formats.columns import text_column, trimmed
+from lnre_spark.store.changes import MERGES, WithNewText
 from lnre_spark.store.folder import StoreFolder
+from lnre_spark.store.history import read_history
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import IS_CHOSEN, STORED, StoredSlices, in_bulk
 from lnre_spark.store.slice_counts import PERCENTILE, SliceCounts, one_batch
@@ -65,6 +70,11 @@ class StoredRows(StoredSlices):
         return (_slice_counts(pa.Table.from_batches(bulk)) for bulk in bulks)
 
 
+def reader_for(manifest: Manifest) -> type[StoredSlices]:
+    """Of the parts of a store of any format."""
+    return StoredRows if manifest.format == 1 else StoredSlices
+
+
 def has_ready_tokens(spark: SparkSession, manifest: Manifest) -> bool:
     """By the columns' types, which end the manifest's `columns`."""
     try:
@@ -87,16 +97,33 @@ def whole_counts(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -
     return StoredRows(rows.where("tf != 0").withColumnRenamed("percentile", PERCENTILE))
 
 
-def last_change(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> DataFrame:
-    """`word`, `tf_before` and `tf_new`."""
-    words = _totals(spark, folder, manifest).where(F.col("tally") == Tally.tokens.value)
-    return words.select("word", "tf_before", "tf_new")
-
-
-def new_text(change: DataFrame) -> StoredSlices:
-    """The new text of a `last_change`, of which only `tf` is known."""
+def keep_last_change(
+    spark: SparkSession, folder: StoreFolder, base: Manifest, run: str
+) -> dict[str, Any]:
+    """Write the new text that the old totals tell of, if any. Returns the manifest's fields."""
+    words = _totals(spark, folder, base).where(F.col("tally") == Tally.tokens.value)
+    comparison = WithNewText(*words.agg(F.sum("tf_before"), F.sum("tf_new")).collect()[0])
+    if not comparison.new_tokens:
+        return {}
+    fields = {"new_text": f"{run}-earlier", "changes": f"{run}-changes.parquet"}
     unknown = "0Y tally", "0L df", "0 witness", f"0 {PERCENTILE}", *_NO_SLICE
-    return StoredRows(change.where("tf_new > 0").selectExpr("word", "tf_new tf", *unknown))
+    new_text = StoredRows(words.where("tf_new > 0").selectExpr("word", "tf_new tf", *unknown))
+    folder.write_blocks(new_text.rewritten(), fields["new_text"])
+    folder.write_table(_changes(words, comparison), fields["changes"])
+    rate = read_history(folder, base)["oov_rate"][-1].as_py()
+    oov = None if rate is None else {"list": None, "rate": rate}
+    return fields | {"new_text_rules": base.rules, "oov": oov}
+
+
+def _changes(words: DataFrame, comparison: WithNewText) -> pa.Table:
+    def nominate(batches: Batches) -> Iterator[Message]:
+        for batch in batches:
+            values = {name: batch[name].to_numpy().copy() for name in ("tf_before", "tf_new")}
+            yield from comparison.candidates(Grams.of_words(batch["word"], **values))
+
+    frame = map_to_blocks(words.select("word", "tf_before", "tf_new"), nominate, list(MERGES))
+    senders = Partitions.holding(comparison.tokens_before)
+    return comparison.table(collect_summaries(frame, MERGES, senders))
 
 
 def _totals(spark: SparkSession, folder: StoreFolder, manifest: Manifest) -> DataFrame:

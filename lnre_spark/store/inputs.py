@@ -14,6 +14,7 @@ from pyspark.sql import functions as F
 
 from lnre_spark.corpus.options import Options
 from lnre_spark.engine.frames import to_driver
+from lnre_spark.engine.readers import has_hadoop
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.files.secrets import without_secrets
@@ -97,8 +98,8 @@ class Files(Input):
         own = self._on_their_own(files)
         source = own or self._open(frozenset(self._files))
         rows = source.frame.withColumnRenamed(FILE, UNIT)
-        # Many files are read by the folder, into which another may have come since the listing.
-        if own is None or len(files) > MOST_NAMED_FILES:
+        # Hadoop reads many files by the folder, into which another may have come since the listing.
+        if own is None or (len(files) > MOST_NAMED_FILES and has_hadoop(self._spark)):
             rows = only_units(rows, files)
         return dataclasses.replace(source, frame=rows, rows=own.rows if own else None)
 

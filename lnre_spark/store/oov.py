@@ -15,7 +15,7 @@ from lnre_spark.engine.frames import to_driver
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.slice_counts import SliceCounts
-from lnre_spark.store.stored import StoredCorpus
+from lnre_spark.store.stored import Store
 
 
 class ListInUse(NamedTuple):
@@ -40,7 +40,7 @@ def list_digest(entries: pa.Array) -> str:
 
 
 def oov_rate(
-    stored: StoredCorpus, in_use: ListInUse | None, fresh: pa.Array | None
+    stored: Store, in_use: ListInUse | None, fresh: pa.Array | None
 ) -> tuple[float | None, Manifest]:
     """The rate, and the store's manifest with what later runs need to know of these lists."""
     manifest, rate = stored.manifest, None
@@ -58,7 +58,7 @@ def oov_rate(
     return rate, dataclasses.replace(manifest, oov=oov, own_lists=own_lists)
 
 
-def _measure(stored: StoredCorpus, entries: pa.Array) -> float:
+def _measure(stored: Store, entries: pa.Array) -> float:
     manifest = stored.manifest
     assert manifest.new_text is not None
     tokenizer = stored.list_tokenizer

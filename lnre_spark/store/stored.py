@@ -1,12 +1,12 @@
-"""A store, opened as a corpus that has counts but no text."""
+"""A store, opened for other jobs to count from."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
 import os
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Collection
+from typing import Any
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -27,7 +27,6 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats.sources import Source
-from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.store import format_1, sums
 from lnre_spark.store.dealing import dealt_counts
 from lnre_spark.store.folder import StoreFolder
@@ -42,7 +41,6 @@ from lnre_spark.store.slice_counts import (
     WITH_FINGERPRINTS,
 )
 from lnre_spark.store.units import Unit, is_among, read_units
-from lnre_spark.text.tokenizer import Tokenizer
 
 _SLICE_KEY = f"xxhash64({', '.join(LABELS.names)})"
 
@@ -55,7 +53,7 @@ def open_store(
     *,
     scratch: Location | Scratch | None = None,
     **options: Any,
-) -> StoredCorpus:
+) -> Store:
     """The last committed state of a store, for `profile`, `counts`, `vocab` and `oov`.
 
     Any of a `Corpus`'s `options` that are given must be those that the store was counted with.
@@ -66,7 +64,7 @@ def open_store(
         raise InputError(f"there is no store at {location}; build one with lnre refresh")
     manifest.refuse_other(manifest.options.changed(**options), folder.location)
     folder.check(manifest)
-    return StoredCorpus(spark, folder, manifest, scratch)
+    return Store(spark, folder, manifest, scratch)
 
 
 def is_store(location: Location) -> bool:
@@ -76,7 +74,7 @@ def is_store(location: Location) -> bool:
         return False
 
 
-class StoredCorpus(CountedCorpus):
+class Store(CountedCorpus):
     """One generation of a store. It stays readable until two more are committed."""
 
     def __init__(
@@ -86,11 +84,10 @@ class StoredCorpus(CountedCorpus):
         manifest: Manifest,
         scratch: Location | Scratch | None = None,
     ) -> None:
-        self.folder, self.manifest, self._spark = folder, manifest, spark
-        self.options = given = manifest.options
-        self.origin = Source(spark.range(0), without_secrets(folder.location))
-        self.scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
-        self.tokenizer = Tokenizer(given.tokenizer, given.keep_case, given.keep_numbers)
+        scratch = scratch if isinstance(scratch, Scratch) else Scratch(scratch)
+        name = without_secrets(folder.location)
+        super().__init__(spark, name, manifest.corpus, manifest.options, scratch)
+        self.folder, self.manifest = folder, manifest
         self._copies: Collection[int] = ()  # slices
 
     @property
@@ -98,10 +95,6 @@ class StoredCorpus(CountedCorpus):
         if self.manifest.format == 1:
             return format_1.has_ready_tokens(self.spark, self.manifest)
         return self.manifest.has_ready_tokens
-
-    @property
-    def spark(self) -> SparkSession:
-        return self._spark
 
     @property
     def has_dates(self) -> bool:
@@ -140,40 +133,28 @@ class StoredCorpus(CountedCorpus):
     def slices_of_files(self, files: Collection[str], where: Column) -> list[int]:
         names = set(files)
         chosen = [unit for unit in self._units if unit.live and unit.name in names]
-        parts = self._kind.of_units(self.spark, self.folder, chosen, self._units, ONLY_SLICES)
+        parts = format_1.reader_for(self.manifest).of_units(
+            self.spark, self.folder, chosen, self._units, ONLY_SLICES
+        )
         if parts is None:
             return []
         return to_driver(parts.where(where).slices().select(F.expr(_SLICE_KEY)).distinct())[
             0
         ].to_pylist()
 
-    def with_copies(self, slices: Collection[int]) -> StoredCorpus:
-        marked = StoredCorpus(self.spark, self.folder, self.manifest, self.scratch)
+    def with_copies(self, slices: Collection[int]) -> Store:
+        marked = Store(self.spark, self.folder, self.manifest, self.scratch)
         marked._copies = slices
         return marked
-
-    def documents(self, *others: str) -> NoReturn:
-        raise InputError(
-            f"{self.name} is a store of word counts, and this needs the text; "
-            f"give the corpus itself, {self.manifest.corpus}"
-        )
 
     def estimated_tokens(self) -> int:
         """The stored rows stand in: no more than these can reach an exchange."""
         return sum(self.manifest.parts.values())
 
-    def slice_rows(self, by: Mapping[str, Column], others: Sequence[str] = ()) -> DataFrame:
-        self._refuse_other_columns(others)
-        return (
-            self._slices(ONLY_SLICES)
-            .slices()
-            .select(*(value.alias(name) for name, value in by.items()))
-        )
+    def _stored_slices(self) -> DataFrame:
+        return self._slices(ONLY_SLICES).slices()
 
-    def counted(self, request: Request) -> Counts:
-        if request.rules.order != 1 or request.rules.vocabulary is not None:
-            self.documents()
-        self._refuse_other_columns(request.others)
+    def _stored_counts(self, request: Request) -> Counts:
         manifest = self.manifest
         partitions = request.partitions or Partitions.holding(self.estimated_tokens())
         counter = Counter.of(dataclasses.replace(request, with_fingerprints=False), partitions)
@@ -202,31 +183,16 @@ class StoredCorpus(CountedCorpus):
     def _units(self) -> list[Unit]:
         return read_units(self.folder, self.manifest)
 
-    @property
-    def _kind(self) -> type[StoredSlices]:
-        return format_1.StoredRows if self.manifest.format == 1 else StoredSlices
-
     def _slices(self, schema: str) -> StoredSlices:
         """The live ones, with `IS_COPY` if any are copies."""
         live = [unit for unit in self._units if unit.live]
-        parts = self._kind.of_units(self.spark, self.folder, live, self._units, schema)
+        parts = format_1.reader_for(self.manifest).of_units(
+            self.spark, self.folder, live, self._units, schema
+        )
         assert parts is not None
         if not self._copies:
             return parts
-        return self._kind(parts.frame.withColumn(IS_COPY, is_among(_SLICE_KEY, self._copies)))
-
-    def _refuse_other_columns(self, names: Sequence[str]) -> None:
-        if lacking := [name for name in names if name.lower() not in ("date", "source")]:
-            raise InputError(
-                f"the store {self.name} keeps counts by date and source, not by {lacking[0]!r}; "
-                f"give the corpus itself, {self.manifest.corpus}"
-            )
-
-    def _starts_oddly(self, order: int) -> bool:
-        return False
-
-    def with_passages(self, spectra: Spectra, *_: Any, **__: Any) -> Spectra:
-        return spectra
+        return type(parts)(parts.frame.withColumn(IS_COPY, is_among(_SLICE_KEY, self._copies)))
 
     def __repr__(self) -> str:
         return (

@@ -9,13 +9,12 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.engine.frames import from_driver
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.manifest import Manifest
 
 UNIT = "lnre_unit"  # among a corpus's own columns: the name of a row's unit
-MOST_IN_SQL = 10_000  # values; a longer list takes long to plan
+MOST_IN_SQL = 10_000
 _HEX_DIGITS = 15
 _SCHEMA = pa.schema(
     [
@@ -63,25 +62,30 @@ def unit_column(name: Column) -> Column:
 
 
 def only_units(rows: DataFrame, names: Collection[str]) -> DataFrame:
-    """The rows whose `UNIT` is one of these. A list in SQL lets Spark skip a table's files."""
-    if 0 < len(names) <= MOST_IN_SQL:
-        listed = ", ".join(f"cast(X'{name.encode().hex()}' as string)" for name in names)
-        return rows.where(f"{UNIT} in ({listed})")
-    wanted = from_driver(rows.sparkSession, pa.table({UNIT: pa.array(names, pa.string())}))
-    return rows.join(F.broadcast(wanted), UNIT, "left_semi")
+    """The rows whose `UNIT` is one of these."""
+    return rows.where(is_among(UNIT, names))
 
 
-def is_among(column: str, numbers: Collection[int]) -> Column:
-    """No join, which could part the slices of a part's row from their counts."""
-    if len(numbers) <= MOST_IN_SQL:
-        listed = ", ".join(f"{number}L" for number in numbers)  # `isin` calls the JVM for each
-        return F.expr(f"{column} in ({listed})" if listed else "false")
-    index = pd.Index(list(set(numbers)))
+def is_among(expression: str, values: Collection[int] | Collection[str]) -> Column:
+    """A list in SQL lets Spark skip a table's files, but a long one takes it long to plan.
 
-    def is_listed(values: pd.Series) -> pd.Series:
-        return pd.Series(index.get_indexer(pd.Index(values)) >= 0)
+    A join would hold the text in memory on Sail, and part the slices of a row from their counts.
+    """
+    if not values:
+        return F.lit(False)
+    if len(values) <= MOST_IN_SQL:  # as text, since `isin` calls the JVM for each value
+        return F.expr(f"{expression} in ({', '.join(map(_as_sql, values))})")
+    index = pd.Index(list(set(values)))
 
-    return F.pandas_udf(is_listed, "boolean")(F.expr(column))  # type: ignore[call-overload]
+    def is_listed(found: pd.Series) -> pd.Series:
+        return pd.Series(index.get_indexer(pd.Index(found)) >= 0)
+
+    return F.pandas_udf(is_listed, "boolean")(F.expr(expression))  # type: ignore[call-overload]
+
+
+def _as_sql(value: int | str) -> str:
+    """No setting changes the meaning of hex digits, as some do that of quotes and `${}`."""
+    return f"cast(X'{value.encode().hex()}' as string)" if isinstance(value, str) else f"{value}L"
 
 
 def read_units(folder: StoreFolder, manifest: Manifest) -> list[Unit]:

@@ -3,14 +3,13 @@
 import shutil
 
 from lnre_spark.files.paths import filesystem, join, open_file
-from lnre_spark.store.stored import StoredCorpus
+from lnre_spark.store.stored import Store
 
 # Readers written for format 1 ask for the rows with this value of a column.
 _ROWS = "tally=0"
-_MOST_COPIED_BYTES = 256 << 20
 
 
-def write_word_counts(stored: StoredCorpus, types: int) -> str:
+def write_word_counts(stored: Store, types: int) -> str:
     """Returns the name for the manifest's `totals`. There must be `types` rows."""
     folder, name = stored.folder, f"{stored.manifest.name}-totals"
     stored.count().write_words(folder.data_location(f"{name}/{_ROWS}"))
@@ -18,17 +17,16 @@ def write_word_counts(stored: StoredCorpus, types: int) -> str:
     return name
 
 
-def export_word_counts(stored: StoredCorpus, target: str) -> None:
+def export_word_counts(stored: Store, target: str) -> None:
     """A few files are copied faster than a job writes them again."""
     folder = stored.folder
     assert stored.manifest.totals is not None
-    files = folder.data_files(stored.manifest.totals)
-    if sum(files.values()) > _MOST_COPIED_BYTES:
+    if not folder.is_small(stored.manifest.totals):
         stored.count().write_words(target)
         return
     system, path = filesystem(target)
     system.makedirs(path, exist_ok=True)
-    for file in files:
+    for file in folder.data_files(stored.manifest.totals):
         copy = join(target, file.rpartition("/")[2])
         with open_file(join(folder.location, file)) as source, open_file(copy, "wb") as written:
             shutil.copyfileobj(source, written)

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.options import Options
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.inputs import open_input
-from lnre_spark.store.stored import StoredCorpus, open_store
+from lnre_spark.store.stored import Store, open_store
 from lnre_spark.store.transaction import transact
 from lnre_spark.store.update import update
 from lnre_spark.store.word_counts import write_word_counts
@@ -50,7 +50,7 @@ def advance(spark, corpus, store, **options):
     def prepare(base, run):
         manifest, work, change, _ = update(spark, given, folder, base, run, {})
         if change:
-            totals = write_word_counts(StoredCorpus(spark, folder, manifest), change.types)
+            totals = write_word_counts(Store(spark, folder, manifest), change.types)
             manifest = dataclasses.replace(manifest, totals=totals)
         return manifest, work
 

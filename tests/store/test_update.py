@@ -10,6 +10,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.formats.sources import Source
 from lnre_spark.store import merging, sums, units
 from lnre_spark.store import update as updating
+from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.stale import unsteady_option
 from lnre_spark.store.stored import open_store
 from tests.store.helpers import (
@@ -117,14 +118,14 @@ def test_files_that_never_reach_the_store_stop_the_commit(
     spark, corpus, store, monkeypatch, table, options, message
 ):
     write(corpus / "a.parquet", row("one"), row(""))
-    write_blocks = updating.StoreFolder.write_blocks
+    write_blocks = StoreFolder.write_blocks
 
     def lose_some(folder, frame, name):
         if name.endswith(table):
             frame = frame.where("slices[0].tokens = 0" if table == "counts" else "false")
         write_blocks(folder, frame, name)
 
-    monkeypatch.setattr(updating.StoreFolder, "write_blocks", lose_some)
+    monkeypatch.setattr(StoreFolder, "write_blocks", lose_some)
     monkeypatch.setattr(updating, "runs_on_this_machine", lambda _: False)
     with pytest.raises(InputError, match=message):
         advance(spark, corpus, store, **options)
@@ -222,9 +223,9 @@ def test_a_table_is_read_by_its_files_where_the_engine_shows_them(spark, tmp_pat
 def test_a_condition_on_other_data_recounts_the_dates_that_changed(spark, corpus, store):
     rows = [row("old", 1), row("two", 2), row("three", 3), row("undated")]
     write(corpus / "a.parquet", *rows)
-    where = "ifnull(day(date), 9) > (select max(id) from store_test_today)"
+    where = "ifnull(day(date), 9) > (select id from store_test_today)"
     for today in (1, 2):
-        spark.range(today).createOrReplaceTempView("store_test_today")
+        spark.range(today - 1, today).createOrReplaceTempView("store_test_today")
         work = advance(spark, corpus, store, where=where)
     assert (work.unit, *counted(work)) == ("date", 0, 0, 1)
     assert "--where depends on" in work.notes[0]
@@ -264,6 +265,7 @@ def test_conditions_that_change_with_the_day_are_recognised(where, unsteady):
 def test_random_changes_give_what_a_full_run_gives(spark, corpus, store, options, monkeypatch):
     monkeypatch.setattr(merging, "MERGED_AT_ONCE", 2)
     monkeypatch.setattr(units, "MOST_IN_SQL", 1)
+    monkeypatch.setattr(StoreFolder, "is_small", lambda *_: False)
     chance = random.Random(len(str(options)))
 
     def rewrite(name):

@@ -23,7 +23,7 @@ from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.inputs import open_input
 from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.oov import ListInUse, oov_rate
-from lnre_spark.store.stored import StoredCorpus
+from lnre_spark.store.stored import Store
 from lnre_spark.store.transaction import transact
 from lnre_spark.store.update import Work, update
 from lnre_spark.store.word_counts import write_word_counts
@@ -54,7 +54,7 @@ def commit(
         progress.info("Counting what is new")
         given = open_input(spark, corpus, options)
         manifest, work, change, found = update(spark, given, folder, base, run, wanted_summaries())
-        stored = StoredCorpus(spark, folder, manifest, scratch)
+        stored = Store(spark, folder, manifest, scratch)
         with ThreadPoolExecutor() as pool:  # Spark writes while the driver fits and draws
             if change and found:
                 written = pool.submit(write_word_counts, stored, change.types)

@@ -15,7 +15,7 @@ from lnre_spark.files.paths import join
 from lnre_spark.files.spreadsheets import write_csv
 from lnre_spark.report import page
 from lnre_spark.stats.frequency.word_lists import write_vocabulary
-from lnre_spark.store.stored import StoredCorpus
+from lnre_spark.store.stored import Store
 from lnre_spark.store.update import Work
 from lnre_spark.store.word_counts import export_word_counts
 from lnre_spark.vocabulary.units import percent
@@ -47,7 +47,7 @@ class RefreshData(JobResult):
     lasting = ("vocab.txt",)
 
     profile: ProfileData
-    stored: StoredCorpus
+    stored: Store
     work: Work
     changes: pd.DataFrame
     history: pd.DataFrame

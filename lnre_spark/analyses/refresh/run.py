@@ -22,7 +22,7 @@ from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.history import read_history
 from lnre_spark.store.oov import ListInUse
 from lnre_spark.store.publishing import check_replaceable, check_table, publish
-from lnre_spark.store.stored import StoredCorpus, is_store
+from lnre_spark.store.stored import Store, is_store
 
 
 class Refresh(RefreshData):
@@ -64,7 +64,7 @@ def refresh(corpus: Corpus | Location, settings: Settings) -> Refresh:
     given = {"corpus": manifest.corpus, "store": folder.location, "max_oov": settings.oov_limit}
     return Refresh(
         profile=found.profile,
-        stored=StoredCorpus(spark, folder, manifest, scratch),
+        stored=Store(spark, folder, manifest, scratch),
         work=found.work,
         changes=read_changes(folder, manifest).to_pandas(),
         history=read_history(folder, manifest).to_pandas(),
@@ -80,7 +80,7 @@ def _unopened(
     corpus: Corpus | Location, settings: Settings
 ) -> tuple[SparkSession, Source | Location, Scratch]:
     """What a `Corpus` is made from. Making one would open every file."""
-    if isinstance(corpus, StoredCorpus) or (not isinstance(corpus, Corpus) and is_store(corpus)):
+    if isinstance(corpus, Store) or (not isinstance(corpus, Corpus) and is_store(corpus)):
         raise InputError("the corpus is itself a store; give the text, and the store as --store")
     given = settings.scratch
     scratch = given if isinstance(given, Scratch) else Scratch(given)
