@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -11,14 +11,13 @@ from pyspark.sql import DataFrame
 from lnre_spark.backoff import unseen
 from lnre_spark.backoff.cutoffs import Cutoffs, setting_name
 from lnre_spark.backoff.layout import survey
-from lnre_spark.backoff.rounds import Rounds
-from lnre_spark.backoff.shelf import Shelf
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
 from lnre_spark.backoff.tables import Side, Tabulator, each
 from lnre_spark.corpus.classes import spectra_from
 from lnre_spark.corpus.counts import refuse_unsplit_scripts
-from lnre_spark.engine.blocks import Tables, map_to_blocks, only, parked, together
-from lnre_spark.engine.exchange import Step
+from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks, only, parked, together
+from lnre_spark.engine.exchange import Step, by_partition, shuffled
+from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.engine.summaries import collect_summaries
 from lnre_spark.errors import InputError, no_words
@@ -54,11 +53,9 @@ class ModelCounts:
         scratch: Scratch,
     ) -> None:
         self.order, self.settings, self.smoothing = rules.order, list(settings), smoothing
-        self._scratch = scratch
+        self._spark, self._scratch = texts[0].sparkSession, scratch
         rules = dataclasses.replace(rules, padded=True)
         self.layout = survey(texts, rules, tokens)
-        spark = texts[0].sparkSession
-        self.rounds = Rounds(spark, self.layout, Shelf(scratch.folder_on_disk(spark)))
         has_added = any("is_added" in text.columns for text in texts)
         sides = list(Side) if has_added else [Side.TRAINING]
         self._steps = Tabulator(rules, self.layout, self.settings, smoothing.interpolates, sides)
@@ -103,7 +100,7 @@ class ModelCounts:
         return None if spaced is None else spaced.names(escaped=False)[0].as_py()
 
     def tables(self, *names: str) -> DataFrame:
-        """The blocks of some of the tables, for the `rounds`."""
+        """The blocks of some of the tables. Most stay in the partition that made them."""
         found = [[name for name in names if name in frame.columns] for frame in self._frames]
         pairs = zip(self._frames, found, strict=True)
         return together([only(frame, *present) for frame, present in pairs if present])
@@ -114,36 +111,57 @@ class ModelCounts:
         return [*each("local", self.order, 2), *each("shared", self.order)]
 
     def for_each_partition(
-        self, step: Step, read: Sequence[str], names: Sequence[str]
+        self,
+        frames: Sequence[DataFrame],
+        step: Step,
+        names: Sequence[str],
+        summed: Collection[str] = (),
     ) -> DataFrame:
-        """The blocks, of the tables in `names`, that `step` makes of the tables that it `read`s."""
-        return self.rounds.for_each_partition([self.tables(*read)], step, names)
+        """As the exchange's, for a step that may have `outgoing` rows."""
+        layout = self.layout
+
+        def work(batches: Batches) -> Iterator[Message]:
+            for partition, tables in by_partition(batches, summed):
+                yield from step(partition, tables)
+
+        received = shuffled(frames, layout)
+        return map_to_blocks(received, lambda batches: layout.delivered(work(batches)), names)
+
+    def once(self, step: Callable[[], Iterable[Message]], names: Sequence[str]) -> DataFrame:
+        """The blocks of a step that takes no tables."""
+        layout = self.layout
+
+        def work(batches: Batches) -> Iterator[Message]:
+            for _ in batches:
+                yield from layout.delivered(step())
+
+        return map_to_blocks(self._spark.range(1, numPartitions=1), work, names)
 
     def _partial_counts(self, texts: Sequence[DataFrame]) -> list[DataFrame]:
         steps, names = self._steps, ["documents", *each("counts", self.order)]
         counted = [map_to_blocks(text, steps.count, names) for text in texts]
-        return [*counted, self.rounds.once(steps.list_words, ["counts1"])]
+        return [*counted, self.once(steps.list_words, ["counts1"])]
 
     def _add_up(self, counts: Sequence[DataFrame]) -> Tables:
         steps, order, layout = self._steps, self.order, self.layout
         waiting = [*each("unfinished", order - 1), *each("asked", order - 1)]
         done = [*each("local", order, 2), f"shared{order}", *each("borrowed", order - 1)]
         names, summed = [*done, *waiting, *steps.summaries], ["documents", *each("counts", order)]
-        added = self.rounds.for_each_partition(counts, steps.add_up, names, summed)
+        added = self.for_each_partition(counts, steps.add_up, names, summed)
         self._frames = [parked(added, self._scratch)]
         if order > 1:
             names = [*each("shared", order - 1), *each("lent", order - 1), *steps.summaries]
-            shared = self.for_each_partition(steps.share, waiting, names)
+            shared = self.for_each_partition([self.tables(*waiting)], steps.share, names)
             self._frames.append(parked(shared, self._scratch))
         self._summaries = collect_summaries(self.tables(*steps.summaries), steps.summaries, layout)
         return self._summaries
 
     def _with_unseen_words_unknown(self) -> DataFrame:
-        rounds, ngrams = self.rounds, self.tables(*self.own_tables)
-        doubtful = rounds.for_each_partition([ngrams], unseen.ask, ["doubtful"])
+        ngrams = self.tables(*self.own_tables)
+        doubtful = self.for_each_partition([ngrams], unseen.ask, ["doubtful"])
         words, names = self.tables("shared1"), each("counts", self.order)
-        answers = rounds.for_each_partition([doubtful, words], unseen.answer, ["unseen"])
-        return rounds.for_each_partition([ngrams, answers], unseen.rename, names)
+        answers = self.for_each_partition([doubtful, words], unseen.answer, ["unseen"])
+        return self.for_each_partition([ngrams, answers], unseen.rename, names)
 
     def _sum(self, summary: str, column: str, **where: int) -> int:
         if (table := self._summaries.get(summary)) is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -16,12 +17,14 @@ from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.parts import LineParts
 from lnre_spark.backoff.tables import Side, each
-from lnre_spark.engine.blocks import only
+from lnre_spark.engine.blocks import Batches, map_to_blocks, only, tables_in
 from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import added_up, collect_summaries
 from lnre_spark.errors import no_words
 from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.word_lists import unwritable
+from lnre_spark.text.tables.grams import Grams
 
 PLURALS = {1: "unigrams", 2: "bigrams", 3: "trigrams", 4: "fourgrams", 5: "fivegrams"}
 
@@ -54,7 +57,8 @@ class BackoffModels:
         """A row per setting: its n-grams, coverage, perplexities and bytes."""
         if not self.totals["test_tokens"]:
             raise no_words("the test text")
-        scored = self.counts.for_each_partition(self._estimator.score, self._levels, ["scores"])
+        levels = self.counts.tables(*self._levels)
+        scored = self.counts.for_each_partition([levels], self._estimator.score, ["scores"])
         merges = {"scores": added_up("setting")}
         scores = collect_summaries(scored, merges, self.counts.layout)["scores"]
         logs = scores.take(np.argsort(scores["setting"]))
@@ -95,18 +99,18 @@ class BackoffModels:
         headings = [f"\n\\{k}-grams:\n" for k in range(1, order + 1)]
         headings[0] = f"\\data\\\n{sizes}{headings[0]}"
 
-        writer = export.ArpaWriter(self._estimator, cutoffs)
+        writer, levels = export.ArpaWriter(self._estimator, cutoffs), counts.tables(*self._levels)
         backoffs = each("backoffs", order - 1)
         lower = [*each("entries", order - 1), *backoffs]
         with contextlib.closing(LineParts(path)) as parts:
             step, names = parts.storing(writer.entries), [f"lines{order}", *lower]
-            entries = parts.add(counts.for_each_partition(step, self._levels, names))
+            entries = parts.add(counts.for_each_partition([levels], step, names))
             if lower:
                 frames = [only(entries, *lower)]
                 if len(counts.layout.frequent):
-                    frames.append(counts.rounds.once(writer.frequent_backoffs, backoffs))
+                    frames.append(counts.once(writer.frequent_backoffs, backoffs))
                 step, names = parts.storing(writer.lines), each("lines", order - 1)
-                parts.add(counts.rounds.for_each_partition(frames, step, names))
+                parts.add(counts.for_each_partition(frames, step, names))
             parts.write_file(headings, "\n\\end\\\n")
 
     @plain_errors()
@@ -116,7 +120,7 @@ class BackoffModels:
         ngrams = self.counts.tables(*self.counts.own_tables)
         with contextlib.closing(LineParts(path)) as parts:
             step = parts.storing(partial(export.count_lines, side=self.side))
-            parts.add(self.counts.rounds.for_each_block(ngrams, step, each("lines", self.order)))
+            parts.add(_for_each_block(ngrams, step, each("lines", self.order)))
             parts.write_file([""] * self.order, "")
 
     @cached_property
@@ -131,14 +135,26 @@ class BackoffModels:
             return dataclasses.replace(estimator, frequent_sums=sums)
 
         shared = counts.tables(*each("shared", self.order, 2))
-        summed = with_sums(counts.rounds.for_each_block(shared, estimator.sum_frequent, names))
+        summed = with_sums(_for_each_block(shared, estimator.sum_frequent, names))
         if self.smoother.interpolates:  # its weights do not depend on `Sums.covered`
             return summed
-        read = [name for name in self._levels if not name.startswith("local")]
-        return with_sums(counts.for_each_partition(summed.cover_frequent, read, names))
+        levels = counts.tables(*(name for name in self._levels if not name.startswith("local")))
+        return with_sums(counts.for_each_partition([levels], summed.cover_frequent, names))
 
     @property
     def _levels(self) -> list[str]:
         """The tables that an `Estimator` takes."""
         lower = self.order - 1
         return [*self.counts.own_tables, *each("borrowed", lower), *each("lent", lower)]
+
+
+def _for_each_block(
+    frame: DataFrame, step: Callable[[int, Grams], Iterable[Message]], names: Sequence[str]
+) -> DataFrame:
+    """Wherever the blocks are, so without a shuffle."""
+
+    def work(batches: Batches) -> Iterator[Message]:
+        for _, partition, table in tables_in(batches):
+            yield from step(partition, table)
+
+    return map_to_blocks(frame, work, names)
