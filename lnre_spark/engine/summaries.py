@@ -32,10 +32,14 @@ def collect_summaries(frame: DataFrame, merges: Mapping[str, Merge], made_by: Pa
         frame = merged(frame)
     if made_by.span > 1 or made_by.count > _MOST_SENDERS:
         frame = merged(frame.repartition(_MERGERS))
-    held = defaultdict(list)
     with small_batches(frame.sparkSession):
-        collected = to_driver(frame)
-    for name, _, block in blocks_in(collected.to_batches()):
+        return merge_summaries(to_driver(frame).to_batches(), merges)
+
+
+def merge_summaries(batches: Iterable[pa.RecordBatch], merges: Mapping[str, Merge]) -> Tables:
+    """The last step, on the driver."""
+    held = defaultdict(list)
+    for name, _, block in blocks_in(batches):
         held[name].append(block)
     return {name: merges[name](table) for name, table in from_blocks(held).items()}
 

@@ -95,8 +95,12 @@ def _kind_of_column(texts: list[str]) -> str:
     return ' class="number"' if all(map(_NUMBER.match, texts)) else ""
 
 
-def figure(ax: Axes, caption: str) -> Html:
-    """The figure that holds `ax`, embedded as SVG."""
+def figure(ax: Axes, caption: str, *, fits_margins: bool = False) -> Html:
+    """The figure that holds `ax`, embedded as SVG.
+
+    Measuring it takes a third of the time. That is spared if it `fits_margins`, as one with
+    `compact_ticks` and nothing but its two labels outside the axes does.
+    """
     import matplotlib
     from matplotlib.layout_engine import TightLayoutEngine
 
@@ -107,8 +111,8 @@ def figure(ax: Axes, caption: str) -> Html:
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        # A figure that kept a layout engine would be measured twice, and drawn twice.
-        TightLayoutEngine(pad=0.4).execute(drawing)
+        if not fits_margins:  # a figure that kept a layout engine would be drawn twice
+            TightLayoutEngine(pad=0.4).execute(drawing)
         drawing.savefig(svg, format="svg", metadata={"Date": None})
     source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
     return Html(

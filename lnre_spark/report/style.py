@@ -22,7 +22,7 @@ def new_axes(height: float = 3.6) -> Axes:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(_WIDTH_INCHES, height))
-    figure.subplots_adjust(left=0.1, right=0.99, bottom=0.12, top=0.98)  # `page.figure` refines it
+    figure.subplots_adjust(left=0.13, right=0.96, bottom=0.13, top=0.97)
     ax = figure.add_subplot()
     ax.set_prop_cycle(color=COLOURS)
     ax.spines[["top", "right"]].set_visible(False)

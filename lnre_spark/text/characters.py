@@ -80,7 +80,13 @@ class CharacterTable:
         return np.repeat(self.entries, self.run_lengths)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CharacterTable, (self.entries, self.run_lengths)
+        return _received, (self.entries.tobytes(), self.run_lengths.tobytes())
+
+
+@functools.lru_cache(maxsize=1)
+def _received(entries: bytes, run_lengths: bytes) -> CharacterTable:
+    """The tasks of one process share a table, so that it is expanded once."""
+    return CharacterTable(np.frombuffer(entries, np.int64), np.frombuffer(run_lengths, np.int32))
 
 
 def unicode_version() -> str:

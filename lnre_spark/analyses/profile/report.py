@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,8 @@ from lnre_spark.report import page, plots
 from lnre_spark.report.style import COLOURS, compact
 from lnre_spark.stats.forecast import forecast
 from lnre_spark.vocabulary.units import percent
+
+_figure = functools.partial(page.figure, fits_margins=True)
 
 _SHOWN_CLASSES = 10
 _SAMPLE_NAMES = {10: "a tenth", 1: "a hundredth"}
@@ -117,7 +121,7 @@ def _growth(profile: ProfileData) -> list[page.Html]:
     )
     return [
         page.heading("How the vocabulary will grow"),
-        page.figure(ax, "Types against tokens, both on logarithmic scales."),
+        _figure(ax, "Types against tokens, both on logarithmic scales."),
         page.table(pd.DataFrame(table), formats),
         page.note(" ".join(ahead.attrs["notes"])),
     ]
@@ -178,7 +182,7 @@ def _models(profile: ProfileData) -> list[page.Html]:
             expected = {each.model.title: each.model.EVm(m, tokens) for each in fits}
             ax = plots.plot_spectrum(m, {"observed": fits[0].spectrum.Vm(m), **expected})
             ax.set_xlabel(f"{unit} of a word")
-            result.append(page.figure(ax, f"The {name} spectrum, observed and expected."))
+            result.append(_figure(ax, f"The {name} spectrum, observed and expected."))
     return result
 
 
@@ -200,7 +204,7 @@ def _words(profile: ProfileData) -> list[page.Html]:
     }
     return [
         page.heading("The most frequent words"),
-        page.figure(ax, "Zipf's plot: each word's frequency against its rank."),
+        _figure(ax, "Zipf's plot: each word's frequency against its rank."),
         page.table(pd.DataFrame(table), {"Share of tokens": ".2%"}),
     ]
 
