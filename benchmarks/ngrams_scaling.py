@@ -18,9 +18,10 @@ from benchmarks.scaling import CASES, SIZES, Cost, report, task_input, tokens_in
 from lnre_spark.backoff import export
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.layout import Layout, sample_contexts, sample_gap, seen_often
+from lnre_spark.backoff.links import Level, restored
 from lnre_spark.backoff.smoothing import KneserNey
 from lnre_spark.backoff.tables import Side, Tabulator, each
-from lnre_spark.engine.blocks import as_batches, tables_in
+from lnre_spark.engine.blocks import as_batches
 from lnre_spark.engine.exchange import Step, by_partition, dealt_again
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.summaries import added_up
@@ -143,16 +144,13 @@ def cost(batches: list[pa.RecordBatch], task_tokens: int, tokens: int) -> Cost:
     estimator = Estimator(smoother, Side.TRAINING, SETTINGS)
     shared = each("shared", 3, 2)
     parked = as_batches((message for name in shared for message in stages.blocks[name]), shared)
-    stages.run(
-        "sums",
-        lambda: (m for _, *block in tables_in(parked) for m in estimator.sum_frequent(*block)),
-    )
+    stages.run("sums", lambda: estimator.sum_frequent(parked))
     sums = {n: added_up()(stages.table(n)) for n in each("sums", 3, 2) if stages.blocks[n]}
 
     estimator = replace(estimator, frequent_sums=sums)
     writer = export.ArpaWriter(estimator, SETTINGS[0])
-    own = [*each("local", 3, 2), *each("shared", 3)]
-    stages.exchange("estimate", writer.entries, [*own, *each("borrowed", 2), *each("lent", 2)])
+    names = [name for kind in (*Level._fields, "lent") for name in each(kind, 3)]
+    stages.exchange("estimate", lambda at, tables: writer.entries(at, restored(tables, 3)), names)
     stages.run("estimate", writer.frequent_backoffs)
     stages.exchange("lines", writer.lines, [*each("entries", 2), *each("backoffs", 2)])
     return Cost(stages.seconds, stages.shuffled, stages.sorted_again, stages.block_count)

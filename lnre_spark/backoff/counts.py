@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from lnre_spark.backoff import unseen
 from lnre_spark.backoff.cutoffs import Cutoffs, setting_name
 from lnre_spark.backoff.layout import survey
+from lnre_spark.backoff.links import Level, restored
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
 from lnre_spark.backoff.tables import Side, Tabulator, each
 from lnre_spark.corpus.classes import spectra_from
@@ -105,10 +106,19 @@ class ModelCounts:
         pairs = zip(self._frames, found, strict=True)
         return together([only(frame, *present) for frame, present in pairs if present])
 
-    @property
-    def own_tables(self) -> list[str]:
-        """The names of those that hold each n-gram once."""
-        return [*each("local", self.order, 2), *each("shared", self.order)]
+    def over_ngrams(
+        self,
+        step: Step,
+        names: Sequence[str],
+        kinds: Sequence[str] = Level._fields,
+        besides: Sequence[DataFrame] = (),
+    ) -> DataFrame:
+        """For a step that takes each partition's n-grams of these `kinds`, of all orders."""
+        order = self.order
+        ngrams = self.tables(*(name for kind in (*kinds, "lent") for name in each(kind, order)))
+        return self.for_each_partition(
+            [ngrams, *besides], lambda at, tables: step(at, restored(tables, order)), names
+        )
 
     def for_each_partition(
         self,
@@ -157,11 +167,10 @@ class ModelCounts:
         return self._summaries
 
     def _with_unseen_words_unknown(self) -> DataFrame:
-        ngrams = self.tables(*self.own_tables)
-        doubtful = self.for_each_partition([ngrams], unseen.ask, ["doubtful"])
-        words, names = self.tables("shared1"), each("counts", self.order)
+        doubtful = self.over_ngrams(unseen.ask, ["doubtful"])
+        words = self.tables("shared1")
         answers = self.for_each_partition([doubtful, words], unseen.answer, ["unseen"])
-        return self.for_each_partition([ngrams, answers], unseen.rename, names)
+        return self.over_ngrams(unseen.rename, each("counts", self.order), besides=[answers])
 
     def _sum(self, summary: str, column: str, **where: int) -> int:
         if (table := self._summaries.get(summary)) is None:

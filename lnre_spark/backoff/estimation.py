@@ -15,10 +15,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
-from lnre_spark.backoff.links import KINDS, context_count, contexts_of
+from lnre_spark.backoff.links import level_of
 from lnre_spark.backoff.smoothing import Followers, Smoother, Sums, Weights
 from lnre_spark.backoff.tables import Side
-from lnre_spark.engine.blocks import Tables
+from lnre_spark.engine.blocks import Batches, Tables, tables_in
 from lnre_spark.engine.partitions import Message
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tables.markers import START_ID, UNKNOWN_ID
@@ -31,11 +31,13 @@ class Part(NamedTuple):
     table: Grams
     counts: np.ndarray
     tf: np.ndarray
-    frequent_sums: Grams | None  # by context, if those are frequent
+    contexts: Grams  # for unigrams, which have none, the words themselves
+    context_of_row: np.ndarray
+    frequent_sums: Grams | None = None  # by context, if those are frequent
 
     def followers(self, cutoffs: Cutoffs) -> Followers:
         k = self.table.order
-        return Followers(k, self.counts, self.tf > cutoffs[k - 2], self.table["context"])
+        return Followers(k, self.counts, self.tf > cutoffs[k - 2], self.context_of_row)
 
 
 class Estimate(NamedTuple):
@@ -62,12 +64,16 @@ class Estimator:
     def order(self) -> int:
         return len(self.settings[0]) + 1
 
-    def sum_frequent(self, partition: int, shared: Grams) -> Iterator[Message]:
-        """A table's part of the `sums` over each of its contexts. `Sums.covered` is still 0."""
-        part, values = self._part("shared", shared), {}
-        for cutoffs in self.settings:
-            values |= self._named_sums(part, cutoffs, None)
-        yield Message(f"sums{shared.order}", partition, contexts_of(shared).with_values(**values))
+    def sum_frequent(self, batches: Batches) -> Iterator[Message]:
+        """From `shared` tables, wherever they are: their parts of the `sums` over each context.
+
+        `Sums.covered` is still 0.
+        """
+        for _, partition, table in tables_in(batches):
+            part, values = self._part("shared", table), {}
+            for cutoffs in self.settings:
+                values |= self._named_sums(part, cutoffs, None)
+            yield Message(f"sums{table.order}", partition, part.contexts.with_values(**values))
 
     def cover_frequent(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The same with `Sums.covered`, which takes what is `borrowed`, and the other sums."""
@@ -82,7 +88,7 @@ class Estimator:
                 values[k] |= self._named_sums(part, cutoffs, shorter.take(part.table["suffix"]))
         for part in shared:
             k = part.table.order
-            yield Message(f"sums{k}", partition, contexts_of(part.table).with_values(**values[k]))
+            yield Message(f"sums{k}", partition, part.contexts.with_values(**values[k]))
 
     def score(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The `scores`: for each setting, the test text's log probability, and its known words'."""
@@ -114,14 +120,10 @@ class Estimator:
         levels = []
         for k in range(1, self.order + 1):
             parts = []
-            for kind in KINDS:
-                if (table := tables.get(f"{kind}{k}")) is None:
-                    continue
-                if kind == "borrowed":
-                    table = _with_lent_counts(table, tables[f"lent{k}"])
+            for kind, table in level_of(tables, k).items():
                 part = self._part(kind, table)
                 if k > 1 and kind != "local":
-                    sums = _rows_for(contexts_of(table), self.frequent_sums[f"sums{k}"])
+                    sums = _rows_for(part.contexts, self.frequent_sums[f"sums{k}"])
                     part = part._replace(frequent_sums=sums)
                 parts.append(part)
             levels.append(parts)
@@ -149,7 +151,7 @@ class Estimator:
         smoother, followers = self.smoother, part.followers(cutoffs)
         of_suffixes = shorter.take(part.table["suffix"])
         if part.frequent_sums is None:
-            sums = smoother.sums(followers, of_suffixes, context_count(part.table))
+            sums = smoother.sums(followers, of_suffixes, len(part.contexts))
             weights = smoother.weights(sums)
             backoffs = weights.backoff
         else:
@@ -168,26 +170,19 @@ class Estimator:
     def _named_sums(
         self, part: Part, cutoffs: Cutoffs, of_suffixes: np.ndarray | None
     ) -> dict[str, np.ndarray]:
-        sums = self.smoother.sums(part.followers(cutoffs), of_suffixes, context_count(part.table))
+        sums = self.smoother.sums(part.followers(cutoffs), of_suffixes, len(part.contexts))
         cutoff = cutoffs[part.table.order - 2]
         return {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
 
     def _part(self, kind: str, table: Grams) -> Part:
         counts = self.side.counts(table, self.smoother.interpolates)
-        return Part(kind, table, counts, self.side.tf(table), None)
+        contexts = table.with_values().summed(last=max(table.order - 1, 1))
+        return Part(kind, table, counts, self.side.tf(table), *contexts)
 
 
 def _joined(level: Sequence[Estimate]) -> np.ndarray:
     """The probabilities that the longer n-grams' `suffix` numbers."""
     return np.concatenate([estimate.probabilities for estimate in level])
-
-
-def _with_lent_counts(borrowed: Grams, lent: Grams) -> Grams:
-    values = dict(borrowed.values)
-    for name in lent.values.keys() - {"row"}:
-        values[name] = np.empty(len(borrowed), np.int64)
-        values[name][lent["row"]] = lent[name]
-    return borrowed.with_values(**values)
 
 
 def _rows_for(contexts: Grams, sums: Grams) -> Grams:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.layout import outgoing
-from lnre_spark.backoff.links import contexts_of
+from lnre_spark.backoff.links import own_tables
 from lnre_spark.backoff.tables import Side
 from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.partitions import Message
@@ -43,7 +43,7 @@ class ArpaWriter:
             else:
                 yield Message(f"entries{k}", partition, entries)
             if backoffs is not None:
-                yield _weights(contexts_of(table), backoffs)
+                yield _weights(part.contexts, backoffs)
 
     def frequent_backoffs(self) -> Iterator[Message]:
         for sums in self.estimator.frequent_sums.values():
@@ -61,9 +61,10 @@ class ArpaWriter:
                 yield from _lines(partition, entries.with_values(**entries.values, after=after))
 
 
-def count_lines(partition: int, table: Grams, *, side: Side) -> Iterator[Message]:
-    tf = side.tf(table)
-    return _lines(partition, table.with_values(after=tf).where(tf > 0))
+def count_lines(partition: int, tables: Tables, *, side: Side) -> Iterator[Message]:
+    for table in own_tables(tables):
+        tf = side.tf(table)
+        yield from _lines(partition, table.with_values(after=tf).where(tf > 0))
 
 
 def _weights(contexts: Grams, backoffs: np.ndarray) -> Message:

@@ -1,10 +1,11 @@
-"""Each n-gram is given the numbers of its `context` and its `suffix`, so no later step searches.
+"""Each n-gram is given the number of its `suffix`, so that no later step searches for it.
 
-A partition has three tables of each order, the `KINDS`. Contexts are numbered within a table, and
-suffixes through the three tables of the order below, one after another.
+A partition has a `Level` of three tables for each order. Suffixes are numbered through the tables
+of the level below, one after another.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lnre_spark.text.tables.grams import Grams
-
-KINDS = ("shared", "borrowed", "local")
 
 
 class Level(NamedTuple):
@@ -60,19 +59,46 @@ def level_below(
 
 
 def linked(table: Grams, suffix: np.ndarray) -> Grams:
-    _, context = table.with_values().summed(last=table.order - 1)
-    return table.with_values(**table.values, context=context, suffix=suffix)
+    return table.with_values(**table.values, suffix=suffix)
 
 
-def contexts_of(table: Grams) -> Grams:
-    """Of a `linked` table, by their numbers."""
-    a_row_of_each = np.empty(context_count(table), np.int32)
-    a_row_of_each[table["context"]] = np.arange(len(table), dtype=np.int32)
-    return table.with_values().take(a_row_of_each).columns(0, table.order - 1)
+def abridged(local: Grams) -> Grams:
+    """Of a `linked` table only the first words are sent on, as the suffixes hold the others."""
+    return replace(local, ids=local.ids[:, :1].copy())
 
 
-def context_count(table: Grams) -> int:
-    return int(table["context"].max()) + 1
+def restored(tables: Mapping[str, Grams], order: int) -> dict[str, Grams]:
+    """A partition's tables, the `local` ones whole again and the `borrowed` ones with counts."""
+    from lnre_spark.backoff.kernels import fill_ngrams
+
+    found = dict(tables)
+    for k in range(1, order + 1):
+        if (borrowed := found.get(f"borrowed{k}")) is not None:
+            found[f"borrowed{k}"] = _with_lent_counts(borrowed, found.pop(f"lent{k}"))
+        if (local := found.get(f"local{k}")) is not None:
+            shorter = np.concatenate([table.ids for table in level_of(found, k - 1).values()])
+            ids = np.empty((len(local), k), np.int32)
+            fill_ngrams(local.ids, local["suffix"], shorter, ids)
+            found[f"local{k}"] = replace(local, ids=ids)
+    return found
+
+
+def level_of(tables: Mapping[str, Grams], order: int) -> dict[str, Grams]:
+    """Those of a `Level`'s tables that have rows, by their kinds."""
+    return {kind: tables[f"{kind}{order}"] for kind in Level._fields if f"{kind}{order}" in tables}
+
+
+def own_tables(tables: Mapping[str, Grams]) -> list[Grams]:
+    """Those that hold each n-gram once over all partitions."""
+    return [table for name, table in tables.items() if name.startswith(("shared", "local"))]
+
+
+def _with_lent_counts(borrowed: Grams, lent: Grams) -> Grams:
+    values = dict(borrowed.values)
+    for name in lent.values.keys() - {"row"}:
+        values[name] = np.empty(len(borrowed), np.int64)
+        values[name][lent["row"]] = lent[name]
+    return borrowed.with_values(**values)
 
 
 def _in_fixed_order(table: Grams, chosen: np.ndarray) -> np.ndarray:

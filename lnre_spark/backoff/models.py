@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -17,14 +16,12 @@ from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.parts import LineParts
 from lnre_spark.backoff.tables import Side, each
-from lnre_spark.engine.blocks import Batches, map_to_blocks, only, tables_in
+from lnre_spark.engine.blocks import map_to_blocks, only
 from lnre_spark.engine.failures import plain_errors
-from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.summaries import added_up, collect_summaries
 from lnre_spark.errors import no_words
 from lnre_spark.files.paths import Location
 from lnre_spark.stats.frequency.word_lists import unwritable
-from lnre_spark.text.tables.grams import Grams
 
 PLURALS = {1: "unigrams", 2: "bigrams", 3: "trigrams", 4: "fourgrams", 5: "fivegrams"}
 
@@ -57,8 +54,7 @@ class BackoffModels:
         """A row per setting: its n-grams, coverage, perplexities and bytes."""
         if not self.totals["test_tokens"]:
             raise no_words("the test text")
-        levels = self.counts.tables(*self._levels)
-        scored = self.counts.for_each_partition([levels], self._estimator.score, ["scores"])
+        scored = self.counts.over_ngrams(self._estimator.score, ["scores"])
         merges = {"scores": added_up("setting")}
         scores = collect_summaries(scored, merges, self.counts.layout)["scores"]
         logs = scores.take(np.argsort(scores["setting"]))
@@ -99,12 +95,12 @@ class BackoffModels:
         headings = [f"\n\\{k}-grams:\n" for k in range(1, order + 1)]
         headings[0] = f"\\data\\\n{sizes}{headings[0]}"
 
-        writer, levels = export.ArpaWriter(self._estimator, cutoffs), counts.tables(*self._levels)
+        writer = export.ArpaWriter(self._estimator, cutoffs)
         backoffs = each("backoffs", order - 1)
         lower = [*each("entries", order - 1), *backoffs]
         with contextlib.closing(LineParts(path)) as parts:
             step, names = parts.storing(writer.entries), [f"lines{order}", *lower]
-            entries = parts.add(counts.for_each_partition([levels], step, names))
+            entries = parts.add(counts.over_ngrams(step, names))
             if lower:
                 frames = [only(entries, *lower)]
                 if len(counts.layout.frequent):
@@ -117,10 +113,9 @@ class BackoffModels:
     def write_counts(self, path: Location) -> None:
         """Write the n-grams of all orders with their counts, as SRILM's `ngram-count -write`."""
         self.check_writable(path)
-        ngrams = self.counts.tables(*self.counts.own_tables)
         with contextlib.closing(LineParts(path)) as parts:
             step = parts.storing(partial(export.count_lines, side=self.side))
-            parts.add(_for_each_block(ngrams, step, each("lines", self.order)))
+            parts.add(self.counts.over_ngrams(step, each("lines", self.order)))
             parts.write_file([""] * self.order, "")
 
     @cached_property
@@ -135,26 +130,7 @@ class BackoffModels:
             return dataclasses.replace(estimator, frequent_sums=sums)
 
         shared = counts.tables(*each("shared", self.order, 2))
-        summed = with_sums(_for_each_block(shared, estimator.sum_frequent, names))
+        summed = with_sums(map_to_blocks(shared, estimator.sum_frequent, names))
         if self.smoother.interpolates:  # its weights do not depend on `Sums.covered`
             return summed
-        levels = counts.tables(*(name for name in self._levels if not name.startswith("local")))
-        return with_sums(counts.for_each_partition([levels], summed.cover_frequent, names))
-
-    @property
-    def _levels(self) -> list[str]:
-        """The tables that an `Estimator` takes."""
-        lower = self.order - 1
-        return [*self.counts.own_tables, *each("borrowed", lower), *each("lent", lower)]
-
-
-def _for_each_block(
-    frame: DataFrame, step: Callable[[int, Grams], Iterable[Message]], names: Sequence[str]
-) -> DataFrame:
-    """Wherever the blocks are, so without a shuffle."""
-
-    def work(batches: Batches) -> Iterator[Message]:
-        for _, partition, table in tables_in(batches):
-            yield from step(partition, table)
-
-    return map_to_blocks(frame, work, names)
+        return with_sums(counts.over_ngrams(summed.cover_frequent, names, ("shared", "borrowed")))

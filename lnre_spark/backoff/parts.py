@@ -4,21 +4,20 @@ import contextlib
 import itertools
 import shutil
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from typing import IO, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
 from lnre_spark.engine.blocks import PLAIN_PAGES
+from lnre_spark.engine.exchange import Step
 from lnre_spark.engine.locations import path_to_read, path_to_write
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.paths import Location, absolute, filesystem, for_spark, join, open_file
-
-Rows = TypeVar("Rows")
 
 _COPIED_AT_ONCE = 1 << 20
 
@@ -36,11 +35,9 @@ class LineParts:
         self._is_on_disk = for_spark(self._folder).startswith("file:")
         self._subfolders: dict[str, str] = {}  # by table
 
-    def storing(
-        self, step: Callable[[int, Rows], Iterable[Message]]
-    ) -> Callable[[int, Rows], Iterable[Message]]:
+    def storing(self, step: Step) -> Step:
         """The step, for a frame that is to be added."""
-        return lambda partition, rows: self._stored(step(partition, rows))
+        return lambda partition, tables: self._stored(step(partition, tables))
 
     def _stored(self, messages: Iterable[Message]) -> Iterator[Message]:
         for (name, partition), run in itertools.groupby(messages, lambda each: each[:2]):

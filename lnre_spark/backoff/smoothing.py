@@ -82,7 +82,7 @@ class Smoother(abc.ABC):
 
     def sums(self, followers: Followers, of_suffixes: np.ndarray | None, contexts: int) -> Sums:
         """`covered` takes the probabilities `of_suffixes`. Interpolation needs neither."""
-        from lnre_spark.backoff.formulas import sum_contexts
+        from lnre_spark.backoff.kernels import sum_contexts
 
         sums = Sums(*(np.zeros(contexts, kind) for kind in (np.int64, float, np.int64, float)))
         sum_contexts(*self._columns(followers), sums.total, sums.freed)
@@ -98,7 +98,7 @@ class Smoother(abc.ABC):
         self, followers: Followers, of_suffixes: np.ndarray, weights: Weights
     ) -> np.ndarray:
         """Of each n-gram's last word. They are written over those `of_suffixes`."""
-        from lnre_spark.backoff.formulas import fill_probabilities
+        from lnre_spark.backoff.kernels import fill_probabilities
 
         fill_probabilities(*self._columns(followers), *weights, self.interpolates, of_suffixes)
         return of_suffixes

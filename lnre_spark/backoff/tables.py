@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from lnre_spark.backoff.cutoffs import Cutoffs
 from lnre_spark.backoff.layout import Layout, outgoing
-from lnre_spark.backoff.links import Level, level_below, linked, top_level
+from lnre_spark.backoff.links import Level, abridged, level_below, linked, top_level
 from lnre_spark.backoff.smoothing import LARGEST_CLASS
 from lnre_spark.corpus.classes import MERGE_CLASSES, frequency_classes
 from lnre_spark.engine.blocks import Batches, Tables
@@ -143,11 +143,11 @@ class Tabulator:
                     for side in self.sides
                 }
                 table = table.with_values(**table.values | before)
-                counts = without(table, "test", "context", "suffix").values
+                counts = without(table, "test", "suffix").values
                 lent = {name: _narrowed(values).take(rows) for name, values in counts.items()}
                 answers = Grams.of_numbers(recipient=asked["sender"], row=asked["row"], **lent)
                 yield outgoing(f"lent{k}", answers)
-            yield from self._complete("shared", partition, table)
+            yield from self._shared(partition, table)
 
     def _words(self, words: Grams, listed: int) -> Iterator[Message]:
         words = words.with_values(**words.values, listed=np.full(len(words), listed, np.int32))
@@ -168,9 +168,11 @@ class Tabulator:
     def _sent(self, partition: int, level: Level) -> Iterator[Message]:
         shared, borrowed, local = level
         k = local.order
-        yield from self._complete("local", partition, local)
+        if len(local):
+            yield Message(f"local{k}", partition, abridged(local))
+            yield from self._summarised(partition, local)
         if k == self.rules.order:
-            yield from self._complete("shared", partition, shared)
+            yield from self._shared(partition, shared)
         elif len(shared):
             yield Message(f"unfinished{k}", partition, shared)
         if len(borrowed):
@@ -180,9 +182,9 @@ class Tabulator:
             asked = borrowed.with_values(**before, row=rows, sender=np.full_like(rows, partition))
             yield outgoing(f"asked{k}", asked)
 
-    def _complete(self, kind: str, partition: int, table: Grams) -> Iterator[Message]:
+    def _shared(self, partition: int, table: Grams) -> Iterator[Message]:
         if len(table):
-            yield Message(f"{kind}{table.order}", partition, table)
+            yield Message(f"shared{table.order}", partition, table)
             yield from self._summarised(partition, table)
             if table.order == 1:
                 yield from self._words_summarised(partition, table)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lnre_spark.backoff.layout import outgoing
+from lnre_spark.backoff.links import own_tables
 from lnre_spark.backoff.tables import TOKENS, Side
 from lnre_spark.engine.blocks import Tables
 from lnre_spark.engine.partitions import Message
@@ -18,7 +19,7 @@ from lnre_spark.text.tables.markers import UNKNOWN_ID
 
 def ask(partition: int, tables: Tables) -> Iterator[Message]:
     """From n-grams: the `doubtful` words, those of the ones that only the test text has."""
-    used = [table.ids[_is_new(table)].ravel() for table in tables.values()]
+    used = [table.ids[_is_new(table)].ravel() for table in own_tables(tables)]
     ids = np.unique(np.concatenate(used))[:, None]
     words = next(iter(tables.values())).words
     yield outgoing("doubtful", Grams(words, ids, {"sender": np.full(len(ids), partition)}))
@@ -34,8 +35,8 @@ def answer(partition: int, tables: Tables) -> Iterator[Message]:
 
 def rename(partition: int, tables: Tables) -> Iterator[Message]:
     """From n-grams and `unseen`: `counts`, with the test tokens moved to n-grams of `<unk>`."""
-    unseen = tables.pop("unseen", None)
-    for table in tables.values():
+    unseen = tables.get("unseen")
+    for table in own_tables(tables):
         name, kept = f"counts{table.order}", [n for n in table.values if n in (*TOKENS, "listed")]
         table = table.with_values(**{n: table[n] for n in kept})
         if unseen is not None:

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from lnre_spark.backoff.links import contexts_of, level_below, linked
+from lnre_spark.backoff.links import level_below, linked
 from lnre_spark.text.counting import contexts
 from lnre_spark.text.tables.grams import Grams
 
@@ -31,12 +31,11 @@ def level_in_any_order(seed):
     return level, linked(longer, suffix)
 
 
-def test_links_name_each_ngrams_suffix_and_context():
+def test_links_name_each_ngrams_suffix():
     level, longer = level_in_any_order(0)
     assert all(map(len, level))
-    shorter, known = [gram for table in level for gram in spelt(table)], spelt(contexts_of(longer))
+    shorter = [gram for table in level for gram in spelt(table)]
     assert [shorter[row] for row in longer["suffix"]] == [gram[1:] for gram in spelt(longer)]
-    assert [known[row] for row in longer["context"]] == [gram[:-1] for gram in spelt(longer)]
     assert sorted(spelt(level.shared) + spelt(level.local)) == OWN
     before = np.concatenate([table["before"] for table in level]).tolist()
     assert before == [sum(gram[1:] == suffix for gram in TRIGRAMS) for suffix in shorter]

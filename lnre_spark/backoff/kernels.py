@@ -1,4 +1,4 @@
-"""The smoothers' passes over a table. The arguments are those of `Smoother`'s methods."""
+"""The passes over a table that `smoothing` and `links` make."""
 
 import numpy as np
 
@@ -45,3 +45,13 @@ def fill_probabilities(
         if interpolates:
             own += backed_off
         probabilities[row] = either(is_kept[row], own, backed_off)
+
+
+@lean_kernel
+def fill_ngrams(
+    first_words: np.ndarray, suffixes: np.ndarray, shorter: np.ndarray, ids: np.ndarray
+) -> None:
+    for row in range(len(ids)):
+        ids[row, 0] = first_words[row, 0]
+        for column in range(shorter.shape[1]):
+            ids[row, column + 1] = shorter[np.uint32(suffixes[row]), column]
