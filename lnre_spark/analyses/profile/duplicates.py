@@ -11,7 +11,7 @@ from lnre_spark.corpus.counts import Counts, Parts, Summary
 from lnre_spark.corpus.documents import text_hash
 from lnre_spark.corpus.partial import TEXT_HASHES, Counter
 from lnre_spark.engine.blocks import Batches, gathered, map_to_blocks
-from lnre_spark.engine.frames import to_driver
+from lnre_spark.engine.frames import before_shuffle, to_driver
 from lnre_spark.engine.summaries import added_up
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.counting.rules import Rules
@@ -46,7 +46,8 @@ def without_copies(corpus: Corpus, counts: Counts, repeats: int) -> Spectra:
         repeated = to_driver(counts.map(_as_rows, "text_hash long", TEXT_HASHES))[0].to_numpy()
         documents = documents.mapInArrow(partial(_suspects, np.sort(repeated)), documents.schema)
     copies = (
-        documents.groupBy("text_hash", "text")
+        before_shuffle(documents)
+        .groupBy("text_hash", "text")
         .agg(F.min("document_hash").alias("document_hash"), (F.count("*") - 1).alias("copies"))
         .where("copies > 0")
     )
