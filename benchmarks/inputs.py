@@ -70,6 +70,14 @@ def eight_files() -> Iterator[pa.Table]:
     return _dealt(pa.concat_tables(pq.read_table(shared(name)) for name in LARGE), 8)
 
 
+@_kept
+def two_sources() -> Iterator[pa.Table]:
+    """`eight_files` with each corpus as one source, so that there are few slices."""
+    tables = ((name, pq.read_table(shared(name)).drop(["source"])) for name in LARGE)
+    named = (table.append_column("source", pa.repeat(name, len(table))) for name, table in tables)
+    return _dealt(pa.concat_tables(named), 8)
+
+
 def one_json_file() -> Path:
     """`eight_files` as JSON Lines."""
     path = DATA / "eight_files.jsonl"

@@ -25,7 +25,7 @@ class Case(NamedTuple):
     by: tuple[str, ...]  # DuckDB's slices
     at_least: float
     equal: tuple[str, ...] | None = ()  # the slices of our words.parquet, if there is one
-    corpus: Callable[[], Path] = inputs.eight_files
+    corpus: Callable[[], Path] = inputs.two_sources
 
 
 def _on_files(job: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -51,9 +51,11 @@ CASES = {
 }
 
 
-def compare(spark: SparkSession, name: str, folder: Path, runs: int, with_peer: bool) -> None:
+def compare(
+    spark: SparkSession, name: str, corpus: Path | None, folder: Path, runs: int, with_peer: bool
+) -> None:
     case, ours, theirs = CASES[name], folder / "ours", folder / "theirs.parquet"
-    path = case.corpus()
+    path = case.corpus() if corpus is None else corpus
 
     def whole_job() -> None:
         shutil.rmtree(ours, ignore_errors=True)
@@ -74,9 +76,10 @@ def compare(spark: SparkSession, name: str, folder: Path, runs: int, with_peer: 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--corpus", type=Path, help="a folder of Parquet files of your own")
     parser.add_argument("--runs", type=int, default=3, help="the median is of this many")
     parser.add_argument("--alone", action="store_true", help="without DuckDB")
     given = parser.parse_args()
     with default_session() as session, tempfile.TemporaryDirectory() as scratch:
         for each in given.cases:
-            compare(session, each, Path(scratch), given.runs, not given.alone)
+            compare(session, each, given.corpus, Path(scratch), given.runs, not given.alone)
