@@ -1,20 +1,20 @@
 """Run one corpus job from its options."""
 
 import contextlib
-import glob
 import importlib
-import os
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lnre_spark.analyses.jobs import JOBS
+from lnre_spark.cli.glance import has_long_documents, is_small
 from lnre_spark.cli.progress import showing_progress
 from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.engine import machine
+from lnre_spark.engine.failures import BATCHES_TOO_LARGE
 from lnre_spark.engine.installed import chosen_engine
-from lnre_spark.engine.sail import is_sail
+from lnre_spark.engine.sail import for_long_documents, is_sail
 from lnre_spark.engine.session import (
     active_session,
     import_pyspark,
@@ -28,24 +28,33 @@ from lnre_spark.files.output import OutputFolder
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.text.tokenizer import Tokenizer
 
-_BRIEF_JOB_BYTES = 200 << 20
-_BRIEF_JOB_FILES = 10_000
 _FOR_THE_REPORT = ("matplotlib.figure", "matplotlib.backends.backend_svg")
 
 
 def run_on_spark(job: str, options: dict[str, Any]) -> None:
+    try:
+        _run(job, dict(options), has_long_documents(options["corpus"]))
+    except InputError as error:
+        if str(error) != BATCHES_TOO_LARGE or is_given():
+            raise
+        _run(job, dict(options), are_long=True)  # as --id can make them of short rows
+
+
+def _run(job: str, options: dict[str, Any], are_long: bool) -> None:
     location, out = options.pop("corpus"), options.pop("out")
     engine = options.pop("engine", None)
     reading = {name: options.pop(name) for name in NAMES if name in options}
     with contextlib.ExitStack() as stack:
         workspace = stack.enter_context(OutputFolder(out).workspace())
+        if are_long:
+            stack.enter_context(for_long_documents())
         is_new = active_session() is None
         engine = None if is_given() else chosen_engine(engine)
         import_pyspark()  # before any thread does: its modules import each other
         module = f"lnre_spark.analyses.{job}.run"
         # A JVM takes seconds to start. Sail's start is all imports, which threads cannot share.
         with _importing(() if engine == "sail" else (module, "scipy.special", *_FOR_THE_REPORT)):
-            spark, embedded = stack.enter_context(spark_session(_is_small(location), engine))
+            spark, embedded = stack.enter_context(spark_session(is_small(location), engine))
         check_shared(spark, workspace, "--out")
         if is_new and not is_sail(spark) and runs_on_this_machine(spark):
             threading.Thread(target=_start_workers, args=(spark,), daemon=True).start()
@@ -101,23 +110,3 @@ def _start_workers(spark: Any) -> None:
     tokenizer = Tokenizer()
     with contextlib.suppress(Exception):  # the job itself reports whatever is wrong
         spark.range(machine.cores()).mapInArrow(load, "id long").collect()
-
-
-def _is_small(location: str) -> bool:
-    """A glance at local files, to tune the JVM. It does not say which of them are the corpus."""
-    files = size = 0
-    with contextlib.suppress(OSError):  # reading the corpus will say what is wrong
-        for path in _local_files(location):
-            files += 1
-            size += os.path.getsize(path)
-            if size >= _BRIEF_JOB_BYTES or files > _BRIEF_JOB_FILES:
-                return False
-    return files > 0
-
-
-def _local_files(location: str) -> Iterator[str]:
-    for path in [location] if os.path.exists(location) else glob.iglob(location):
-        if os.path.isfile(path):
-            yield path
-        for folder, _, names in os.walk(path):
-            yield from (os.path.join(folder, name) for name in names)

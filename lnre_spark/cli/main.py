@@ -1,5 +1,7 @@
 """The entry points: `lnre`, and `task` for platforms that want an exception."""
 
+import atexit
+import contextlib
 import gc
 import os
 import signal
@@ -49,14 +51,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def command() -> NoReturn:
-    """`main` in a process of its own, which looks for garbage less often, and not as it ends.
+    """`main` in a process of its own, which seldom looks for garbage and frees none as it ends.
 
     The libraries make a million objects as they load, and those take a third of a small job's time.
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = main()
-    gc.freeze()
-    sys.exit(code)
+    atexit._run_exitfuncs()
+    with contextlib.suppress(OSError):  # the reader of a pipe may have gone
+        sys.stdout.flush()
+    os._exit(code)
 
 
 def _one_line(error: Exception) -> str:

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.engine.frames import column
+from lnre_spark.engine.frames import before_shuffle, column
 
 PERCENTILES = 100  # so that a range of percentiles is a random sample of that many percent
 FINGERPRINT = "document_fingerprint"  # a struct by which copies are found; null for a blank text
@@ -30,7 +30,7 @@ def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
     ]
     hashes = [F.collect_list(ROW_HASHES).alias(ROW_HASHES)] if ROW_HASHES in rows.columns else []
     return (
-        rows.withColumn("document_number", apart)
+        before_shuffle(rows.withColumn("document_number", apart))
         .groupBy("document_id", "document_number")
         .agg(text.alias("text"), F.min("date").alias("date"), *earliest, *hashes)
         .drop("document_number")
@@ -39,14 +39,20 @@ def join_rows(rows: DataFrame, depth: int, others: Sequence[str]) -> DataFrame:
 
 def without_duplicates(documents: DataFrame, others: Sequence[str]) -> DataFrame:
     """Of documents with exactly the same text, the earliest. Blank ones all stay, to be counted."""
-    order = [column(name).asc_nulls_last() for name in ("date", "source", "document_id", *others)]
+    apart = F.when(is_blank(documents), F.monotonically_increasing_id())
+    first = ("date", "source", "document_id", *others)
+    names = [*first, *(name for name in documents.columns if name not in ("text", *first))]
+    # A struct sorts by its fields in turn; these put nulls last.
+    fields = [each for name in names for each in (column(name).isNull(), column(name))]
+    row = F.struct(*(each.alias(f"field_{place}") for place, each in enumerate(fields)))
     # The hash comes first so that sorting seldom compares whole texts.
-    copies = Window.partitionBy(F.xxhash64("text"), "text").orderBy(*order)
-    return (
-        documents.withColumn("document_copy", F.row_number().over(copies))
-        .where((F.col("document_copy") == 1) | is_blank(documents))
-        .drop("document_copy")
+    earliest = (
+        before_shuffle(documents.select("text", row.alias("row"), apart.alias("apart")))
+        .groupBy(F.xxhash64("text"), "text", "apart")
+        .agg(F.min("row").alias("row"))
     )
+    values = (F.col(f"row.field_{2 * place + 1}").alias(name) for place, name in enumerate(names))
+    return earliest.select("text", *values)
 
 
 def with_percentiles(documents: DataFrame) -> DataFrame:

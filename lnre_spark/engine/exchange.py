@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.engine.blocks import Batches, Tables, blocks_in, map_to_blocks, together
+from lnre_spark.engine.blocks import Batches, Tables, blocks_in, gathered, map_to_blocks, together
 from lnre_spark.engine.frames import cores, evenly
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.sail import is_sail, private_folder
@@ -57,7 +57,9 @@ def shuffled(frames: Sequence[DataFrame], partitions: Partitions) -> DataFrame:
         )
     if is_sail(frame.sparkSession):
         folder = private_folder(frame.sparkSession)
-        return frame.mapInArrow(lambda rows: in_order_of_partition(rows, folder), frame.schema)
+        return frame.mapInArrow(
+            lambda rows: gathered(in_order_of_partition(rows, folder)), frame.schema
+        )
     return frame.sortWithinPartitions("partition")
 
 

@@ -29,6 +29,10 @@ _ENGINE_GONE = (
     "Spark has stopped or cannot be reached; check that it is running and was not killed "
     "for lack of memory, and run again"
 )
+BATCHES_TOO_LARGE = (
+    "Sail ran out of memory for a batch of long documents; make batches smaller, as in "
+    "SAIL_EXECUTION__BATCH_SIZE=4, before the session starts"
+)
 _DAMAGED = "cannot read {}, which is damaged or has just changed; restore it or move it away"
 _CAUSES = {
     r"InputError: ([^\n]*?)(?: SQLSTATE|\n|$)": "{}",
@@ -39,9 +43,8 @@ _CAUSES = {
         "Spark ran out of memory; give it more, as in SPARK_DRIVER_MEMORY=16g, or under "
         "spark-submit with spark.driver.memory and, on a cluster, spark.executor.memory"
     ),
-    r"Resources exhausted|Not enough memory to continue": (
-        "Sail ran out of the memory for its sorts and groups; give it more, as in "
-        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE=8000000000"
+    r"Resources exhausted|Not enough memory to continue|Failed to allocate additional": (
+        BATCHES_TOO_LARGE
     ),
     r"Python worker exited unexpectedly|\bMemoryError|ArrayMemoryError|ArrowMemoryError": (
         "a Python worker was killed or ran out of memory; leave 1 GB free for each core, "

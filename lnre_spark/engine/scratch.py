@@ -5,7 +5,6 @@ import contextlib
 import threading
 import uuid
 from collections.abc import Mapping
-from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -14,7 +13,7 @@ from lnre_spark.engine.locations import path_to_read, path_to_write
 from lnre_spark.engine.sail import private_folder
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.folder import Folder
-from lnre_spark.files.paths import Location, for_spark, join
+from lnre_spark.files.paths import Location, join
 
 _SNAPPY = {"compression": "snappy"}
 
@@ -40,13 +39,6 @@ class Scratch:
         with contextlib.suppress(Exception):  # serverless refuses to cache
             self._cached.append(frame.persist())
         return frame
-
-    def folder_on_disk(self, spark: SparkSession) -> Path | None:
-        """One that tasks can write to by themselves, and that `clear` removes, if there is one."""
-        parent = self._parent_for(spark)
-        if parent is None or not for_spark(parent.location).startswith("file:"):
-            return None
-        return Path(self._own_folder(parent, spark))
 
     def clear(self) -> None:
         """Remove all that was parked."""

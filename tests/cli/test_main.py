@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 
 from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.main import main, task
+from lnre_spark.engine.installed import chosen_engine
 from lnre_spark.errors import InputError
 from tests.sessions import outside_environment
 
@@ -100,18 +102,34 @@ def test_an_interrupted_job_leaves_nothing_behind(news, tmp_path, whole_group):
         env=outside_environment(),
     ) as job:
         assert job.stderr.readline() == "Counting words...\n"
-        while len(children := psutil.Process(job.pid).children(recursive=True)) < 3:
+        wanted = 0 if chosen_engine() == "sail" else 3  # the JVM and its workers
+        while len(children := psutil.Process(job.pid).children(recursive=True)) < wanted:
             time.sleep(0.02)
         if whole_group:
             os.killpg(job.pid, signal.SIGINT)
         else:
             job.terminate()
-        assert job.stderr.read() == "lnre: interrupted\n"
+        assert re.fullmatch(r"(.*\.\.\.\n)*lnre: interrupted\n", job.stderr.read())
     assert job.returncode == 130
     _, alive = psutil.wait_procs(children, timeout=15)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     assert sorted(os.listdir(tmp_path)) == [".lnre-output", "summary.json"]
     assert (tmp_path / "summary.json").read_text() == "earlier"
+
+
+@pytest.mark.slow
+def test_a_terminal_shows_the_work_done(news, tmp_path):
+    slowly = (
+        "import time, runpy, lnre_spark.analyses.result as r; save = r.JobResult.save; "
+        "r.JobResult.save = lambda *given: (time.sleep(1), save(*given)); "
+        "runpy.run_module('lnre_spark')"
+    )
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-c", slowly, "profile", news, "--out", tmp_path]
+    subprocess.run(command, stderr=theirs, env=outside_environment(), check=True)
+    shown = os.read(ours, 1 << 16).decode()
+    work = r"[1-9]\d* MB" if chosen_engine() == "sail" else r"\d+/\d+ tasks"
+    assert re.search(rf"\r\x1b\[K[A-Z][\w ]+ \({work}, \d+ s\)", shown), shown
 
 
 # In a mount namespace of its own, which ends with it: $1 is a small disk, and $2 what it holds.

@@ -170,12 +170,13 @@ def test_ctrl_c_ends_the_tasks_and_leaves_the_session():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("documents", [200_000, 1000], ids=["articles", "books"])
 @pytest.mark.parametrize("options", [[], ["--dedup"], ["--id", "number"]], ids=str)
-def test_a_corpus_larger_than_memory_completes(tmp_path, options):
+def test_a_corpus_larger_than_memory_completes(tmp_path, options, documents):
     """2 GB of synthetic text, in a process that never holds as much."""
-    words = " ".join(f"{'long' * 20}{number}" for number in range(120))
+    words = " ".join(f"{'long' * 5}{number % 120}" for number in range(90_000_000 // documents))
     for part in range(20):
-        numbers = list(range(10_000 * part, 10_000 * (part + 1)))
+        numbers = list(range(part, documents, 20))
         table = pa.table({"text": [f"n{n} {words}" for n in numbers], "number": numbers})
         pq.write_table(table, tmp_path / f"{part}.parquet", compression="zstd")
     job = """
@@ -192,7 +193,7 @@ def test_a_corpus_larger_than_memory_completes(tmp_path, options):
         job, "profile", tmp_path / "*.parquet", "--out", out, *options
     ).communicate()
     assert (out / "summary.json").exists(), said
-    assert json.loads((out / "summary.json").read_text())["tokens"] == 200_000 * 121
+    assert json.loads((out / "summary.json").read_text())["tokens"] == 90_000_000 + documents
     assert int(printed.splitlines()[-1]) < 1_900_000_000
 
 
