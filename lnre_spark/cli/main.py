@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from typing import NoReturn
@@ -17,6 +18,7 @@ from lnre_spark.errors import InputError, command_line
 from lnre_spark.files.secrets import without_secrets
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_SECONDS_TO_TIDY_UP = 30
 
 
 def task(arguments: Sequence[str] | None = None) -> None:
@@ -35,7 +37,8 @@ def task(arguments: Sequence[str] | None = None) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and turn a failure into one line and an exit code."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGTERM) is not _stop_once:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         task(arguments)
     except KeyboardInterrupt:
@@ -56,11 +59,24 @@ def command() -> NoReturn:
     The libraries make a million objects as they load, and those take a third of a small job's time.
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    signal.signal(signal.SIGTERM, _stop_once)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _stop_once)
     code = main()
     atexit._run_exitfuncs()
     with contextlib.suppress(OSError):  # the reader of a pipe may have gone
         sys.stdout.flush()
     os._exit(code)
+
+
+def _stop_once(*_: object) -> None:
+    """A second interruption would cut the tidying up short, and any can leave gRPC locked."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    last_resort = threading.Timer(_SECONDS_TO_TIDY_UP, os._exit, [130])
+    last_resort.daemon = True
+    last_resort.start()
+    raise KeyboardInterrupt
 
 
 def _one_line(error: Exception) -> str:

@@ -190,10 +190,11 @@ def _spark(brief: bool, **settings: str) -> Iterator[SparkSession]:
     logging.getLogger("py4j").disabled = not os.environ.get("LNRE_DEBUG")
     logging.getLogger().addHandler(logging.NullHandler())  # py4j logs a trace there on Ctrl-C
     with tempfile.TemporaryDirectory(prefix="lnre-warehouse-") as warehouse:
+        on_ctrl_c = signal.getsignal(signal.SIGINT)
         spark = _start(embedded_settings(brief) | {"spark.sql.warehouse.dir": warehouse} | settings)
         # pyspark's own handler calls into the JVM, and hangs if it interrupts another such call.
         if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            signal.signal(signal.SIGINT, on_ctrl_c or signal.default_int_handler)
         try:
             _keep_shuffles_private(spark)
             yield spark

@@ -109,6 +109,8 @@ def test_an_interrupted_job_leaves_nothing_behind(news, tmp_path, whole_group):
             os.killpg(job.pid, signal.SIGINT)
         else:
             job.terminate()
+            time.sleep(0.001)
+            job.terminate()  # impatiently
         assert re.fullmatch(r"(.*\.\.\.\n)*lnre: interrupted\n", job.stderr.read())
     assert job.returncode == 130
     _, alive = psutil.wait_procs(children, timeout=15)
