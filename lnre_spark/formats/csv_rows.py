@@ -94,7 +94,9 @@ def _whole_rows(header: Header, body: Blocks) -> Iterator[bytes]:
     open_row = start_of_row + _padding(header) + _OPEN_QUOTE
     line, rest = header.lines + 1, b""
     for block in body:
-        block = rest + block
+        if rest:  # a row that goes on is searched again only when it has doubled
+            more = min(len(rest), blocks.MOST_BYTES - len(rest)) // len(block)
+            block = b"".join([rest, block, *itertools.islice(body, more)])
         end = len(block)
         if not header.is_raw and b'"' in block:
             end = _length_of(rows, block)

@@ -48,6 +48,12 @@ def test_fields_that_are_used_may_start_or_change_on_any_line(spark, tmp_path, l
     assert read(spark, path, "date", where=where) == [("b", date(2020, 1, 2))]
 
 
+def test_no_integer_is_rounded_for_a_fraction_in_another_block(spark, tmp_path, large):
+    write(tmp_path / "a.jsonl", json_lines({"text": "a", "n": 1}, {"text": "b", "n": 2**53 + 1}))
+    write(tmp_path / "b.jsonl", json_lines({"text": "c", "n": 0.5}))
+    assert read(spark, tmp_path, "source", source="n")[1] == ("b", str(2**53 + 1))
+
+
 def test_the_start_is_enough_where_all_that_is_used_is_text(spark, tmp_path, large, monkeypatch):
     record = {"text": "a", "date": "2020", "source": "s", "meta": {"n": 1}}
     path = write(tmp_path / "a.jsonl", json_lines(record, record | {"meta": {"n": "x"}}))

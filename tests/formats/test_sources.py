@@ -9,6 +9,7 @@ import pytest
 
 from lnre_spark import Corpus, InputError
 from lnre_spark.corpus.holdout import Holdout
+from lnre_spark.engine.readers import has_hadoop
 from lnre_spark.formats import listing, parquet_readers, pieces, scanning
 from lnre_spark.formats.base import FILE
 from lnre_spark.formats.sources import open_source, read_listing
@@ -31,6 +32,20 @@ def test_nanosecond_timestamps(spark, tmp_path, zone, options):
     }
     path = write(tmp_path / "a.parquet", columns, **options)
     assert read(spark, path, "date", "source", date="meta.when") == [("a", date(2024, 1, 31), "s")]
+
+
+@pytest.mark.parametrize("options", [{}, {"use_deprecated_int96_timestamps": True}])
+def test_nanoseconds_in_sails_own_time_zone(spark, tmp_path, options):
+    if has_hadoop(spark):
+        pytest.skip("about Sail alone")
+    instant = pa.array([1706745599_999999999], pa.timestamp("ns"))
+    path = write(tmp_path / "a.parquet", {"text": ["a"], "date": instant}, **options)
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "UTC")
+    try:
+        assert read(spark, path, "date") == [("a", date(2024, 1, 31))]
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
 
 
 def test_partition_folders_strays_and_odd_paths(spark, tmp_path):
