@@ -8,7 +8,7 @@ import numpy as np
 
 _DISPERSION = 0.2  # variance = mean + dispersion * mean², so that no burst of a word dominates
 _RIDGE, _NEWTON_STEPS = 10.0, 7
-_NETWORKS, _HIDDEN, _SEED = 3, 32, 0
+_NETWORKS, _HIDDEN, _SEED = 6, 16, 0
 _STEPS, _BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 400, 512, 0.02, 0.002
 _LARGEST_LOG = 30
 _CACHED_ROWS = 512  # so that the hidden layer stays in the processor's cache

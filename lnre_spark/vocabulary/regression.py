@@ -20,7 +20,7 @@ from lnre_spark.vocabulary.table import History, WordTable
 from lnre_spark.vocabulary.word_counts import Scores, WordCounts, best_first, by_word
 
 _FOLDS_PER_FIT, _OLDER_FOLD_WEIGHT = 4, 0.7
-_SAMPLED_RANKS = 3000  # the word of rank r is an example with the chance 3000 / r
+_SAMPLED_RANKS = 6000  # the word of rank r is an example with the chance 6000 / r
 _FEWEST_EXAMPLES = 1000
 _WORDS_AT_ONCE = 1 << 14
 _HORIZON = 0.05  # a score is the count expected in this much more text
