@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counted import CountedCorpus
 from lnre_spark.corpus.documents import is_blank, with_percentiles
-from lnre_spark.engine.frames import from_driver, to_driver
+from lnre_spark.engine.frames import before_shuffle, from_driver, to_driver
 from lnre_spark.formats import columns
 
 IS_COPY = "document_is_copy"
@@ -79,7 +79,7 @@ def without_rows_of(test: Corpus, corpus: Corpus) -> tuple[Corpus, int]:
         if test.options.where:
             test_rows = test_rows.where(columns.condition(test_rows, test.options.where))
         theirs = test_rows.select(of_rows(test).alias(_KEY))
-    marks = corpus.scratch.park(theirs.distinct()).withColumn(IS_COPY, F.lit(True))
+    marks = corpus.scratch.park(before_shuffle(theirs).distinct()).withColumn(IS_COPY, F.lit(True))
     rows = _beside(corpus.origin.frame.withColumn(_KEY, of_rows(corpus)), marks)
 
     def where(condition: Column) -> Corpus:
@@ -132,7 +132,8 @@ def _sides(documents: DataFrame, fingerprint: Fingerprint, is_test: Column) -> D
 def _marked(corpus: Corpus, sides: DataFrame, fingerprint: Fingerprint) -> tuple[Corpus, int]:
     """Only fingerprints are shuffled, and only those on both sides are kept."""
     shared = (
-        sides.groupBy(_KEY)
+        before_shuffle(sides)
+        .groupBy(_KEY)
         .agg(F.sum("is_test").alias("tests"), F.sum(1 - F.col("is_test")).alias("copies"))
         .where("tests > 0 and copies > 0")
         .drop("tests")

@@ -18,6 +18,7 @@ from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.counts import Summary, slices_of
 from lnre_spark.corpus.partial import COUNTS, TOTALS
 from lnre_spark.engine.failures import plain_errors
+from lnre_spark.engine.frames import before_shuffle
 from lnre_spark.engine.summaries import added_up
 from lnre_spark.errors import InputError, no_words
 from lnre_spark.report import page
@@ -134,7 +135,7 @@ def _sort_key(order: str) -> Column:
 
 def _step_ends(keys: DataFrame, steps: int) -> list[str]:
     """The last key of each step, judged from a sample that no partitioning changes."""
-    documents = keys.where(F.col("key").isNotNull()).groupBy("key").count()
+    documents = before_shuffle(keys.where(F.col("key").isNotNull())).groupBy("key").count()
     sample = sorted(documents.orderBy(F.xxhash64("key"), "key").limit(_SAMPLED_KEYS).collect())
     if not sample:
         return []
