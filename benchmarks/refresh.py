@@ -1,7 +1,9 @@
 """What a refresh costs, and whether it survives kills and overlapping runs.
 
 python -m benchmarks.refresh cost [--copies 10] [--keep DIR]
-python -m benchmarks.refresh kills [--kills 30] [--with-jvm]
+python -m benchmarks.refresh kills [--kills 30] [--own-engine]
+
+Both run on Sail where it is installed.
 """
 
 import argparse
@@ -26,6 +28,7 @@ from pyspark.sql import functions as F
 import lnre_spark as lnre
 from benchmarks import inputs
 from benchmarks.harness import LNRE, default_session, peak_memory, timed, verdict
+from lnre_spark.engine import sail
 from lnre_spark.engine.session import embedded_session
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.units import read_units
@@ -44,7 +47,8 @@ def cost(work: Path, copies: int) -> None:
     unused = sorted(inputs.misspelt(copies).iterdir())
     unused = [path for path in unused if not (corpus / path.name).exists()]
 
-    with default_session() as spark, peak_memory() as peaks:
+    session = embedded_session() if sail.is_installed() else default_session()
+    with session as spark, peak_memory() as peaks:
 
         def refresh() -> dict:
             result = lnre.refresh(corpus, store=work / "store", spark=spark)
@@ -53,7 +57,8 @@ def cost(work: Path, copies: int) -> None:
 
         def profile(path: Path) -> None:
             lnre.profile(lnre.Corpus.read(spark, path)).save(work / "profiled")
-            spark.catalog.clearCache()
+            if not sail.is_sail(spark):
+                spark.catalog.clearCache()
 
         profile(inputs.eight_files())  # to warm up
         took, built = timed(refresh, runs=1, warm_ups=0)
@@ -186,9 +191,11 @@ def _connect_server() -> Iterator[dict[str, str]]:
         yield environment
 
 
-def kills(work: Path, count: int, with_jvm: bool) -> None:
+def kills(work: Path, count: int, own_engine: bool) -> None:
     """SIGKILL `count` runs at random moments, then let two pairs of runs overlap."""
-    with contextlib.nullcontext(dict(os.environ)) if with_jvm else _connect_server() as environment:
+    with (
+        contextlib.nullcontext(dict(os.environ)) if own_engine else _connect_server() as environment
+    ):
         trial, outcomes = Trial(work, environment), Counter()
         for _ in range(2):
             trial.change()
@@ -227,9 +234,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder to keep the store in, to go on later")
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument(
-        "--with-jvm",
+        "--own-engine",
         action="store_true",
-        help="each run has its own Spark, which is killed with it (default: one Connect server)",
+        help="each run has its own Spark, which is killed with it, as Sail always is",
     )
     given = parser.parse_args()
     inputs.DATA.mkdir(exist_ok=True)
@@ -237,7 +244,7 @@ def main() -> None:
         if given.figure == "cost":
             cost(given.keep or Path(work), given.copies)
         else:
-            kills(Path(work), given.kills, given.with_jvm)
+            kills(Path(work), given.kills, given.own_engine or sail.is_installed())
 
 
 if __name__ == "__main__":

@@ -46,7 +46,8 @@ def _marked(store: CountedCorpus, training: DataFrame, test: DataFrame, keys: Co
     """A training document is a copy if one of its `keys` is one of a test document's."""
     numbered = training.withColumn("document", F.monotonically_increasing_id())
     ours = numbered.select(SLICE_KEY, "document", F.explode(keys).alias("key"))
-    shared = ours.join(test.select(F.explode(keys).alias("key")), "key", "left_semi")
+    theirs = test.select(F.explode(keys).alias("key")).distinct()
+    shared = theirs.join(ours, "key")  # Sail holds the first side in memory
     found = to_driver(shared.groupBy(SLICE_KEY).agg(F.countDistinct("document").alias("copies")))
     if not len(found):
         return Marked(store)

@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 
 from lnre_spark.corpus.documents import FINGERPRINT, percentiles_of
 from lnre_spark.engine.blocks import Batches, gathered
+from lnre_spark.engine.meter import metered
 from lnre_spark.store.slice_counts import (
     FINGERPRINTS,
     HASHES,
@@ -44,7 +45,7 @@ def part_rows(batches: Batches, rules: Rules) -> Batches:
     waiting: list[pa.RecordBatch] = []  # of the documents that are read but not yet counted
 
     def labelled() -> Batches:
-        for batch in gathered(batches):
+        for batch in metered(gathered(batches)):
             labels = _labels(batch)
             waiting.append(labels)
             columns = [batch["text"], batch["document_hash"], *labels.columns]

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from lnre_spark.corpus.corpus import Corpus
 from lnre_spark.corpus.documents import is_blank
 from lnre_spark.corpus.options import Options
-from lnre_spark.engine.frames import from_driver, to_driver
+from lnre_spark.engine.frames import before_shuffle, from_driver, to_driver
 from lnre_spark.formats import columns
 from lnre_spark.formats.sources import Source
 from lnre_spark.store.units import UNIT, is_among, only_units, unit_column, unit_id
@@ -31,7 +31,7 @@ def keys_of(source: Source, options: Options, generation: int) -> DataFrame:
     apart = dataclasses.asdict(options.changed(id=None, dedup=False))
     documents = Corpus(rows, **apart).documents(UNIT, _KEY)
     documents = documents.where(~is_blank(documents) if options.dedup else F.col(_KEY).isNotNull())
-    distinct = documents.select(_KEY, UNIT, "date", "source").distinct()
+    distinct = before_shuffle(documents.select(_KEY, UNIT, "date", "source")).distinct()
     numbered = distinct.withColumn("unit", unit_column(F.col(UNIT)))
     return numbered.selectExpr(f"{_KEY} key", "unit", "date", "source", f"{generation}L generation")
 
@@ -41,7 +41,8 @@ def shared_keys(keys: DataFrame) -> DataFrame:
     # Among equals the file that was read first wins, so that it need not be counted again.
     order = "date is null, date, source is null, source, generation, unit"
     return (
-        keys.groupBy("key")
+        before_shuffle(keys)
+        .groupBy("key")
         .agg(
             F.expr(f"min(struct({order})).unit owner"),
             F.expr("sort_array(collect_set(struct(unit, generation))) holders"),
@@ -73,10 +74,11 @@ def owned_by(
     """The rows of the documents that the files `owners` own, with the owner as their `UNIT`."""
     table = pa.table({"owner": list(map(unit_id, owners)), _OWNER: list(owners)})
     names = F.broadcast(from_driver(shared.sparkSession, table))
-    named = shared.join(names, "owner", "left").selectExpr(
+    named = names.join(shared, "owner", "right").selectExpr(
         f"key {_KEY}", f"coalesce({_OWNER}, '{_ANOTHER_FILE}') {_OWNER}"
     )
-    rows = source.frame.withColumn(_KEY, _key(source.frame, options)).join(named, _KEY, "left")
+    # The small side comes first, as that is the one that Sail holds in memory.
+    rows = named.join(source.frame.withColumn(_KEY, _key(source.frame, options)), _KEY, "right")
     rows = only_units(rows.withColumn(UNIT, F.coalesce(_OWNER, UNIT)), owners)
     return dataclasses.replace(source, frame=rows.drop(_KEY, _OWNER), rows=None)
 

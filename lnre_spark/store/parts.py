@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.engine.blocks import Batches, as_batches, block_schema
+from lnre_spark.engine.blocks import Batches, as_batches, block_schema, gathered
 from lnre_spark.engine.order import ready_to_explode
 from lnre_spark.engine.partitions import Message
 from lnre_spark.store.folder import StoreFolder
@@ -150,7 +150,7 @@ class StoredSlices:
 
     @staticmethod
     def _decode(batches: Batches) -> Iterator[SliceCounts]:
-        stored = filter(None, map(_chosen_counts, _by_stored_row(batches)))
+        stored = filter(None, map(_chosen_counts, _by_stored_row(gathered(batches))))
         return map(
             SliceCounts.joined, in_bulk(stored, lambda each: len(each.words) + len(each.rows))
         )

@@ -91,7 +91,7 @@ def find_stale(
     elif options.id and options.dedup:
         stale = _by_date(given, known, "--id with --dedup can tie any file to any other")
     elif versions is None:
-        stale = _by_date(given, known, "Spark does not show this corpus's files")
+        stale = _by_date(given, known, "the engine does not show this corpus's files")
     else:
         stale = _by_file(given, versions, known, "" if has_new_rules else base.columns)
         if versions and (options.id or options.dedup):

@@ -6,8 +6,7 @@ parts are added up in their place.
 
 import functools
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +15,10 @@ from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.corpus.counts import Summary, refuse_unsplit_scripts
 from lnre_spark.corpus.partial import COUNTS, SAMPLES, TOTALS, Counter, of_sample
-from lnre_spark.engine.blocks import Tables, block_schema, blocks_in
+from lnre_spark.engine.blocks import Tables, block_schema
 from lnre_spark.engine.exchange import for_each_partition
 from lnre_spark.engine.partitions import Message, Partitions
-from lnre_spark.engine.summaries import Merge, added_up, collect_summaries
+from lnre_spark.engine.summaries import added_up, collect_summaries, merge_summaries
 from lnre_spark.store import changes
 from lnre_spark.store.changes import WithNewText
 from lnre_spark.store.dealing import dealt_counts
@@ -28,7 +27,7 @@ from lnre_spark.store.manifest import Manifest
 from lnre_spark.store.parts import StoredSlices
 from lnre_spark.store.slice_counts import SliceCounts
 from lnre_spark.text.counting.rules import Rules
-from lnre_spark.text.tables.blocks import from_blocks, to_block
+from lnre_spark.text.tables.blocks import to_block
 from lnre_spark.text.tables.grams import BITS, Grams, sum_by
 from lnre_spark.text.tokenizer import Tokenizer
 from lnre_spark.version import __version__
@@ -143,7 +142,7 @@ def write(
     blocks = for_each_partition(all_terms, partitions, step, names, [*TABLES, CHANGE])
     folder.write_blocks(blocks, name)
     if folder.is_small(name):
-        found = _merged(folder.read_fields(name, ["partition", *merges]), merges)
+        found = merge_summaries(folder.read_fields(name, ["partition", *merges]), merges)
     else:
         written = folder.read(blocks.sparkSession, block_schema(list(merges)), name)
         found = collect_summaries(written, merges, partitions)
@@ -151,13 +150,6 @@ def write(
         refuse_unsplit_scripts(int(found[TOTALS]["unsplit_excess"].sum()))
     sizes = found.pop(_SIZES).values if _SIZES in found else {}
     return WordSums(**{title: int(each[0]) for title, each in sizes.items()}), found
-
-
-def _merged(batches: Iterable[pa.RecordBatch], merges: Mapping[str, Merge]) -> Tables:
-    held = defaultdict(list)
-    for name, _, block in blocks_in(batches):
-        held[name].append(block)
-    return {name: merges[name](table) for name, table in from_blocks(held).items()}
 
 
 def _sum(tables: Sequence[Grams]) -> Grams:

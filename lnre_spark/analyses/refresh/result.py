@@ -30,7 +30,7 @@ class RefreshData(JobResult):
     profile
         Of the corpus as it now stands.
     stored
-        The store as a corpus, for `counts`, `vocab` and `oov`.
+        The store, for `counts`, `vocab` and `oov`.
     work
         How many files (or dates) this run added, counted again and removed.
     changes
