@@ -1,12 +1,16 @@
 """About how much text a frame holds. It decides the number of partitions, and no result."""
 
+import contextlib
+import os
 import re
 
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import to_driver
 from lnre_spark.engine.sail import is_sail
+from lnre_spark.files.paths import absolute
 
 # Stored text that packs tighter than this repeats itself, and so has few distinct n-grams.
 _STORED_BYTES_PER_TOKEN, _TEXT_BYTES_PER_TOKEN = 1.5, 4
@@ -16,12 +20,19 @@ _SIZE = re.compile(rf"Relation.*Statistics\(sizeInBytes=([\d.]+) ({'|'.join(_UNI
 
 def estimated_tokens(texts: DataFrame, stored_bytes: int | None) -> int:
     """Rather too many than too few. The `text` is read only if nothing else tells its size."""
-    if stored_bytes is None and not is_sail(texts.sparkSession):
-        stored_bytes = _planned_bytes(texts)
+    if stored_bytes is None:
+        stored_bytes = _file_bytes(texts) if is_sail(texts.sparkSession) else _planned_bytes(texts)
     if stored_bytes is not None:
         return int(stored_bytes / _STORED_BYTES_PER_TOKEN)
     size = to_driver(texts.agg(F.sum(F.octet_length(F.col("text").cast("string")))))[0][0]
     return (size.as_py() or 0) // _TEXT_BYTES_PER_TOKEN
+
+
+def _file_bytes(frame: DataFrame) -> int | None:
+    """Of the files under `frame`, if they are on this machine. Sail's plans tell no sizes."""
+    with contextlib.suppress(OSError, PySparkException):
+        return sum(os.path.getsize(absolute(each)) for each in frame.inputFiles()) or None
+    return None
 
 
 def _planned_bytes(frame: DataFrame) -> int | None:

@@ -36,6 +36,9 @@ BATCHES_TOO_LARGE = (
 _DAMAGED = "cannot read {}, which is damaged or has just changed; restore it or move it away"
 _CAUSES = {
     r"InputError: ([^\n]*?)(?: SQLSTATE|\n|$)": "{}",
+    r"(?i)not found.*lnre_parked_": (
+        "this result's tables were in scratch space that has been cleared; run the job again"
+    ),
     r"No space left on device|Disk quota exceeded": (
         "the disk is full; free some space, or move --out, --scratch or SPARK_LOCAL_DIRS"
     ),

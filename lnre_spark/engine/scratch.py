@@ -4,13 +4,13 @@ import atexit
 import contextlib
 import threading
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.locations import path_to_read, path_to_write
-from lnre_spark.engine.sail import private_folder
+from lnre_spark.engine.sail import is_sail, private_folder
 from lnre_spark.engine.shared_folders import check_shared
 from lnre_spark.files.folder import Folder
 from lnre_spark.files.paths import Location, join
@@ -25,7 +25,7 @@ class Scratch:
         self._parent = None if location is None else Folder(location, "--scratch")
         self._name: str | None = None  # of our own folder in it, once that is made
         self._making = threading.Lock()
-        self._cached: list[DataFrame] = []
+        self._releases: list[Callable[[], object]] = []
 
     def park(self, frame: DataFrame, options: Mapping[str, str] = _SNAPPY) -> DataFrame:
         """The same rows, computed once if possible. They may be recomputed, so be deterministic."""
@@ -33,22 +33,30 @@ class Scratch:
         if parent := self._parent_for(spark):
             path = join(self._own_folder(parent, spark), name)
             frame.write.options(**options).parquet(path_to_write(spark, path))
-            return spark.read.schema(frame.schema).parquet(path_to_read(spark, path))
+            parked = spark.read.schema(frame.schema).parquet(path_to_read(spark, path))
+            return self._as_view(parked, f"lnre_parked_{name}") if is_sail(spark) else parked
         # A plan of its own, or a later reading of changed files would be served from this cache.
         frame = frame.where(F.lit(name).isNotNull())
         with contextlib.suppress(Exception):  # serverless refuses to cache
-            self._cached.append(frame.persist())
+            self._releases.append(frame.persist().unpersist)
         return frame
 
     def clear(self) -> None:
         """Remove all that was parked."""
-        while self._cached:
+        while self._releases:
             with contextlib.suppress(Exception):  # a session that has ended holds nothing
-                self._cached.pop().unpersist()
+                self._releases.pop()()
         if self._parent and self._name:
             self._parent.remove(self._name)
             self._name = None
             atexit.unregister(self.clear)
+
+    def _as_view(self, parked: DataFrame, name: str) -> DataFrame:
+        """Sail reads removed files as an empty table, but refuses a view that was dropped."""
+        spark = parked.sparkSession
+        parked.createTempView(name)
+        self._releases.append(lambda: spark.catalog.dropTempView(name))
+        return spark.table(name)
 
     def _parent_for(self, spark: SparkSession) -> Folder | None:
         if self._parent is None and (folder := private_folder(spark)):  # Sail has no cache

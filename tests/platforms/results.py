@@ -16,7 +16,7 @@ def assert_same_results(ours, theirs):
         pair = path, theirs / path.name
         if path.suffix == ".json":
             one, other = (dict(leaves(json.loads(each.read_text()))) for each in pair)
-            assert one == pytest.approx(other, rel=1e-6), path.name
+            assert one == {name: roughly(value) for name, value in other.items()}, path.name
         elif path.suffix in (".parquet", ".csv"):
             frames = map(pd.read_csv if path.suffix == ".csv" else pd.read_parquet, pair)
             pd.testing.assert_frame_equal(*map(in_order, frames), rtol=1e-6, obj=path.name)
@@ -26,6 +26,11 @@ def assert_same_results(ours, theirs):
             arrange = sorted if path.suffix == ".arpa" else list
             one, other = (arrange(each.read_text().splitlines()) for each in pair)
             assert one == other, path.name
+
+
+def roughly(value):
+    """Sums of fractions depend on their order."""
+    return pytest.approx(value, rel=1e-6) if isinstance(value, float) else value
 
 
 def leaves(value, path=""):
