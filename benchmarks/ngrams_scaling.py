@@ -17,9 +17,10 @@ import pyarrow as pa
 from benchmarks.scaling import CASES, SIZES, Cost, report, task_input, tokens_in
 from lnre_spark.backoff import export
 from lnre_spark.backoff.estimation import Estimator
-from lnre_spark.backoff.layout import Layout, sample_contexts, sample_gap, seen_often
+from lnre_spark.backoff.layout import Layout
 from lnre_spark.backoff.links import Level, restored
 from lnre_spark.backoff.smoothing import KneserNey
+from lnre_spark.backoff.survey import sample_contexts, sample_gap, seen_often
 from lnre_spark.backoff.tables import Side, Tabulator, each
 from lnre_spark.engine.blocks import as_batches
 from lnre_spark.engine.exchange import Step, by_partition, dealt_again

@@ -10,9 +10,9 @@ from pyspark.sql import DataFrame
 
 from lnre_spark.backoff import unseen
 from lnre_spark.backoff.cutoffs import Cutoffs, setting_name
-from lnre_spark.backoff.layout import survey
 from lnre_spark.backoff.links import Level, restored
 from lnre_spark.backoff.smoothing import LARGEST_CLASS, Smoother
+from lnre_spark.backoff.survey import choose_layout
 from lnre_spark.backoff.tables import Side, Tabulator, each
 from lnre_spark.corpus.classes import spectra_from
 from lnre_spark.corpus.counts import refuse_unsplit_scripts
@@ -56,7 +56,7 @@ class ModelCounts:
         self.order, self.settings, self.smoothing = rules.order, list(settings), smoothing
         self._spark, self._scratch = texts[0].sparkSession, scratch
         rules = dataclasses.replace(rules, padded=True)
-        self.layout = survey(texts, rules, tokens)
+        self.layout = choose_layout(texts, rules, tokens)
         has_added = any("is_added" in text.columns for text in texts)
         sides = list(Side) if has_added else [Side.TRAINING]
         self._steps = Tabulator(rules, self.layout, self.settings, smoothing.interpolates, sides)

@@ -24,7 +24,7 @@ from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tables.markers import START_ID, UNKNOWN_ID
 
 
-class Part(NamedTuple):
+class Prepared(NamedTuple):
     """One of a partition's tables, with what all cutoff settings need of it."""
 
     kind: str
@@ -41,7 +41,7 @@ class Part(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    part: Part
+    of: Prepared
     probabilities: np.ndarray
     backoffs: np.ndarray | None  # by context, if those are not frequent
 
@@ -65,30 +65,28 @@ class Estimator:
         return len(self.settings[0]) + 1
 
     def sum_frequent(self, batches: Batches) -> Iterator[Message]:
-        """From `shared` tables, wherever they are: their parts of the `sums` over each context.
+        """From `shared` tables, wherever they are: their shares of the `sums` over each context.
 
         `Sums.covered` is still 0.
         """
         for _, partition, table in tables_in(batches):
-            part, values = self._part("shared", table), {}
+            prepared, values = self._prepared("shared", table), {}
             for cutoffs in self.settings:
-                values |= self._named_sums(part, cutoffs, None)
-            yield Message(f"sums{table.order}", partition, part.contexts.with_values(**values))
+                values |= self._named_sums(prepared, cutoffs, None)
+            yield Message(f"sums{table.order}", partition, prepared.contexts.with_values(**values))
 
     def cover_frequent(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The same with `Sums.covered`, which takes what is `borrowed`, and the other sums."""
         levels = self.levels(tables)
-        shared = [part for parts in levels[1:] for part in parts if part.kind == "shared"]
-        values: dict[int, dict[str, np.ndarray]] = {part.table.order: {} for part in shared}
-        for cutoffs in self.settings:
-            estimates = list(self.estimates(levels[:-1], cutoffs))
-            for part in shared:
-                k = part.table.order
-                shorter = _joined([each for each in estimates if each.part.table.order == k - 1])
-                values[k] |= self._named_sums(part, cutoffs, shorter.take(part.table["suffix"]))
-        for part in shared:
-            k = part.table.order
-            yield Message(f"sums{k}", partition, part.contexts.with_values(**values[k]))
+        for k, level in enumerate(levels[1:], start=2):
+            if not level or level[0].kind != "shared":
+                continue
+            shared, values = level[0], {}
+            for cutoffs in self.settings:
+                shorter = self.estimates(levels[: k - 1], cutoffs)
+                below = _joined([each for each in shorter if each.of.table.order == k - 1])
+                values |= self._named_sums(shared, cutoffs, below.take(shared.table["suffix"]))
+            yield Message(f"sums{k}", partition, shared.contexts.with_values(**values))
 
     def score(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The `scores`: for each setting, the test text's log probability, and its known words'."""
@@ -99,7 +97,7 @@ class Estimator:
         is_known[UNKNOWN_ID] = False
 
         scored = {}
-        for kind, table, *_ in (part for parts in levels for part in parts):
+        for kind, table, *_ in (prepared for level in levels for prepared in level):
             if kind != "borrowed":
                 rows = self._scoring_rows(table)
                 test = table["test"].take(rows)
@@ -108,33 +106,35 @@ class Estimator:
 
         sums = np.zeros((len(self.settings), 2))
         for setting, cutoffs in enumerate(self.settings):
-            for part, probabilities, _ in self.estimates(levels, cutoffs):
-                if part.kind != "borrowed":
-                    rows, tokens = scored[part.kind, part.table.order]
+            for prepared, probabilities, _ in self.estimates(levels, cutoffs):
+                if prepared.kind != "borrowed":
+                    rows, tokens = scored[prepared.kind, prepared.table.order]
                     sums[setting] += (tokens * np.log10(probabilities.take(rows))).sum(axis=1)
         scores = Grams.of_numbers(setting=np.arange(len(sums)), all=sums[:, 0], known=sums[:, 1])
         yield Message("scores", partition, scores)
 
-    def levels(self, tables: Tables) -> list[list[Part]]:
+    def levels(self, tables: Tables) -> list[list[Prepared]]:
         """A partition's tables, by order."""
         levels = []
         for k in range(1, self.order + 1):
-            parts = []
+            level = []
             for kind, table in level_of(tables, k).items():
-                part = self._part(kind, table)
+                prepared = self._prepared(kind, table)
                 if k > 1 and kind != "local":
-                    sums = _rows_for(part.contexts, self.frequent_sums[f"sums{k}"])
-                    part = part._replace(frequent_sums=sums)
-                parts.append(part)
-            levels.append(parts)
+                    sums = _rows_for(prepared.contexts, self.frequent_sums[f"sums{k}"])
+                    prepared = prepared._replace(frequent_sums=sums)
+                level.append(prepared)
+            levels.append(level)
         return levels
 
-    def estimates(self, levels: Sequence[Sequence[Part]], cutoffs: Cutoffs) -> Iterator[Estimate]:
-        found = [self._of_words(part) for part in levels[0]]
+    def estimates(
+        self, levels: Sequence[Sequence[Prepared]], cutoffs: Cutoffs
+    ) -> Iterator[Estimate]:
+        found = [self._of_words(prepared) for prepared in levels[0]]
         yield from found
-        for parts in filter(None, levels[1:]):
+        for level in filter(None, levels[1:]):
             shorter = _joined(found)
-            found = [self._of_ngrams(part, cutoffs, shorter) for part in parts]
+            found = [self._of_ngrams(prepared, cutoffs, shorter) for prepared in level]
             yield from found
 
     def frequent_weights(self, sums: Grams, cutoffs: Cutoffs) -> Weights:
@@ -142,21 +142,21 @@ class Estimator:
         cutoff = cutoffs[sums.order - 1]
         return self.smoother.weights(Sums(*(sums[f"{name}{cutoff}"] for name in Sums._fields)))
 
-    def _of_words(self, part: Part) -> Estimate:
-        probabilities = self.smoother.unigram_probabilities(part.counts)
-        probabilities[part.table.ids[:, 0] == START_ID] = 0
-        return Estimate(part, probabilities, None)
+    def _of_words(self, prepared: Prepared) -> Estimate:
+        probabilities = self.smoother.unigram_probabilities(prepared.counts)
+        probabilities[prepared.table.ids[:, 0] == START_ID] = 0
+        return Estimate(prepared, probabilities, None)
 
-    def _of_ngrams(self, part: Part, cutoffs: Cutoffs, shorter: np.ndarray) -> Estimate:
-        smoother, followers = self.smoother, part.followers(cutoffs)
-        of_suffixes = shorter.take(part.table["suffix"])
-        if part.frequent_sums is None:
-            sums = smoother.sums(followers, of_suffixes, len(part.contexts))
+    def _of_ngrams(self, prepared: Prepared, cutoffs: Cutoffs, shorter: np.ndarray) -> Estimate:
+        smoother, followers = self.smoother, prepared.followers(cutoffs)
+        of_suffixes = shorter.take(prepared.table["suffix"])
+        if prepared.frequent_sums is None:
+            sums = smoother.sums(followers, of_suffixes, len(prepared.contexts))
             weights = smoother.weights(sums)
             backoffs = weights.backoff
         else:
-            weights, backoffs = self.frequent_weights(part.frequent_sums, cutoffs), None
-        return Estimate(part, smoother.probabilities(followers, of_suffixes, weights), backoffs)
+            weights, backoffs = self.frequent_weights(prepared.frequent_sums, cutoffs), None
+        return Estimate(prepared, smoother.probabilities(followers, of_suffixes, weights), backoffs)
 
     def _scoring_rows(self, table: Grams) -> np.ndarray:
         """Each test word is scored once, by the longest n-gram that ends with it."""
@@ -168,16 +168,16 @@ class Estimator:
         return rows
 
     def _named_sums(
-        self, part: Part, cutoffs: Cutoffs, of_suffixes: np.ndarray | None
+        self, prepared: Prepared, cutoffs: Cutoffs, of_suffixes: np.ndarray | None
     ) -> dict[str, np.ndarray]:
-        sums = self.smoother.sums(part.followers(cutoffs), of_suffixes, len(part.contexts))
-        cutoff = cutoffs[part.table.order - 2]
+        sums = self.smoother.sums(prepared.followers(cutoffs), of_suffixes, len(prepared.contexts))
+        cutoff = cutoffs[prepared.table.order - 2]
         return {f"{name}{cutoff}": column for name, column in sums._asdict().items()}
 
-    def _part(self, kind: str, table: Grams) -> Part:
+    def _prepared(self, kind: str, table: Grams) -> Prepared:
         counts = self.side.counts(table, self.smoother.interpolates)
         contexts = table.with_values().summed(last=max(table.order - 1, 1))
-        return Part(kind, table, counts, self.side.tf(table), *contexts)
+        return Prepared(kind, table, counts, self.side.tf(table), *contexts)
 
 
 def _joined(level: Sequence[Estimate]) -> np.ndarray:

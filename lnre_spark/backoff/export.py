@@ -31,11 +31,12 @@ class ArpaWriter:
     def entries(self, partition: int, tables: Tables) -> Iterator[Message]:
         """The `lines` of the top order, and the `entries` and `backoffs` of the others."""
         estimator, cutoffs = self.estimator, self.cutoffs
-        for part, probabilities, backoffs in estimator.estimates(estimator.levels(tables), cutoffs):
-            if part.kind == "borrowed":
+        levels = estimator.levels(tables)
+        for prepared, probabilities, backoffs in estimator.estimates(levels, cutoffs):
+            if prepared.kind == "borrowed":
                 continue
-            table, k = part.table, part.table.order
-            is_kept = estimator.side.in_model(table) if k == 1 else part.tf > cutoffs[k - 2]
+            table, k = prepared.table, prepared.table.order
+            is_kept = estimator.side.in_model(table) if k == 1 else prepared.tf > cutoffs[k - 2]
             logs = np.minimum(_log_millionths(probabilities), 0)
             entries = table.with_values(before=logs).where(is_kept)
             if k == estimator.order:
@@ -43,7 +44,7 @@ class ArpaWriter:
             else:
                 yield Message(f"entries{k}", partition, entries)
             if backoffs is not None:
-                yield _weights(part.contexts, backoffs)
+                yield _weights(prepared.contexts, backoffs)
 
     def frequent_backoffs(self) -> Iterator[Message]:
         for sums in self.estimator.frequent_sums.values():

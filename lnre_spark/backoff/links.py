@@ -37,9 +37,9 @@ def level_below(
     """
     suffixes, suffix_of_rows = zip(*(table.summed(first=1) for table in longer), strict=True)
     zeros = dict.fromkeys(longer[0].values, np.zeros(len(own), np.int64))
-    parts = [own.with_values(**zeros), *suffixes]
-    needed, numbers = _stacked(parts).summed()
-    own_numbers, *suffix_numbers = np.split(numbers, np.cumsum([len(each) for each in parts[:-1]]))
+    every = [own.with_values(**zeros), *suffixes]
+    needed, numbers = _stacked(every).summed()
+    own_numbers, *suffix_numbers = np.split(numbers, np.cumsum([len(each) for each in every[:-1]]))
 
     is_borrowed = np.ones(len(needed), bool)
     is_borrowed[own_numbers] = False

@@ -125,8 +125,8 @@ class BackoffModels:
         if not len(counts.layout.frequent):
             return estimator
 
-        def with_sums(parts: DataFrame) -> Estimator:
-            sums = collect_summaries(parts, dict.fromkeys(names, added_up()), counts.layout)
+        def with_sums(blocks: DataFrame) -> Estimator:
+            sums = collect_summaries(blocks, dict.fromkeys(names, added_up()), counts.layout)
             return dataclasses.replace(estimator, frequent_sums=sums)
 
         shared = counts.tables(*each("shared", self.order, 2))

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from lnre_spark.backoff import layout
-from lnre_spark.backoff.layout import Layout, sample_contexts, seen_often
+from lnre_spark.backoff import survey
+from lnre_spark.backoff.layout import Layout
+from lnre_spark.backoff.survey import sample_contexts, seen_often
 from lnre_spark.backoff.tables import Tabulator
 from lnre_spark.engine.partitions import Partitions
 from lnre_spark.text.counting.rules import Rules
@@ -61,9 +62,9 @@ def test_a_sample_of_short_documents_finds_the_frequent_pair_and_the_size(spark,
     sentence = "concat('a', id, ' of the b', id, ' c', id, ' d', id)"
     texts = spark.range(200_000, numPartitions=2).selectExpr(f"{sentence} as text")
     sizes = []
-    monkeypatch.setattr(layout, "FREQUENT_WORDS", 48_000)
+    monkeypatch.setattr(survey, "FREQUENT_WORDS", 48_000)
     monkeypatch.setattr(Layout, "holding", lambda words: sizes.append(words) or Layout(4))
-    found = layout.survey([texts], Rules(Tokenizer(), 3, padded=True), 1_000_000)
+    found = survey.choose_layout([texts], Rules(Tokenizer(), 3, padded=True), 1_000_000)
     assert sizes == [pytest.approx(3 * 8 * 200_000, rel=0.1)]  # six words and two markers
     words = Grams.of_words(pa.array(["of", "the", "a7", "b7"])).words
     trigrams = Grams(words, np.array([[0, 1, 3], [2, 0, 1], [1, 3, 2]], np.int32), {})

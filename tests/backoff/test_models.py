@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from lnre_spark import InputError
-from lnre_spark.backoff import layout, parts
+from lnre_spark.backoff import parts, survey
 from lnre_spark.backoff.counts import ModelCounts
 from lnre_spark.backoff.cutoffs import model_bytes
 from lnre_spark.backoff.layout import Layout
@@ -59,7 +59,7 @@ def build(spark):
             tokens = 0 if partitions == ONE else len(train)
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(Layout, "holding", lambda words: partitions)
-                patch.setattr(layout, "FREQUENT_WORDS", 1)
+                patch.setattr(survey, "FREQUENT_WORDS", 1)
                 counts = ModelCounts([text], rules, tokens, settings, SMOOTHERS[smoothing], scratch)
             built[key] = BackoffModels(counts)
         return built[key]
