@@ -28,7 +28,7 @@ from pyspark.sql import functions as F
 import lnre_spark as lnre
 from benchmarks import inputs
 from benchmarks.harness import LNRE, default_session, peak_memory, timed, verdict
-from lnre_spark.engine import sail
+from lnre_spark.engine.installed import chosen_engine
 from lnre_spark.engine.session import embedded_session
 from lnre_spark.store.folder import StoreFolder
 from lnre_spark.store.units import read_units
@@ -47,7 +47,7 @@ def cost(work: Path, copies: int) -> None:
     unused = sorted(inputs.misspelt(copies).iterdir())
     unused = [path for path in unused if not (corpus / path.name).exists()]
 
-    session = embedded_session() if sail.is_installed() else default_session()
+    session = embedded_session() if chosen_engine() == "sail" else default_session()
     with session as spark, peak_memory() as peaks:
 
         def refresh() -> dict:
@@ -57,7 +57,7 @@ def cost(work: Path, copies: int) -> None:
 
         def profile(path: Path) -> None:
             lnre.profile(lnre.Corpus.read(spark, path)).save(work / "profiled")
-            if not sail.is_sail(spark):
+            if chosen_engine() == "spark":
                 spark.catalog.clearCache()
 
         profile(inputs.eight_files())  # to warm up
@@ -244,7 +244,7 @@ def main() -> None:
         if given.figure == "cost":
             cost(given.keep or Path(work), given.copies)
         else:
-            kills(Path(work), given.kills, given.own_engine or sail.is_installed())
+            kills(Path(work), given.kills, given.own_engine or chosen_engine() == "sail")
 
 
 if __name__ == "__main__":
