@@ -29,12 +29,12 @@ def time(spark: SparkSession) -> None:
 
 
 def memory(spark: SparkSession) -> None:
-    """The largest draw, 120M tokens, as trigrams: four copies of a corpus, each made distinct."""
+    """The largest sample, as trigrams: out of four copies of a corpus, each made distinct."""
     texts = spark.read.parquet(str(shared("au_pm_transcripts"))).select("text")
     copies = texts.select(F.explode(F.sequence(F.lit(1), F.lit(4))).alias("copy"), "text")
     corpus = Corpus(copies.select(F.concat_ws(" ", "text", "copy").alias("text")))
     with peak_memory() as peaks:
-        evaluate(corpus, order=3, methods=["forecast"])
+        evaluate(corpus, order=3, samples=1, training=20_000_000, methods=["forecast"])
     _show(peaks)
 
 

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy import sparse
 
 from lnre_spark.engine.blocks import Tables
@@ -23,8 +22,9 @@ from lnre_spark.engine.summaries import collect_summaries, unchanged
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.intervals import Estimate, ratio
 from lnre_spark.vocabulary.lists import Lists
+from lnre_spark.vocabulary.sorting import alphabetical, best_first, places
 from lnre_spark.vocabulary.table import WordTable
-from lnre_spark.vocabulary.word_counts import WordCounts, best_first, in_parts, places
+from lnre_spark.vocabulary.word_counts import WordCounts, in_parts
 
 _NOMINEES, _TESTED, _COVERED, _ENDS = "nominees", "tested", "covered", "ends"
 _NOMINEES_AT_ONCE = 4_000_000
@@ -165,7 +165,7 @@ def _covered(tables: Tables, sizes: np.ndarray, groups: int) -> Iterator[tuple[s
     tested = sparse.csr_matrix((types, groups))
     if rows := tables.get(_TESTED):
         tested = sparse.csr_matrix((rows["tokens"], (rows.ids[:, 0], rows["group"])), tested.shape)
-    alphabet = places(pc.sort_indices(nominees.words).to_numpy())
+    alphabet = places(alphabetical(nominees.words))
     nominees, _ = nominees.sorted_by(alphabet[nominees.ids[:, 0]], types)
 
     covered, ends = [], []

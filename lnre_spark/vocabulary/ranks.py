@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
@@ -29,6 +28,7 @@ from lnre_spark.text.tables.grams import Grams
 from lnre_spark.vocabulary.coverage import most_in_partition
 from lnre_spark.vocabulary.lists import whole_list
 from lnre_spark.vocabulary.recipes import Ranking
+from lnre_spark.vocabulary.sorting import alphabetical, best_first
 from lnre_spark.vocabulary.table import WordTable
 from lnre_spark.vocabulary.word_counts import WordCounts, by_word
 
@@ -148,6 +148,5 @@ def _order_of(*tables: Grams) -> np.ndarray:
     """Of the rows of all tables together: best first, and ties in code point order."""
     scores = np.concatenate([each["score"] for each in tables])
     words = pa.concat_arrays([each.names(escaped=False) for each in tables])
-    keys = [("score", "descending"), ("word", "ascending")]
-    order = pc.sort_indices(pa.table({"score": scores, "word": words}), keys)
-    return order.to_numpy().astype(np.int64)
+    alphabet = alphabetical(words)
+    return alphabet[best_first(scores[alphabet])]

@@ -16,8 +16,9 @@ from lnre_spark.vocabulary.features import Features
 from lnre_spark.vocabulary.folds import Fold
 from lnre_spark.vocabulary.lists import Lists
 from lnre_spark.vocabulary.network import CountModel, fit_counts
+from lnre_spark.vocabulary.sorting import best_first
 from lnre_spark.vocabulary.table import History, WordTable
-from lnre_spark.vocabulary.word_counts import Scores, WordCounts, best_first, by_word
+from lnre_spark.vocabulary.word_counts import Scores, WordCounts, by_word
 
 _FOLDS_PER_FIT, _OLDER_FOLD_WEIGHT = 4, 0.7
 _SAMPLED_RANKS = 6000  # the word of rank r is an example with the chance 6000 / r

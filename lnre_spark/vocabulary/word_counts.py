@@ -18,6 +18,7 @@ from scipy import sparse
 from lnre_spark.text.tables.blocks import Block
 from lnre_spark.text.tables.grams import Grams
 from lnre_spark.text.tables.markers import RESERVED
+from lnre_spark.vocabulary.sorting import alphabetical, places
 
 _NO_LINE = r"^$|^[ \x{feff}]| $|[\t\n\r\x00]"  # ready tokens can be anything
 
@@ -129,7 +130,7 @@ def arranged(counts: Grams) -> dict[str, np.ndarray]:
     """From rows of a word and a slice's code: the arrays of a sparse matrix, and its labels."""
     distinct, word_of_row = counts.with_values().summed(last=1)
     spellings = counts.words.take(distinct.ids[:, 0])
-    alphabet = pc.sort_indices(spellings).to_numpy()
+    alphabet = alphabetical(spellings)
     words = spellings.take(alphabet)
 
     distinct, slice_of_row = counts.with_values().summed(first=1)
@@ -175,21 +176,6 @@ def by_word(counts: sparse.csr_matrix, weights: np.ndarray) -> np.ndarray:
 def arrays_of(matrix: sparse.csr_matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """As kernels take it."""
     return matrix.data, matrix.indices, matrix.indptr
-
-
-def best_first(scores: np.ndarray) -> np.ndarray:
-    """A stable descending `argsort`, made of numpy's unstable sorts, which are far faster."""
-    order = np.argsort(-scores)
-    ordered, ranks = scores[order], np.zeros(len(scores), np.int64)
-    np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
-    return np.sort(ranks << 32 | order) & 0xFFFFFFFF
-
-
-def places(order: np.ndarray) -> np.ndarray:
-    """Where each row stands in `order`: its `argsort`, without sorting."""
-    found = np.empty(len(order), np.int32)
-    found[order] = np.arange(len(order), dtype=np.int32)
-    return found
 
 
 def _narrow(counts: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lnre_spark.vocabulary.word_counts import Scores, best_first
+from lnre_spark.vocabulary.word_counts import Scores
 from tests.vocabulary import plain
 
 KEYS = st.tuples(st.text("aé𝔸\0Z1", min_size=1, max_size=3), st.integers(0, 11))
@@ -23,4 +23,3 @@ def test_ties_go_to_the_words_that_come_first(values, count):
     best = Scores(words, np.array(values)[words]).best(count)
     expected = sorted(range(len(values)), key=lambda word: -values[word])[:count]
     assert sorted(best.words) == sorted(expected)
-    assert best_first(np.array(values))[:count].tolist() == expected
