@@ -22,7 +22,8 @@ from benchmarks.harness import (
     verdict,
 )
 from lnre_spark import Corpus
-from lnre_spark.engine.session import embedded_session, embedded_settings
+from lnre_spark.engine.jvm import embedded_settings
+from lnre_spark.engine.session import embedded_session
 
 
 def ours(spark: SparkSession, path: Path) -> tuple[float, tuple]:

@@ -77,7 +77,7 @@ def test_imports_run_one_way(layer):
 def test_only_the_command_line_reaches_past_the_dataframe_api():
     forbidden = re.compile(r"\.(rdd|sparkContext|_jvm|_jdf|_jsc|applyInArrow)\b")
     for path in PACKAGE.rglob("*.py"):
-        if path.parent.name != "cli" and path.name != "session.py":
+        if path.parent.name != "cli" and path.name not in ("jvm.py", "internals.py"):
             assert not forbidden.search(path.read_text(encoding="utf-8")), path
 
 

@@ -9,8 +9,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from lnre_spark.engine.internals import collect_arrow_on_spark_3
+from lnre_spark.engine.jvm import is_spark_3
 from lnre_spark.engine.sail import is_sail
-from lnre_spark.engine.session import is_spark_3
 
 
 def quoted(name: str) -> str:

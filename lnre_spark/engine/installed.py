@@ -35,7 +35,7 @@ def chosen_engine(wanted: str | None = None) -> str:
         return "sail"
     if wanted != "sail" and not has_client_only():
         return "spark"
-    if wanted == "spark":
+    if wanted == "spark" or obstacle is None:
         raise InputError(f"Apache Spark is not installed; {way_to_spark()}")
     raise InputError(obstacle)
 

@@ -21,10 +21,16 @@ def collect_arrow_on_spark_3(frame: Any) -> pa.Table:
     return pa.Table.from_batches(batches)
 
 
+def has_stopped(spark: Any) -> bool:
+    if hasattr(type(spark), "is_stopped"):  # Connect
+        return spark.is_stopped
+    return spark._sc._jsc is None
+
+
 def release_jvm() -> None:
     """Have the JVM that pyspark launched exit, and let a later session launch another."""
     from pyspark import SparkContext
 
     gateway: Any = SparkContext._gateway
     gateway.proc.stdin.close()  # its signal to exit
-    SparkContext._gateway = None
+    SparkContext._gateway = SparkContext._jvm = None

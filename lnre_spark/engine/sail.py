@@ -12,7 +12,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lnre_spark.engine import machine, ports
 from lnre_spark.engine.installed import port_stays_open
@@ -91,7 +91,7 @@ def sail_session(**settings: str) -> Iterator[SparkSession]:
         stack.callback(server.stop)
         address = server.listening_address
         channel = DefaultChannelBuilder(f"sc://{address[0]}:{address[1]}", _CHANNEL)
-        spark = SparkSession.builder.channelBuilder(channel).create()
+        spark: Any = SparkSession.builder.channelBuilder(channel).create()
         stack.callback(spark.stop)
         spark.client.set_retry_policies([])
         spark.conf.set("spark.default.parallelism", str(cores))  # this connects
