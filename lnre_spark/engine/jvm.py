@@ -85,6 +85,8 @@ def embedded_settings(brief: bool = False) -> dict[str, str]:
         # Shuffles stay on this machine, and n-gram blocks are packed already.
         "spark.shuffle.compress": "false",
         "spark.shuffle.checksum.enabled": "false",
+        "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+        "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
         "spark.shuffle.sort.bypassMergeThreshold": "1",  # or each file is written twice
         "spark.shuffle.file.buffer": "1m",
         "spark.buffer.pageSize": "8m",
