@@ -70,7 +70,8 @@ class Estimator:
         `Sums.covered` is still 0.
         """
         for _, partition, table in tables_in(batches):
-            prepared, values = self._prepared("shared", table), {}
+            prepared = self._prepared("shared", table)
+            values: dict[str, np.ndarray] = {}
             for cutoffs in self.settings:
                 values |= self._named_sums(prepared, cutoffs, None)
             yield Message(f"sums{table.order}", partition, prepared.contexts.with_values(**values))
@@ -81,7 +82,8 @@ class Estimator:
         for k, level in enumerate(levels[1:], start=2):
             if not level or level[0].kind != "shared":
                 continue
-            shared, values = level[0], {}
+            shared = level[0]
+            values: dict[str, np.ndarray] = {}
             for cutoffs in self.settings:
                 shorter = self.estimates(levels[: k - 1], cutoffs)
                 below = _joined([each for each in shorter if each.of.table.order == k - 1])
