@@ -1,37 +1,27 @@
-"""Users write Spark's SQL, with Java's regular expressions. Sail silently reads those as Rust's."""
+"""Users write Spark's SQL. For Sail it is rewritten to give the same results, or refused."""
 
 import re
+from collections.abc import Iterator
 
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 
+from lnre_spark.engine import sail_functions
+from lnre_spark.engine.installed import way_to_spark
+from lnre_spark.engine.patterns import rust_pattern, rust_replacement
 from lnre_spark.engine.sail import is_sail
+from lnre_spark.errors import InputError
 
-_TOKEN = re.compile(
-    r"""\b[rR](?:'[^']*'|"[^"]*")|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|\w+|\S""", re.S
-)
+STRING = r"""\b[rR](?:'[^']*'|"[^"]*")|'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.|"")*\""""
+
+_TOKEN = re.compile(rf"{STRING}|`[^`]*`|\w+|\s+|.", re.DOTALL)
 _TAKES_A_PATTERN = re.compile(r"split|rlike|regexp(_\w+)?")
-_PART = re.compile(r"\\Q(?P<quoted>.*?)(?:\\E|$)|\\(?P<name>[pP]\{\w+\}|.)|[][.$]", re.S)
-_LINE_ENDS = r"\n\r\x{85}\x{2028}\x{2029}"
-_ONLY_TESTS = ("rlike", "regexp", "regexp_like")
-# In Java these hold ASCII characters only.
-_CLASSES = {"w": "word", "d": "digit", "s": "space"} | {
-    f"p{{{name}}}": name.lower()
-    for name in (
-        "Alnum",
-        "Alpha",
-        "Blank",
-        "Cntrl",
-        "Digit",
-        "Graph",
-        "Lower",
-        "Print",
-        "Punct",
-        "Space",
-        "Upper",
-        "XDigit",
-    )
-}
+_CAST = re.compile(r"(.*)\sas\s+(string|date)\s*", re.IGNORECASE | re.DOTALL)
+
+
+def tokens(sql: str) -> list[str]:
+    """Strings, names, runs of spaces and single signs, which together are `sql`."""
+    return _TOKEN.findall(sql)
 
 
 def user_expression(spark: SparkSession, sql: str) -> Column:
@@ -39,77 +29,68 @@ def user_expression(spark: SparkSession, sql: str) -> Column:
 
 
 def for_sail(sql: str) -> str:
-    """With the patterns and replacements that stand in it as strings rewritten for Rust."""
-    calls: list[tuple[str, int]] = []  # the open brackets: each one's function and argument
-    before = ""
+    found = tokens(sql)
+    if found.count("(") != found.count(")"):
+        return sql  # for the engine to refuse
+    rest = iter(found)
+    start, unread = ",".join(_arguments("", rest)), list(rest)
+    return sql if unread else start
 
-    def rewritten(match: re.Match[str]) -> str:
-        nonlocal before
-        token, last, before = match[0], before, match[0].lower()
-        function, argument = calls[-1] if calls else ("", 0)
-        if token == "(":
-            calls.append((last, 0))
-        elif token == ")" and calls:
-            calls.pop()
-        elif token == "," and calls:
-            calls[-1] = function, argument + 1
+
+def _arguments(function: str, rest: Iterator[str]) -> list[str]:
+    """Rewritten, up to the closing bracket."""
+    arguments: list[list[str]] = [[]]
+    for token in rest:
+        parts = arguments[-1]
+        last = next((part.lower() for part in reversed(parts) if part.strip()), "")
+        if token == ")":
+            break
+        if token == ",":
+            arguments.append([])
+        elif token == "(":
+            name = _popped_name(parts)
+            parts.append(_call(name, _arguments(name.lower(), rest)))
         elif len(token) > 1 and token[-1] in "'\"":
-            if last in ("rlike", "regexp"):
-                return _literal(_pattern(_value(token), "rlike"))
-            if argument == 1 and _TAKES_A_PATTERN.fullmatch(function):
-                return _literal(_pattern(_value(token), function))
-            if (function, argument) == ("regexp_replace", 2):
-                return _literal(_replacement(_value(token)))
-        return token
-
-    return _TOKEN.sub(rewritten, sql)
+            parts.append(_string(token, last, function, place=len(arguments) - 1))
+        else:
+            parts.append(token)
+    return list(map("".join, arguments))
 
 
-def _pattern(java: str, function: str) -> str:
-    is_unicode = java.startswith("(?U)")  # to Rust that flag means another thing
-    flags = "".join(re.findall(r"\(\?([a-zA-Z]+)[:)]", java))
-    open_classes = 0
-
-    def part(match: re.Match[str]) -> str:
-        nonlocal open_classes
-        if match["quoted"] is not None:
-            return "".join(rf"\x{{{ord(each):x}}}" for each in match["quoted"])
-        if match["name"] is not None:
-            return _escape(match["name"], is_unicode)
-        open_classes = max(open_classes + {"[": 1, "]": -1}.get(match[0], 0), 0)
-        if match[0] == "." and not open_classes and "s" not in flags:
-            return f"[^{_LINE_ENDS}]"
-        if match[0] == "$" and not open_classes and "m" not in flags and function in _ONLY_TESTS:
-            return rf"(?:\r\n|[{_LINE_ENDS}])?\z"
-        return match[0]
-
-    rust = _PART.sub(part, java.removeprefix("(?U)"))
-    if function == "split" and _can_be_empty(java):
-        return f"(?<=.){rust}"  # Sail would cut elsewhere; this it refuses
-    return rust
+def _popped_name(parts: list[str]) -> str:
+    """The word before a bracket, if there is one."""
+    while parts and parts[-1].isspace():
+        parts.pop()
+    return parts.pop() if parts and parts[-1].isidentifier() else ""
 
 
-def _escape(name: str, is_unicode: bool) -> str:
-    positive, is_negated = name[0].lower() + name[1:], name[0].isupper()
-    if positive in _CLASSES and not is_unicode:
-        return f"[[:{'^' if is_negated else ''}{_CLASSES[positive]}:]]"
-    return name if name in "<>" else f"\\{name}"  # to Rust, \< is the start of a word
+def _call(spelt: str, arguments: list[str]) -> str:
+    name, call = spelt.lower(), f"{spelt}({','.join(arguments)})"
+    if name == "cast" and (cast := _CAST.fullmatch(",".join(arguments))):
+        name, arguments = cast[2].lower(), [cast[1]]
+    template = sail_functions.REWRITTEN.get((name, len(arguments)))
+    if name == "parse_url" and arguments[-1].strip() == "'HOST'":
+        template = sail_functions.HOST_OF_URL
+    if template:
+        return f"({template.format(*(f'({each})' for each in arguments))})"
+    is_sparks = hasattr(F, name) or name == "random"
+    if (is_sparks and name not in sail_functions.COMPARED) or sail_functions.DIFFERING.match(call):
+        raise InputError(
+            f"on Sail, {call[:60]} may not give Spark's result; "
+            f"write it with other functions, or {way_to_spark()}"
+        )
+    return call
 
 
-def _can_be_empty(java: str) -> bool:
-    """Whether it matches before a text's first character without taking that."""
-    try:
-        found = re.match(re.sub(r"\\[pP]\{\w+\}", "x", java.removeprefix("(?U)")), "\u4e00")
-    except re.error:
-        return False
-    return found is not None and not found[0]
-
-
-def _replacement(java: str) -> str:
-    def part(match: re.Match[str]) -> str:
-        return f"${{{match[2]}}}" if match[2] else match[1].replace("$", "$$")
-
-    return re.sub(r"\\(.)|\$(\d+)", part, java, flags=re.S)
+def _string(literal: str, word_before: str, function: str, place: int) -> str:
+    value = _value(literal)
+    if word_before in ("rlike", "regexp"):
+        value = rust_pattern(value, "rlike")
+    elif place == 1 and _TAKES_A_PATTERN.fullmatch(function):
+        value = rust_pattern(value, function)
+    elif (function, place) == ("regexp_replace", 2):
+        value = rust_replacement(value)
+    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
 def _value(literal: str) -> str:
@@ -118,14 +99,12 @@ def _value(literal: str) -> str:
         return literal[2:-1]
 
     def character(match: re.Match[str]) -> str:
+        if match[1] is None:  # a doubled quote
+            return literal[0]
         if len(match[1]) > 1:
             return chr(int(match[1][1:], 16) if match[1][0] in "uU" else int(match[1], 8))
         special = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a"}
-        return special.get(match[1], match[1])
+        return (special | {"%": r"\%", "_": r"\_"}).get(match[1], match[1])
 
-    escape = r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[01][0-7]{2}|.)"
-    return re.sub(escape, character, literal[1:-1], flags=re.S)
-
-
-def _literal(value: str) -> str:
-    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    escape = r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[01][0-7]{2}|.)|" + literal[0] * 2
+    return re.sub(escape, character, literal[1:-1], flags=re.DOTALL)

@@ -1,14 +1,6 @@
 """The SQL functions that users may call on Sail, where some silently give other values."""
 
 import re
-from collections.abc import Iterator
-
-from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
-
-from lnre_spark.engine.installed import way_to_spark
-from lnre_spark.engine.sail import is_sail
-from lnre_spark.errors import InputError
 
 # The tests hold each of these to Spark's results.
 COMPARED = frozenset(
@@ -38,7 +30,7 @@ COMPARED = frozenset(
     """.split()  # noqa: SIM905
 )
 # The calls of them that differ all the same.
-_DIFFERING = re.compile(
+DIFFERING = re.compile(
     r"(extract|date_?part)\(\W*(dow|dayofweek)\b|format_string\([^)]*%[^a-z]*[efg]"
     r"|get_json_object\(.*\*|parse_url\(",
     re.IGNORECASE | re.DOTALL,
@@ -61,9 +53,10 @@ _STRING = f"""CASE WHEN typeof({{0}}) IN ('double', 'float')
 _DATE = """CASE WHEN typeof({0}) = 'string'
     THEN date(regexp_replace(trim(string({0})), '[T ].*', '')) ELSE date({0}) END"""
 _SUBSTRING = "substring({0}, {1}, if({1} < 0, greatest({2} + least(length({0}) + {1}, 0), 0), {2}))"
-_HOST = r"^(?:[\\w+.-]+:)?//(?:[^/?#@]*@)?([A-Za-z0-9.-]+|\\[.*?\\])(?::\\d*)?(?:[/?#]|$)"
+_HOST = r"^(?:[A-Za-z0-9+.-]+:)?//(?:[^/?#@]*@)?([A-Za-z0-9.-]+|\\[.*?\\])(?::[0-9]*)?(?:[/?#]|$)"
+HOST_OF_URL = f"nullif(regexp_extract({{0}}, '{_HOST}', 1), '')"
 # By a function's name and number of arguments, what gives Spark's result.
-_REWRITTEN = {
+REWRITTEN = {
     ("array_contains", 2): "exists({0}, item -> item = {1})",
     ("date", 1): _DATE,
     ("isnan", 1): "coalesce(isnan({0}), false)",
@@ -82,57 +75,3 @@ _REWRITTEN = {
     ("unix_seconds", 1): "((unix_micros({0}) - pmod(unix_micros({0}), 1000000)) div 1000000)",
     ("weekday", 1): "(dayofweek({0}) + 5) % 7",
 }
-_TOKEN = re.compile(
-    r"""\b[rR](?:'[^']*'|"[^"]*")|'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.)*"|`[^`]*`|\w+\s*\(|\w+|.""",
-    re.DOTALL,
-)
-_CAST = re.compile(r"(.*)\sas\s+(string|date)\s*", re.IGNORECASE | re.DOTALL)
-
-
-def with_sparks_results(spark: SparkSession, sql: str) -> str:
-    """`sql`, rewritten where Sail needs that. A call that may differ there is refused."""
-    if not is_sail(spark):
-        return sql
-    tokens = _TOKEN.findall(sql)
-    if sum(token.endswith("(") for token in tokens) != tokens.count(")"):
-        return sql  # for the engine to refuse
-    rest = iter(tokens)
-    return ",".join(_arguments(rest)) + "".join(f"){token}" for token in rest)
-
-
-def _arguments(tokens: Iterator[str]) -> list[str]:
-    """Up to the closing bracket."""
-    arguments = [""]
-    for token in tokens:
-        if token == ")":
-            break
-        if token == ",":
-            arguments.append("")
-        elif token.endswith("("):
-            arguments[-1] += _call(token[:-1].strip(), _arguments(tokens))
-        elif token.startswith("'") and len(token) > 1:  # Sail would drop a doubled quote
-            arguments[-1] += "'" + re.sub(r"(\\.)|''", _escaped, token[1:-1]) + "'"
-        else:
-            arguments[-1] += token
-    return arguments
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return match[1] or r"\'"
-
-
-def _call(spelt: str, arguments: list[str]) -> str:
-    name, call = spelt.lower(), f"{spelt}({','.join(arguments)})"
-    if name == "cast" and (cast := _CAST.fullmatch(",".join(arguments))):
-        name, arguments = cast[2].lower(), [cast[1]]
-    if template := _REWRITTEN.get((name, len(arguments))):
-        return f"({template.format(*(f'({each})' for each in arguments))})"
-    if name == "parse_url" and arguments[-1].strip() in ("'HOST'", '"HOST"'):
-        return f"nullif(regexp_extract({arguments[0]}, '{_HOST}', 1), '')"
-    is_sparks = hasattr(F, name) or name == "random"
-    if (is_sparks and name not in COMPARED) or _DIFFERING.match(call):
-        raise InputError(
-            f"on Sail, {call[:60]} may not give Spark's result; "
-            f"write it with other functions, or {way_to_spark()}"
-        )
-    return call

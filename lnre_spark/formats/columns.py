@@ -10,14 +10,11 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from lnre_spark.engine.dialect import user_expression
+from lnre_spark.engine.dialect import STRING, user_expression
 from lnre_spark.engine.failures import correction, first_line, plain_errors
 from lnre_spark.engine.frames import column, quoted
-from lnre_spark.engine.sail_functions import with_sparks_results
 from lnre_spark.errors import InputError
 from lnre_spark.formats.dates import as_date, from_parts
-
-QUOTATION = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""  # a string in SQL
 
 _LISTED = 30
 _RUNNING_TEXT = ("content", "text", "value", "body", "message")
@@ -38,7 +35,7 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
     """A column, or else a Spark SQL expression, and its type."""
     found = find(frame, given)
     try:
-        value = _expression(frame, given) if found is None else found
+        value = user_expression(frame.sparkSession, given) if found is None else found
         return value, frame.select(value).schema[0].dataType
     except (PySparkException, IndexError) as error:
         names = ", ".join(frame.columns[:_LISTED])
@@ -51,10 +48,6 @@ def resolve(frame: DataFrame, given: str, option: str) -> tuple[Column, T.DataTy
         else:
             cause, step = f"{option} {given!r} fails: {first_line(error)}", correction("correct it")
         raise InputError(f"{cause}; the columns are {names or 'none'}; {step}") from None
-
-
-def _expression(frame: DataFrame, sql: str) -> Column:
-    return user_expression(frame.sparkSession, with_sparks_results(frame.sparkSession, sql))
 
 
 def text_column(frame: DataFrame, given: str) -> tuple[Column, int]:
@@ -145,7 +138,8 @@ def label_column(frame: DataFrame, given: str, option: str) -> Column:
     value, kind = resolve(frame, given, option)
     label = value.cast("string")
     if isinstance(kind, T.FractionalType | T.TimestampType | T.TimestampNTZType):
-        label = _expression(frame, f"string({_as_sql(frame, given)})")  # the engines' casts differ
+        # As users' SQL, since the engines spell these differently.
+        label = user_expression(frame.sparkSession, f"string({_as_sql(frame, given)})")
     return trimmed(label) if option == "--source" else F.when(label != "", label)
 
 
@@ -170,6 +164,4 @@ def _with_numbers_compared(frame: DataFrame, given: str) -> str:
     def as_number(match: re.Match[str]) -> str:
         return f"double({match[1]})" if (match[1] or "").lower() in texts else match[0]
 
-    return re.sub(
-        rf"(?i){QUOTATION}|(?<![\w.])(\w+)(?=\s+(?:not\s+)?in\s*\(\s*\d)", as_number, given
-    )
+    return re.sub(rf"(?i){STRING}|(?<![\w.])(\w+)(?=\s+(?:not\s+)?in\s*\(\s*\d)", as_number, given)

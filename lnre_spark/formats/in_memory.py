@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from lnre_spark.engine.frames import from_driver
+from lnre_spark.engine.inputs import lasting_folder
 from lnre_spark.errors import InputError
-from lnre_spark.formats.aliases import private_folder
 from lnre_spark.formats.parquet_types import readable, spark_schema
 from lnre_spark.formats.pieces import Batches
 
@@ -48,7 +48,7 @@ def as_arrow(value: Any) -> pa.Table:
 
 def written(table: pa.Table) -> str:
     """A folder that holds the table, for an engine on this machine."""
-    folder = private_folder()
+    folder = lasting_folder()
     for number, part in enumerate(_parts(table)):
         with open(f"{folder}/{number:06}.parquet", "wb") as file:
             file.write(part)

@@ -12,17 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import SparkSession
 
+from lnre_spark.engine.dialect import STRING
 from lnre_spark.errors import InputError
 from lnre_spark.formats import blocks, json_records, streams
 from lnre_spark.formats.base import Listing, Reading
-from lnre_spark.formats.columns import QUOTATION, refuse_missing_text
+from lnre_spark.formats.columns import refuse_missing_text
 from lnre_spark.formats.partitions import partition_values
 from lnre_spark.formats.shapes import TEXT, Fields, Shape, arrow_schema, merged_fields, shape_of
 
 _START_CHARACTERS = 1 << 20  # of all files together
 _MOST_FIELDS = 10_000
 _NOT_NAMES = re.compile(
-    rf"{QUOTATION}|\w+\s*\(|\.\w+|\b\d\w*"
+    rf"{STRING}|\w+\s*\(|\.\w+|\b\d\w*"
     r"|\b(?:and|or|not|in|is|null|true|false|like|rlike|between|as|case|when|then|else)\b",
     re.IGNORECASE,
 )

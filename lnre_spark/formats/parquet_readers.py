@@ -15,16 +15,15 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column
-from lnre_spark.engine.inputs import note_parquet_inputs
+from lnre_spark.engine.inputs import folder_of_links
 from lnre_spark.engine.locations import path_to_read
 from lnre_spark.engine.readers import has_hadoop, reads_as_utc
 from lnre_spark.errors import InputError
 from lnre_spark.files.paths import is_uri
 from lnre_spark.formats import pieces
-from lnre_spark.formats.aliases import folder_of_aliases
 from lnre_spark.formats.base import FILE, Listing, SourceFile, path_of
 from lnre_spark.formats.parquet_types import from_nanos, readable, spark_schema
-from lnre_spark.formats.scanning import scan
+from lnre_spark.formats.scanning import can_scan, scan
 
 _PLAIN_TYPES = (
     pa.string(),
@@ -90,7 +89,7 @@ class Group:
 
 def read_group(spark: SparkSession, listing: Listing, group: Group, with_file: bool) -> DataFrame:
     schema = readable(group.stored, group.instants)
-    if has_hadoop(spark) and _is_for_spark(group):
+    if can_scan(spark, listing, group.files) and not _are_many_and_small(group.files):
         return _by_spark(spark, listing, group, with_file)
     if not has_hadoop(spark) and _is_for_sail(spark, group, schema):
         return _by_sail(spark, listing, group.files, spark_schema(schema), with_file)
@@ -99,16 +98,16 @@ def read_group(spark: SparkSession, listing: Listing, group: Group, with_file: b
     return pieces.read_shares(spark, shares, read, spark_schema(schema))
 
 
-def _is_for_spark(group: Group) -> bool:
-    """It takes several times as long as Arrow to open a file."""
-    count, size = len(group.files), sum(file.size for file in group.files)
-    are_small = count >= _MANY_FILES and size < count * _SMALL_FILE_BYTES
-    return count > 0 and not (are_small and pieces.is_on_disk(group.files[0]))
+def _are_many_and_small(files: list[SourceFile]) -> bool:
+    """Spark takes several times as long as Arrow to open a file on a disk."""
+    is_small = sum(file.size for file in files) < len(files) * _SMALL_FILE_BYTES
+    return len(files) >= _MANY_FILES and is_small and pieces.is_on_disk(files[0])
 
 
 def _is_for_sail(spark: SparkSession, group: Group, schema: pa.Schema) -> bool:
-    size = sum(file.size for file in group.files)
-    if not group.files or (group.rows <= _FEW_ROWS and size > _WORTH_SHARING_BYTES):
+    if not group.files or is_uri(group.files[0].location):
+        return False
+    if group.rows <= _FEW_ROWS and sum(file.size for file in group.files) > _WORTH_SHARING_BYTES:
         return False  # Sail would give one task so few rows, however long they are
     if group.instants and not reads_as_utc(spark):
         return False
@@ -136,12 +135,9 @@ def _sail_reads(kind: pa.DataType) -> bool:
     return any(test(kind) for test in _SAIL_READS) and all(map(_sail_reads, inner))
 
 
-def _linked(
-    spark: SparkSession, listing: Listing, files: dict[str, SourceFile], schema: T.StructType
-) -> DataFrame:
+def _linked(spark: SparkSession, files: dict[str, SourceFile], schema: T.StructType) -> DataFrame:
     """From one folder of links, so that exactly these files are read, whatever their names."""
-    folder = folder_of_aliases(listing, files)
-    note_parquet_inputs({f"{folder}/{alias}": file.path for alias, file in files.items()})
+    folder = folder_of_links({name: file.location for name, file in files.items()})
     return spark.read.schema(schema).parquet(path_to_read(spark, folder))
 
 
@@ -153,7 +149,7 @@ def _by_sail(
     with_file: bool,
 ) -> DataFrame:
     if not with_file:
-        return _linked(spark, listing, {f"{n}.parquet": f for n, f in enumerate(files)}, schema)
+        return _linked(spark, {f"{n}.parquet": f for n, f in enumerate(files)}, schema)
     # Sail tells no row's file. So each link lies in name=value folders that spell its file's path.
     root = path_of(listing.root)
     spelt = [textwrap.wrap(file.path[len(root) :].encode().hex(), _NAME_LENGTH) for file in files]
@@ -164,7 +160,7 @@ def _by_sail(
         folders = (f"{name}={value}" for name, value in zip(names, values, strict=True))
         links["/".join([*folders, "0.parquet"])] = file
     folder_fields = [T.StructField(name, T.StringType()) for name in names]
-    frame = _linked(spark, listing, links, T.StructType([*schema, *folder_fields]))
+    frame = _linked(spark, links, T.StructType([*schema, *folder_fields]))
     path = F.concat(F.lit(root), F.unhex(F.concat_ws("", *names)).cast("string"))
     return frame.withColumn(FILE, path).drop(*names)
 
@@ -172,8 +168,8 @@ def _by_sail(
 def _by_arrow(schema: pa.Schema, piece: pieces.Piece) -> pieces.Tables:
     file = piece.file
     try:
-        stored = pieces.opened(file) if is_uri(file.location) else pa.OSFile(file.location)
-        with stored, pq.ParquetFile(stored, pre_buffer=False) as parquet:
+        with pieces.opened(piece, _BATCH_BYTES) as stored:
+            parquet = pq.ParquetFile(stored, pre_buffer=False)
             count, rows = parquet.num_row_groups, parquet.metadata.num_rows
             groups = [n for n in range(count) if piece.start <= n * file.size // count < piece.end]
             size = min(rows * _BATCH_BYTES // file.size + 1, 10_000)

@@ -1,5 +1,6 @@
 """Have tasks open the files themselves, and read them with Arrow."""
 
+import contextlib
 import functools
 import itertools
 import pickle
@@ -7,11 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 import pyarrow as pa
+from fsspec import AbstractFileSystem
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
 from lnre_spark.engine.readers import reading_tasks
-from lnre_spark.files.paths import for_spark, is_uri, open_file
+from lnre_spark.errors import InputError
+from lnre_spark.files.paths import filesystem, for_spark, is_uri, reaching
+from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats.base import FILE, SourceFile
 
 Batches = Iterator[pa.RecordBatch]
@@ -27,6 +31,7 @@ class Piece(NamedTuple):
     file: SourceFile
     start: int
     end: int
+    storage: tuple[AbstractFileSystem, str] | None = None  # as the driver has set it up
 
 
 def shares(
@@ -39,9 +44,10 @@ def shares(
     found: list[list[Piece]] = [[] for _ in range(tasks)]
     done = 0
     for file in files:
+        storage = filesystem(file.location) if is_uri(file.location) else None
         cuts = range(each - done % each, file.size, each) if can_split(file) else ()
         for start, end in itertools.pairwise([0, *cuts, file.size]):
-            found[(done + (start + end) // 2) // each].append(Piece(file, start, end))
+            found[(done + (start + end) // 2) // each].append(Piece(file, start, end, storage))
         done += file.size + _OPENING_BYTES
     return [share for share in found if share]
 
@@ -64,10 +70,18 @@ def is_on_disk(file: SourceFile) -> bool:
     return not is_uri(file.location) and for_spark(file.location).startswith("file:")
 
 
-def opened(file: SourceFile) -> IO[bytes]:
-    if is_uri(file.location):
-        return open_file(file.location, block_size=1 << 16)
-    return open(file.location, "rb")  # several times faster than fsspec
+@contextlib.contextmanager
+def opened(piece: Piece, size: int) -> Iterator[IO[bytes]]:
+    """Its whole file, for reading about `size` bytes at a time."""
+    location = piece.file.location
+    with reaching(location):
+        if is_uri(location):
+            system, path = piece.storage or filesystem(location)
+            stored = system.open(path, block_size=4 * size)
+        else:
+            stored = pa.OSFile(location)
+    with stored:
+        yield stored
 
 
 def with_file_field(schema: T.StructType) -> T.StructType:
@@ -90,4 +104,7 @@ def batched(files: Iterable[tuple[str, Tables]]) -> Batches:
 
 def _read_shares(shared: list[bytes], read: Callable[[Piece], Tables], numbers: Batches) -> Batches:
     own = (pickle.loads(shared[n]) for batch in numbers for n in batch.column(0).to_pylist())
-    return batched((piece.file.path, read(piece)) for share in own for piece in share)
+    try:
+        yield from batched((piece.file.path, read(piece)) for share in own for piece in share)
+    except InputError as error:  # Spark logs a task's error
+        raise InputError(without_secrets(str(error))) from None

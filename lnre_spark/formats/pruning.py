@@ -7,13 +7,13 @@ from collections.abc import Collection
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
+from lnre_spark.engine.dialect import tokens
 from lnre_spark.engine.frames import from_driver, to_driver
 from lnre_spark.errors import InputError
 from lnre_spark.formats.base import FILE, Files, Listing
-from lnre_spark.formats.columns import QUOTATION, condition
+from lnre_spark.formats.columns import condition
 from lnre_spark.formats.partitions import with_partitions
 
-_TOKEN = re.compile(rf"{QUOTATION}|`[^`]*`|\w+|.", re.DOTALL)
 _NESTING = {"(": 1, "case": 1, ")": -1, "end": -1}
 _NOT_FOR_FOLDERS = re.compile(r"rand|uniform|uuid|monotonically|partition_id|--|/\*", re.IGNORECASE)
 
@@ -39,7 +39,7 @@ def files_for(
 def _conjuncts(sql: str) -> list[str]:
     """Conditions that all hold where `sql` does."""
     parts, depth, in_between = [""], 0, False
-    for token in _TOKEN.findall(sql):
+    for token in tokens(sql):
         word = token.lower() if depth == 0 else ""
         depth += _NESTING.get(token.lower(), 0)
         if word == "or" or depth < 0:

@@ -1,6 +1,5 @@
 """Have Spark read exactly the listed files, in few tasks, and tell each row's file."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -9,25 +8,31 @@ from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 
 from lnre_spark.engine.frames import cores
+from lnre_spark.engine.locations import path_to_read
 from lnre_spark.engine.readers import has_hadoop
-from lnre_spark.files.paths import escape_glob, for_spark, is_uri
+from lnre_spark.files.paths import escape_glob, is_uri
 from lnre_spark.files.secrets import without_secrets
-from lnre_spark.formats.aliases import folder_of_aliases
-from lnre_spark.formats.base import FILE, SCHEME_AND_HOST, Listing, SourceFile, path_of
+from lnre_spark.formats.base import FILE, SCHEME_AND_HOST, Listing, SourceFile
 from lnre_spark.formats.patterns import is_hidden
 from lnre_spark.formats.trees import folders_above
 
 # Given more paths than this, Spark starts a task for each just to find it.
 MOST_NAMED_FILES = 32
 
+_PLAIN_PATH = re.compile(r"[\w/.=-]*", re.ASCII)
 _SMALL_FILE_BYTES = 2 << 20
 _TASK_BYTES = 64 << 20
 _LOCAL_FILES_A_TASK, _REMOTE_FILES_A_TASK = 2500, 250
-# Hadoop keeps a checksum file beside each local one, and cannot form its name if it has a colon.
-_WITHOUT_CHECKSUMS = {
-    "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
-    "fs.file.impl.disable.cache": "true",
-}
+
+
+def can_scan(spark: SparkSession, listing: Listing, files: Sequence[SourceFile]) -> bool:
+    """Not files that Spark would pass over, or cannot get at."""
+    if not (files and has_hadoop(spark)) or any(map(_has_odd_name, files)):
+        return False
+    first = files[0].location
+    if not (is_uri(first) and listing.on_driver):
+        return True
+    return suits_spark(spark, first) and _has_connector(spark, first)
 
 
 def scan(
@@ -40,15 +45,13 @@ def scan(
 ) -> DataFrame:
     """`columns` of what `reader` makes of some of a listing's files, and their `FILE`."""
     reader = reader.options(recursiveFileLookup=True, **{"io.file.buffer.size": 1 << 16})
-    frame = None
-    if not is_uri(listing.root) or suits_spark(spark, files[0].location):
-        frame = _in_place(reader, listing, files)
-    if frame is None:
-        frame, path = _under_other_names(reader, listing, files)
-    else:
-        path = _path_column(
-            plain=all(re.fullmatch(r"[\w/.=-]*", f.location, re.ASCII) for f in files)
-        )
+    paths = [file.location for file in files]
+    if suffix := _common_suffix(paths):
+        reader = reader.option("pathGlobFilter", f"*{suffix}")
+    if len(files) > MOST_NAMED_FILES:
+        paths = _whole_folders(listing, paths, suffix)
+    frame = reader.load([path_to_read(spark, path) for path in paths])
+    path = _path_column(plain=all(_PLAIN_PATH.fullmatch(file.location) for file in files))
     frame = frame.select(*columns, path.alias(FILE)) if with_file else frame.select(*columns)
     return _in_few_tasks(spark, frame, files)
 
@@ -71,32 +74,22 @@ def lacks_connector(error: Exception) -> bool:
     return bool(re.search(missing, str(error)))
 
 
-def _in_place(
-    reader: DataFrameReader, listing: Listing, files: Sequence[SourceFile]
-) -> DataFrame | None:
-    """None for files that Spark would pass over, or cannot get at."""
-    names = [file.location.rpartition("/")[2] for file in files]
-    if any(map(is_hidden, names)):
-        return None
-    paths = [file.location for file in files]
-    suffix = _common_suffix(names)
-    if len(files) > MOST_NAMED_FILES:
-        paths = _whole_folders(listing, paths, suffix)
-    if any(escape_glob(path) != path and ":" in path_of(path) for path in paths):
-        return None  # Hadoop's globs, even escaped ones, fail at a colon
-    if suffix:
-        reader = reader.option("pathGlobFilter", f"*{suffix}")
-    if not is_uri(listing.root) and any(":" in name for name in names):
-        reader = reader.options(**_WITHOUT_CHECKSUMS)
+def _has_odd_name(file: SourceFile) -> bool:
+    """At a colon Hadoop's globs fail, even escaped ones, and so do its local files' checksums."""
+    name = file.path.rpartition("/")[2]
+    if ":" in name and not is_uri(file.location):
+        return True
+    return is_hidden(name) or (":" in file.path and escape_glob(file.path) != file.path)
+
+
+def _has_connector(spark: SparkSession, location: str) -> bool:
     try:
-        frame = reader.load([escape_glob(for_spark(path)) for path in paths])
-        if is_uri(listing.root):
-            _ = frame.schema  # Connect resolves late
+        _ = spark.read.format("binaryFile").load(path_to_read(spark, location)).schema
     except Exception as error:
         if lacks_connector(error):
-            return None
+            return False
         raise
-    return frame
+    return True
 
 
 def _common_suffix(names: list[str]) -> str:
@@ -123,17 +116,6 @@ def _whole_folders(listing: Listing, locations: list[str], suffix: str) -> list[
         return location
 
     return sorted(set(map(widest, locations)))
-
-
-def _under_other_names(
-    reader: DataFrameReader, listing: Listing, files: Sequence[SourceFile]
-) -> tuple[DataFrame, Column]:
-    # With their suffixes, as they may be packed.
-    named = {f"{n}{_common_suffix([file.path])}": file for n, file in enumerate(files)}
-    folder = folder_of_aliases(listing, named)
-    paths = F.from_json(F.lit(json.dumps([file.path for file in files])), "array<string>")
-    number = F.substring_index("_metadata.file_name", ".", 1).cast("int")
-    return reader.load(for_spark(folder)), F.get(paths, number)
 
 
 def _path_column(plain: bool) -> Column:

@@ -14,12 +14,12 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
 from lnre_spark.engine.frames import column, cores, to_driver
-from lnre_spark.engine.readers import has_hadoop
 from lnre_spark.files.paths import in_parallel, reaching
 from lnre_spark.formats import blocks, pieces, through_spark
 from lnre_spark.formats.base import FILE, Listing, SourceFile
 from lnre_spark.formats.blocks import Blocks
 from lnre_spark.formats.pieces import Batches, Piece, Tables
+from lnre_spark.formats.scanning import can_scan
 
 Parse = Callable[[Blocks, str], Tables]  # given also the file's path, for messages
 Look = Callable[[Blocks, str], Any]  # gives any JSON value
@@ -40,12 +40,14 @@ def parsed(
 ) -> DataFrame:
     """The rows that `parse` makes, and their `FILE`. If `by_line`, a file may be split at any."""
     by_line = by_line and encoding == blocks.UTF_8
-    is_fetched = functools.partial(_is_fetched, spark, by_line)
+    fetched = [file for file in files if _is_fetched(by_line, file)]
+    if not can_scan(spark, listing, fetched):
+        fetched = []
     frames = []
-    for rows, opened in through_spark.fetch(spark, listing, [*filter(is_fetched, files)], by_line):
+    for rows, opened in through_spark.fetch(spark, listing, fetched, by_line):
         work = functools.partial(_parse_fetched, parse, encoding, opened)
         frames.append(rows.mapInArrow(work, pieces.with_file_field(schema)))
-    if (others := [file for file in files if not is_fetched(file)]) or not frames:
+    if (others := sorted(set(files).difference(fetched))) or not frames:
         shares = pieces.shares(spark, others, lambda f: by_line and not blocks.is_packed(f.path))
         read = functools.partial(_parse_piece, parse, encoding, blocks.BLOCK_BYTES)
         frames.append(pieces.read_shares(spark, shares, read, schema))
@@ -86,11 +88,10 @@ def spread(spark: SparkSession, frame: DataFrame, files: Sequence[SourceFile]) -
     return frame
 
 
-def _is_fetched(spark: SparkSession, by_line: bool, file: SourceFile) -> bool:
-    """By Spark, for its credentials or since it can split bzip2. It passes over empty files."""
-    if not (file.size and has_hadoop(spark)):
-        return False
-    return not pieces.is_on_disk(file) or (by_line and file.path.endswith(".bz2"))
+def _is_fetched(by_line: bool, file: SourceFile) -> bool:
+    """Better by Spark, for its credentials or since it splits bzip2. It passes over empty files."""
+    is_split = by_line and file.path.endswith(".bz2")
+    return file.size > 0 and (is_split or not pieces.is_on_disk(file))
 
 
 def _parse_fetched(
@@ -110,7 +111,7 @@ def _blocks(piece: Piece, encoding: str, size: int) -> Blocks:
     file = piece.file
     if not file.size:
         return
-    with reaching(file.location), pieces.opened(file) as stored:
+    with reaching(file.location), pieces.opened(piece, size) as stored:
         if piece.end - piece.start == file.size:
             content = blocks.unpacked(stored, file.path)
         else:

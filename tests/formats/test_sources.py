@@ -297,9 +297,12 @@ def test_spark_alone_finds_a_table_in_a_subfolder(spark, tmp_path, log, message)
         listing._list(SparkTree(spark, f"file:{tmp_path}"), "c")
 
 
-def test_storage_that_only_the_driver_reaches(spark):
-    fsspec.filesystem("memory").pipe_file("/fetched/year=2020/a.csv", b"text\na")
-    assert read(spark, "memory://fetched", "date") == [("a", date(2020, 1, 1))]
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.parquet", {"text": ["a"]}), ("a.csv.gz", gzip.compress(b"text\na"))]
+)
+def test_storage_for_which_the_engine_has_no_connector(spark, tmp_path, name, content):
+    write(tmp_path / "year=2020" / name, content)
+    assert read(spark, f"local://{tmp_path}", "date") == [("a", date(2020, 1, 1))]
 
 
 def test_storage_that_no_one_reaches(spark):
