@@ -7,9 +7,9 @@ COMPARED = frozenset(
     """
     abs add_months aggregate array array_append array_compact array_contains array_distinct
     array_intersect array_join array_max array_min array_position array_prepend array_remove
-    array_repeat array_size array_sort array_union arrays_overlap ascii base64 bigint binary
+    array_repeat array_size array_sort array_union arrays_overlap ascii avg base64 bigint binary
     bit_length boolean bround btrim cardinality cast ceil ceiling char char_length character_length
-    chr coalesce concat concat_ws contains conv convert_timezone crc32 current_date
+    chr coalesce concat concat_ws contains conv convert_timezone count crc32 current_date
     current_timestamp date date_add date_diff date_format date_from_unix_date date_part date_sub
     date_trunc dateadd datediff datepart day dayname dayofmonth dayofweek dayofyear decimal decode
     double element_at elt encode endswith exists exp extract filter find_in_set flatten float floor
@@ -17,16 +17,17 @@ COMPARED = frozenset(
     get_json_object greatest hash hex hour if ifnull ilike instr int isnan isnotnull isnull
     json_array_length json_object_keys last_day lcase least left len length levenshtein like ln
     locate log10 log2 lower lpad ltrim make_date make_timestamp map map_contains_key map_keys
-    map_values md5 minute mod month monthname months_between named_struct nanvl next_day now nullif
-    nvl nvl2 octet_length overlay parse_url pmod position pow power quarter regexp
+    map_values max md5 min minute mod month monthname months_between named_struct nanvl next_day now
+    nullif nvl nvl2 octet_length overlay parse_url pmod position pow power quarter regexp
     regexp_count regexp_extract regexp_extract_all regexp_instr regexp_like regexp_replace
     regexp_substr repeat replace reverse right rlike round rpad rtrim second sequence sha sha1 sha2
     shiftleft shiftright sign size slice smallint sort_array soundex space split split_part sqrt
-    startswith str_to_map string struct substr substring substring_index timestamp timestamp_micros
-    timestamp_millis timestamp_seconds tinyint to_date to_json to_timestamp to_unix_timestamp
-    to_utc_timestamp transform translate trim trunc try_cast try_divide try_element_at
-    try_to_timestamp typeof ucase unbase64 unhex unix_date unix_micros unix_millis unix_seconds
-    unix_timestamp upper url_decode url_encode weekday weekofyear when width_bucket xxhash64 year
+    startswith str_to_map string struct substr substring substring_index sum timestamp
+    timestamp_micros timestamp_millis timestamp_seconds tinyint to_date to_json to_timestamp
+    to_unix_timestamp to_utc_timestamp transform translate trim trunc try_cast try_divide
+    try_element_at try_to_timestamp typeof ucase unbase64 unhex unix_date unix_micros unix_millis
+    unix_seconds unix_timestamp upper url_decode url_encode weekday weekofyear when width_bucket
+    xxhash64 year
     """.split()  # noqa: SIM905
 )
 # The calls of them that differ all the same.

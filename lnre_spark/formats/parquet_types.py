@@ -17,8 +17,8 @@ _SAME_IN_PARQUET = {
     "string_view": pa.string(),
     "large_binary": pa.binary(),
     "date64[ms]": pa.date32(),
-    "uint8": pa.int64(),
-    "uint16": pa.int64(),
+    "uint8": pa.int16(),
+    "uint16": pa.int32(),
     "uint32": pa.int64(),
     "uint64": pa.decimal128(20),
 }
