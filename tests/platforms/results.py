@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 # These name the run itself: its folders and its time.
-OF_THE_RUN = ("store", "generation", "refreshed", "refreshed_at", "time", "seconds", "commit")
+OF_THE_RUN = ("store", "time")
 
 
 def assert_same_results(ours, theirs):
