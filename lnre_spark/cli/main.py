@@ -59,8 +59,6 @@ def command() -> NoReturn:
     The libraries make a million objects as they load, and those take a third of a small job's time.
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # Idle BLAS threads spin for 2**n cycles: by default for a tenth of a second, also on import.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     signal.signal(signal.SIGTERM, _stop_once)
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _stop_once)
