@@ -36,8 +36,8 @@ def find_fields(spark: SparkSession, listing: Listing, request: Reading) -> Fiel
     is_all = all(is_whole for _, is_whole in starts.values())
     if not is_all and (doubtful := _doubtful(by_file, listing, request)):
         known = functools.reduce(merged_fields, by_file.values())
-        look = functools.partial(fields_in, known, doubtful)
-        for path, found in streams.scrutiny(spark, listing, request.encoding, look, by_line=True):
+        search = functools.partial(fields_in, known, doubtful)
+        for path, found in streams.scrutiny(spark, listing, request.encoding, search, by_line=True):
             by_file[path] = merged_fields(by_file[path], found)
     refuse_missing_text({path: found for path, found in by_file.items() if found}, request.text)
     fields = functools.reduce(merged_fields, by_file.values())
