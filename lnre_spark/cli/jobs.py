@@ -9,7 +9,7 @@ from typing import Any
 
 from lnre_spark.analyses.jobs import JOBS
 from lnre_spark.cli.glance import has_long_documents, is_small
-from lnre_spark.cli.progress import showing_progress
+from lnre_spark.cli.progress import showing_progress, without_native_messages
 from lnre_spark.corpus.options import NAMES, Options
 from lnre_spark.engine import machine
 from lnre_spark.engine.failures import BATCHES_TOO_LARGE
@@ -50,6 +50,8 @@ def _run(job: str, options: dict[str, Any], are_long: bool) -> None:
             stack.enter_context(for_long_documents())
         is_new = active_session() is None
         engine = None if is_given() else chosen_engine(engine)
+        if engine == "sail":
+            stack.enter_context(without_native_messages())
         import_pyspark()  # before any thread does: its modules import each other
         module = f"lnre_spark.analyses.{job}.run"
         # A JVM takes seconds to start. Sail's start is all imports, which threads cannot share.

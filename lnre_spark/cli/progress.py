@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import sys
 import threading
 import time
@@ -53,6 +54,24 @@ def showing_progress(embedded: SparkSession | None) -> Iterator[None]:
         if phases.live:
             ticker.join(1)
             print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def without_native_messages() -> Iterator[None]:
+    """Only Python reaches standard error. When a task fails, Sail's threads may panic there."""
+    if os.environ.get("LNRE_DEBUG") or sys.stderr is not sys.__stderr__:
+        yield
+        return
+    with (
+        open(os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="replace") as ours,
+        open(os.devnull, "w") as nowhere,
+        contextlib.redirect_stderr(ours),
+    ):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(ours.fileno(), 2)
 
 
 def _tick(spark: SparkSession, phases: _Phases, finished: threading.Event) -> None:

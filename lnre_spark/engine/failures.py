@@ -156,6 +156,12 @@ def _explained(error: Exception) -> str:
             found = [unquote(g) if g.startswith("file:") else g for g in match.groups()]
             return message.format(*found)
     engine = "Sail" if sail.is_running() else "Spark"
+    # A task meets a failure of its input as a RuntimeError, whose text is Sail's or another task's.
+    passed_on = re.split(r"(?m)(?:^|External error: )RuntimeError: ", text)[-1]
+    if sail.is_running() and passed_on != text:
+        text = passed_on.removeprefix("External error: ")
+        if re.match(r"\w+Error: ", text):
+            return f"Sail failed: {_tidied(text)}; {_SEE_MORE}"
     for pattern in _PLACES_OF_A_CAUSE:
         if causes := re.findall(pattern, text):
             return f"{engine} failed: {_tidied(causes[-1])}; {_SEE_MORE}"

@@ -38,6 +38,10 @@ def test_each_failure_of_sail_is_one_line_with_its_cause(spark):
     def refuse(batches):
         yield raising(InputError("our own words"))()
 
+    def through_two_tasks(frame):
+        first = frame.mapInArrow(lambda rows: rows, "id long").repartition(2, "id")
+        return first.mapInArrow(lambda rows: rows, "id long")
+
     rows = spark.range(1)
     lacking = {
         "function: reflect": "reflect('java.lang.Integer', 'parseInt', '1')",
@@ -46,8 +50,12 @@ def test_each_failure_of_sail_is_one_line_with_its_cause(spark):
         "found utf8_lcase": "'a' collate utf8_lcase",
     }
     for cause, sql in lacking.items():
-        line = said(rows.selectExpr(sql).collect)
-        assert re.search(f"^Sail failed: .*{cause}.*to use Spark", line), line
+        frame = rows.selectExpr(sql)
+        for action in (frame.collect, lambda frame=frame: through_two_tasks(frame).collect()):
+            line = said(action)
+            assert re.search(f"^Sail failed: .*{cause}.*to use Spark", line), line
+    line = said(through_two_tasks(rows.mapInArrow(fail, "id long")).collect)
+    assert line.startswith("Sail failed: KeyError: 'no such key'; ") and "Spark" not in line
     assert said(rows.mapInArrow(fail, "id long").collect).startswith("Sail failed: KeyError: 'no s")
     passed_on = (
         rows.mapInArrow(refuse, "id long").repartition(2).mapInArrow(lambda rows: rows, "id long")

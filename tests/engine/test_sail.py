@@ -205,3 +205,10 @@ def test_the_first_run_alone_compiles_and_says_so(news, tmp_path):
     assert [each.count("Compiling") for each in said] == [1, 0]
     compiled = {path.name.partition(".")[0] for path in tmp_path.rglob("*.nbi")}
     assert "words" in compiled and not compiled & {"contexts", "lines", "smoothing", "network"}
+
+
+def test_sql_that_fails_in_a_task_is_one_line_with_the_way_to_spark(news, tmp_path):
+    job = "from lnre_spark.cli.main import command; command()"
+    run = python(job, "profile", news, "--out", tmp_path, "--where", "text rlike '(?<!x)a'")
+    (line,) = (line for line in run.communicate()[1].splitlines() if not line.endswith("..."))
+    assert "look-around" in line and line.endswith("--engine spark")
