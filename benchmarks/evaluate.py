@@ -29,7 +29,7 @@ def time(spark: SparkSession) -> None:
 
 
 def memory(spark: SparkSession) -> None:
-    """The largest sample, as trigrams: out of four copies of a corpus, each made distinct."""
+    """One sample of 80M trigrams, out of four copies of a corpus, each made distinct."""
     texts = spark.read.parquet(str(shared("au_pm_transcripts"))).select("text")
     copies = texts.select(F.explode(F.sequence(F.lit(1), F.lit(4))).alias("copy"), "text")
     corpus = Corpus(copies.select(F.concat_ws(" ", "text", "copy").alias("text")))

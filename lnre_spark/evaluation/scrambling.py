@@ -54,4 +54,4 @@ def _move(places: np.ndarray, count: int, bits: int, keys: np.ndarray) -> None:
                 place = (place + keys[step, 0]) * (keys[step, 1] | np.uint64(1)) & mask
                 place ^= place >> half
             places[row], waiting[left] = place, row
-            left += np.int64(place) >= count  # a jump here could not be predicted
+            left += int(np.int64(place) >= count)  # a jump here could not be predicted

@@ -100,14 +100,14 @@ def sum_up_pasts(
             if periods[own] < 0:
                 continue
             first, last = min(first, periods[own]), max(last, periods[own])
-            period, source = np.uint32(periods[own]), np.uint32(sources[own])
-            in_period[period, 0] += tokens[entry]
-            in_period[period, 1] += df[entry]
+            when, source = np.uint32(periods[own]), np.uint32(sources[own])
+            in_period[when, 0] += tokens[entry]
+            in_period[when, 1] += df[entry]
             used[count] = source
             count += np.uint64(in_source[source, 0] == 0)
             in_source[source, 0] += tokens[entry]
             in_source[source, 1] += df[entry]
-            in_source[source, 2] += df[entry] * recency[period]
+            in_source[source, 2] += df[entry] * recency[when]
         spans[row, 0], spans[row, 1] = first, last
 
         era, era_count, period_roots, recent_roots = -1, 0, 0.0, 0.0
