@@ -59,11 +59,12 @@ def showing_progress(embedded: SparkSession | None) -> Iterator[None]:
 @contextlib.contextmanager
 def without_native_messages() -> Iterator[None]:
     """Only Python reaches standard error. When a task fails, Sail's threads may panic there."""
+    encoding = sys.stderr.encoding
     if os.environ.get("LNRE_DEBUG") or sys.stderr is not sys.__stderr__:
         yield
         return
     with (
-        open(os.dup(2), "w", buffering=1, encoding=sys.stderr.encoding, errors="replace") as ours,
+        open(os.dup(2), "w", buffering=1, encoding=encoding, errors="replace") as ours,
         open(os.devnull, "w") as nowhere,
         contextlib.redirect_stderr(ours),
     ):
