@@ -13,6 +13,7 @@ from pyspark.sql import types as T
 
 from lnre_spark.engine.meter import metered
 from lnre_spark.engine.partitions import Message
+from lnre_spark.engine.sail import is_sail
 from lnre_spark.engine.scratch import Scratch
 from lnre_spark.text.tables.blocks import Block, from_block, joined, to_block
 from lnre_spark.text.tables.grams import Grams
@@ -96,13 +97,14 @@ def blocks_in(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, pa.
         numbers, *columns = batch.columns
         for name, column in zip(batch.schema.names[1:], columns, strict=True):
             if column.null_count < len(column):
-                found += [(row, name, block) for row, block in _blocks_of(column)]
+                found += [(row, name, block) for row, block in blocks_of(column)]
         partitions = numbers.to_pylist()
         for row, name, block in sorted(found, key=lambda each: each[0]):
             yield name, partitions[row], block
 
 
-def _blocks_of(column: pa.Array) -> Iterator[tuple[int, pa.Buffer]]:
+def blocks_of(column: pa.Array) -> Iterator[tuple[int, pa.Buffer]]:
+    """The rows of a binary column that hold any bytes, and those."""
     if column.type != pa.binary():
         column = column.cast(pa.binary())
     _, offsets, data = column.buffers()
@@ -119,8 +121,9 @@ def tables_in(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[str, int, Gra
 
 def only(frame: DataFrame, *names: str) -> DataFrame:
     """The blocks of some tables. Of a parked frame, the others are not even read."""
-    present = " or ".join(f"{name} is not null" for name in names)
-    return frame.where(present).select("partition", *names)
+    if not is_sail(frame.sparkSession):  # its filter would pile up blocks into huge batches
+        frame = frame.where(" or ".join(f"{name} is not null" for name in names))
+    return frame.select("partition", *names)
 
 
 def together(frames: Sequence[DataFrame]) -> DataFrame:

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from lnre_spark.engine.blocks import Batches, Tables, blocks_in, gathered, map_to_blocks, together
 from lnre_spark.engine.frames import cores, evenly
 from lnre_spark.engine.partitions import Message, Partitions
 from lnre_spark.engine.sail import is_sail, private_folder
-from lnre_spark.engine.spilling import in_order_of_partition
+from lnre_spark.engine.spilling import PIECES, in_order_of_partition, in_pieces, put_together
 from lnre_spark.text.tables.blocks import Block, from_blocks, rows_and_key, to_block
 from lnre_spark.text.tables.grams import Key
 
@@ -47,20 +47,34 @@ def shuffled(frames: Sequence[DataFrame], partitions: Partitions) -> DataFrame:
     if partitions.span == 1:
         at_once = cores(frame.sparkSession)
         rounds = math.ceil(partitions.count / (_PARTITIONS_PER_TASK * at_once))
-        frame = evenly(frame, min(partitions.count, at_once * rounds), "partition")
-    else:
-        grouped = frame.withColumn("group", F.expr(f"int(partition div {partitions.span})"))
-        frame = map_to_blocks(
-            evenly(grouped, partitions.groups, "group").drop("group"),
-            lambda batches: dealt_again(batches, partitions),
-            frame.columns[1:],
-        )
-    if is_sail(frame.sparkSession):
-        folder = private_folder(frame.sparkSession)
-        return frame.mapInArrow(
-            lambda rows: gathered(in_order_of_partition(rows, folder)), frame.schema
-        )
-    return frame.sortWithinPartitions("partition")
+        frame = _moved(frame, min(partitions.count, at_once * rounds), "partition")
+        return frame if is_sail(frame.sparkSession) else _in_order(frame)
+    groups = _moved(frame, partitions.groups, f"(partition div {partitions.span})")
+    return _in_order(
+        map_to_blocks(groups, lambda batches: dealt_again(batches, partitions), frame.columns[1:])
+    )
+
+
+def _moved(frame: DataFrame, tasks: int, number: str) -> DataFrame:
+    """On Sail blocks travel in pieces, and putting those together leaves them `_in_order`."""
+    spark = frame.sparkSession
+    if not is_sail(spark):
+        return evenly(frame, tasks, number)
+    folder, arrow = private_folder(spark), to_arrow_schema(frame.schema)
+    pieces = frame.mapInArrow(lambda rows: gathered(in_pieces(rows)), PIECES)
+    return evenly(pieces, tasks, number).mapInArrow(
+        lambda rows: gathered(put_together(in_order_of_partition(rows, folder), arrow)),
+        frame.schema,
+    )
+
+
+def _in_order(frame: DataFrame) -> DataFrame:
+    if not is_sail(frame.sparkSession):
+        return frame.sortWithinPartitions("partition")
+    folder = private_folder(frame.sparkSession)
+    return frame.mapInArrow(
+        lambda rows: gathered(in_order_of_partition(rows, folder)), frame.schema
+    )
 
 
 def dealt_again(batches: Batches, partitions: Partitions) -> Iterator[Message]:

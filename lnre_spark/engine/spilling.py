@@ -1,12 +1,18 @@
-"""Order a task's blocks by partition, in bounded memory. Sail drops a sort that feeds Python."""
+"""Keep Sail's shuffle in bounded memory, and order its blocks, as it drops a sort there."""
 
 import itertools
+import secrets
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 
+from lnre_spark.engine.blocks import blocks_of
+
+PIECE_BYTES = 64 << 10
+PIECES = "partition int, run long, start long, size long, piece binary"
 HELD_BYTES = 64 << 20  # a task writes the rest to a file
 
 
@@ -38,3 +44,39 @@ def _runs(batch: pa.RecordBatch) -> Iterator[tuple[int, pa.RecordBatch]]:
         length = len(list(run))
         yield partition, batch.slice(start, length)
         start += length
+
+
+def in_pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Each run of one partition's rows as `PIECES`. Sail bounds a shuffle's batches by rows."""
+    for batch in batches:
+        for partition, rows in _runs(batch):
+            data = rows.serialize()
+            edges = np.r_[0 : data.size : PIECE_BYTES, data.size].astype(np.int32)
+            count, buffers = len(edges) - 1, [None, pa.py_buffer(edges), data]
+            columns = {
+                "partition": np.full(count, partition, np.int32),
+                "run": np.full(count, secrets.randbits(63)),
+                "start": edges[:-1].astype(np.int64),
+                "size": np.full(count, data.size),
+                "piece": pa.Array.from_buffers(pa.binary(), count, buffers),
+            }
+            yield pa.RecordBatch.from_pydict(columns)
+
+
+def put_together(batches: Iterator[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """The rows that `in_pieces` was given, each run as soon as its last piece has come."""
+    begun: dict[int, np.ndarray] = {}
+    received: dict[int, int] = defaultdict(int)
+    for batch in batches:
+        runs, starts, sizes = (batch[name].to_pylist() for name in ("run", "start", "size"))
+        for row, piece in blocks_of(batch["piece"]):
+            run, start = runs[row], starts[row]
+            if run not in begun:
+                begun[run] = np.empty(sizes[row], np.uint8)
+            begun[run][start : start + len(piece)] = np.frombuffer(piece, np.uint8)
+            received[run] += len(piece)
+            if received[run] == sizes[row]:
+                del received[run]
+                yield pa.ipc.read_record_batch(pa.py_buffer(begun.pop(run)), schema)
+    if begun:
+        raise RuntimeError("Sail's shuffle has lost a piece of a block")

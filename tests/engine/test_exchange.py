@@ -12,8 +12,9 @@ from pyspark.sql import functions as F
 from lnre_spark.engine import exchange
 from lnre_spark.engine.blocks import as_batches, blocks_in
 from lnre_spark.engine.frames import cores, evenly
-from lnre_spark.engine.partitions import MOST_FAN_OUT, Partitions
+from lnre_spark.engine.partitions import MOST_FAN_OUT, Message, Partitions
 from lnre_spark.engine.sail import is_sail
+from lnre_spark.engine.spilling import PIECE_BYTES, in_pieces, put_together
 from lnre_spark.text.tables.grams import Grams, Key
 
 WORDS = pa.array([f"w{number}" for number in range(40)], pa.large_string())
@@ -99,3 +100,20 @@ def test_a_task_gets_the_blocks_of_a_partition_together(spark):
     blocks = spark.range(3000, numPartitions=3).selectExpr("int(id * 7 % 24) partition", "id")
     found = exchange.shuffled([blocks], Partitions(24)).mapInArrow(runs, "partition int")
     assert sorted(row.partition for row in found.collect()) == list(range(24))
+
+
+def test_blocks_of_any_size_come_through_their_pieces_in_any_order():
+    random = np.random.default_rng(0)
+    sizes = [8, PIECE_BYTES, 5 * PIECE_BYTES + 8, 8]
+    sent = [Message("a", at // 2, random.bytes(size)) for at, size in enumerate(sizes)]
+    batches = list(as_batches(sent, ["a", "b"]))
+    pieces = pa.Table.from_batches(list(in_pieces(iter(batches))))
+    pieces = pieces.take(random.permutation(len(pieces)))
+
+    found = blocks_in(put_together(iter(pieces.to_batches(2)), batches[0].schema))
+    assert sorted((name, at, block.to_pybytes()) for name, at, block in found) == sorted(
+        each[:3] for each in sent
+    )
+    with pytest.raises(RuntimeError, match="lost a piece"):
+        fewer = pieces.filter(pieces["start"].to_numpy() != PIECE_BYTES)
+        list(put_together(iter(fewer.to_batches()), batches[0].schema))
