@@ -20,7 +20,7 @@ test-slow: $(VENV)/.with-dev
 
 # All tests on Apache Spark, which needs Java, and those that compare it with Sail.
 test-spark: $(VENV)/.with-sail $(SPARK_VENV)/.with-spark
-	$(SPARK_VENV)/bin/pytest --sail-python $(BIN)/python
+	$(SPARK_VENV)/bin/pytest --sail-python=$(BIN)/python
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

@@ -4,6 +4,8 @@ import re
 
 _PART = re.compile(r"\\Q(?P<quoted>.*?)(?:\\E|$)|\\(?P<name>[pP]\{\w+\}|.)|[][.$]", re.S)
 _LINE_ENDS = r"\n\r\x{85}\x{2028}\x{2029}"
+# Java's $ also matches before a last line end. Rust cannot look ahead, so this group takes that in.
+LAST_LINE_END = "(?P<line_end>"
 _ONLY_TESTS = ("rlike", "regexp", "regexp_like")
 # In Java these hold ASCII characters only.
 _CLASSES = {"w": "word", "d": "digit", "s": "space"} | {
@@ -40,12 +42,13 @@ def rust_pattern(java: str, function: str) -> str:
         open_classes = max(open_classes + {"[": 1, "]": -1}.get(match[0], 0), 0)
         if match[0] == "." and not open_classes and "s" not in flags:
             return f"[^{_LINE_ENDS}]"
-        if match[0] == "$" and not open_classes and "m" not in flags and function in _ONLY_TESTS:
-            return rf"(?:\r\n|[{_LINE_ENDS}])?\z"
+        if match[0] == "$" and not open_classes and "m" not in flags:
+            start = "(?:" if function in _ONLY_TESTS else LAST_LINE_END
+            return rf"{start}\r\n|[{_LINE_ENDS}])?\z"
         return match[0]
 
     rust = _PART.sub(part, java.removeprefix("(?U)"))
-    if function == "split" and _can_be_empty(java):
+    if function == "split" and can_be_empty(java):
         return f"(?<=.){rust}"  # Sail would cut elsewhere; this it refuses
     return rust
 
@@ -57,13 +60,27 @@ def _escape(name: str, is_unicode: bool) -> str:
     return name if name in "<>" else f"\\{name}"  # to Rust, \< is the start of a word
 
 
-def _can_be_empty(java: str) -> bool:
+def can_be_empty(java: str) -> bool:
     """Whether it matches before a text's first character without taking that."""
     try:
         found = re.match(re.sub(r"\\[pP]\{\w+\}", "x", java.removeprefix("(?U)")), "\u4e00")
     except re.error:
         return False
     return found is not None and not found[0]
+
+
+def ends_after_its_groups(java: str) -> bool:
+    """Whether every capturing group has closed before the first `$`, and so spares its line end."""
+    are_capturing, has_ended = [], False
+    for sign in re.findall(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|(\(\?(?!<\w)|[()$])", java, re.S):
+        has_ended = has_ended or sign == "$"
+        if sign.startswith("("):
+            are_capturing.append(sign == "(")
+        if has_ended and any(are_capturing):
+            return False
+        if sign == ")" and are_capturing:
+            are_capturing.pop()
+    return True
 
 
 def rust_replacement(java: str) -> str:

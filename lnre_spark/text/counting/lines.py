@@ -107,7 +107,7 @@ def _write_lines(
                 length = starts[word + 1] - starts[word] + 1
                 copy_word(data, starts[word], length - 1, text, end)
                 text[end + length - 1] = _SPACE
-            end += length
+            end += int(length)
         if len(after):
             text[np.uint64(end - 1)] = _TAB
             if len(before):
@@ -116,4 +116,4 @@ def _write_lines(
                 end = _write_whole(text, end, np.uint64(after[row])) + 1
         text[np.uint64(end - 1)] = _NEWLINE
         row += np.uint64(1)
-    return np.int64(row), end
+    return np.int64(row), end  # type: ignore[return-value]
