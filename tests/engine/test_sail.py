@@ -166,7 +166,10 @@ def test_ctrl_c_ends_the_tasks_and_leaves_the_session():
     with python(job) as run:
         assert run.stdout.readline() == "running\n"
         run.send_signal(signal.SIGINT)
-        assert run.communicate(timeout=120) == ("3\n", "")
+        try:
+            assert run.communicate(timeout=120) == ("3\n", "")
+        finally:
+            run.kill()
 
 
 @pytest.mark.slow
