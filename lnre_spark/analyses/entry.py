@@ -15,6 +15,7 @@ from lnre_spark.engine.batches import small_batches
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.session import session
 from lnre_spark.files.paths import Location
+from lnre_spark.formats.in_memory import InMemory
 from lnre_spark.settings.declaration import JobSettings
 from lnre_spark.settings.functions import Keywords, Result, taking
 from lnre_spark.store.stored import is_store, open_store
@@ -24,7 +25,10 @@ S = TypeVar("S", bound=JobSettings)
 
 class Job(Protocol[Keywords, Result]):
     def __call__(
-        self, corpus: Corpus | DataFrame | Location, *args: Keywords.args, **kwargs: Keywords.kwargs
+        self,
+        corpus: Corpus | DataFrame | InMemory | Location,
+        *args: Keywords.args,
+        **kwargs: Keywords.kwargs,
     ) -> Result: ...
 
 

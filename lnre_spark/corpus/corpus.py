@@ -37,6 +37,7 @@ from lnre_spark.errors import InputError
 from lnre_spark.files.paths import Location
 from lnre_spark.files.secrets import without_secrets
 from lnre_spark.formats import columns
+from lnre_spark.formats.in_memory import InMemory
 from lnre_spark.formats.sources import Source, open_source, read_listing, source_of
 from lnre_spark.stats.frequency.spectra import Spectra
 from lnre_spark.text.counting.rules import Rules
@@ -64,7 +65,7 @@ class Corpus:
     @plain_errors()
     def __init__(
         self,
-        frame: DataFrame | Source,
+        frame: DataFrame | InMemory | Source,
         *,
         scratch: Location | Scratch | None = None,
         **options: Any,

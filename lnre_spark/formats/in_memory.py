@@ -3,7 +3,7 @@
 import functools
 import io
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,6 +18,13 @@ from lnre_spark.formats.pieces import Batches
 _PART_BYTES = 8 << 20
 _MESSAGE_BYTES = 80 << 20  # above what Connect puts into a plan, and below what a task may carry
 _MOST_SENT_BYTES = 2 << 30
+
+
+class InMemory(Protocol):
+    """A pandas or Polars DataFrame, or an Arrow table."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
 
 
 def as_arrow(value: Any) -> pa.Table:

@@ -17,7 +17,7 @@ NEEDED = {"productivity": {"by": "source"}, "refresh": {"store": "store"}}
 
 
 @pytest.mark.parametrize("name", JOBS)
-@pytest.mark.parametrize("wrong", [pd.DataFrame({"text": ["a"]}), ["a b"], None, 3], ids=type)
+@pytest.mark.parametrize("wrong", [{"text": ["a"]}, ["a b"], None, 3], ids=type)
 def test_what_is_no_corpus_is_refused(name, wrong):
     with pytest.raises(lnre.InputError, match="; give "):
         getattr(lnre, FUNCTIONS[name])(wrong, **NEEDED.get(name, {}))
@@ -30,8 +30,7 @@ def test_a_frame_or_a_path_is_read_as_a_corpus(spark, tmp_path):
 
     frame = pd.DataFrame({"text": ["a b"]})
     frame.to_parquet(tmp_path / "a.parquet")
-    with pytest.raises(lnre.InputError, match=r"give spark.createDataFrame\(frame\)"):
-        texts(frame)
+    assert texts(frame) == ["a b"]
     assert texts(spark.createDataFrame(frame)) == texts(corpus=tmp_path / "a.parquet") == ["a b"]
     with pytest.raises(lnre.InputError, match="check the path"):
         texts(tmp_path / "missing.parquet")
