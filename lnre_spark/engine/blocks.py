@@ -1,9 +1,7 @@
 """Frames of blocks: a `partition`, and a binary column for each table."""
 
-import ctypes
 import functools
 import gc
-import platform
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
@@ -11,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
+from lnre_spark.engine import machine
 from lnre_spark.engine.meter import metered
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.sail import is_sail
@@ -74,7 +73,7 @@ def block_schema(names: Sequence[str]) -> T.StructType:
 
 
 def as_batches(messages: Iterable[Message], names: Sequence[str]) -> Batches:
-    _keep_freed_memory()
+    machine.keep_freed_memory()
     waiting: list[tuple[str, int, Block]] = []
     size = 0
     for name, partition, rows, key in messages:
@@ -158,15 +157,6 @@ def _binary(blocks: list[Block]) -> pa.Array:
     data = filled[0] if len(filled) == 1 else joined(filled)
     buffers = map(pa.py_buffer, (valid, ends, data))
     return pa.Array.from_buffers(pa.binary(), len(blocks), list(buffers))
-
-
-@functools.cache
-def _keep_freed_memory() -> None:
-    """Have glibc keep a worker's freed arrays for the next partition: fresh memory is slow."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 128 << 20)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 @functools.cache

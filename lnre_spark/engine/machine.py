@@ -1,11 +1,15 @@
 """The cores and memory that this process may use, also inside a container."""
 
 import contextlib
+import ctypes
+import functools
 import math
 import os
+import platform
 from pathlib import Path
 
 _ASSUMED_MEMORY = 8 << 30
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # as glibc numbers them
 
 
 def cores() -> int:
@@ -25,3 +29,20 @@ def memory() -> int:
         with contextlib.suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
     return min(limits, default=_ASSUMED_MEMORY)
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Keep a worker's freed arrays for the next partition: fresh memory is slow."""
+    _tune_malloc(_TRIM_THRESHOLD, 128 << 20)
+    _tune_malloc(_MMAP_THRESHOLD, 32 << 20)
+
+
+def share_freed_memory(heaps: int) -> None:
+    """Or each of many short-lived threads keeps a heap of its own."""
+    _tune_malloc(_ARENA_MAX, heaps)
+
+
+def _tune_malloc(setting: int, value: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(setting, value)

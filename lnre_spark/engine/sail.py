@@ -84,6 +84,7 @@ def sail_session(**settings: str) -> Iterator[SparkSession]:
         folder = stack.enter_context(_temporary_folder())
         if os.environ.get("SAIL_MODE", "local") != "local":  # its workers would open more ports
             raise InputError("SAIL_MODE is set for a cluster; unset it, or connect by SPARK_REMOTE")
+        machine.share_freed_memory(cores)
         restore_ctrl_c = _way_back_for(signal.SIGINT)
         with _environment(_server_settings(folder, cores)):
             server = SparkConnectServer("127.0.0.1", 0)
