@@ -173,6 +173,7 @@ def test_ctrl_c_ends_the_tasks_and_leaves_the_session():
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
 @pytest.mark.parametrize("documents", [200_000, 1000], ids=["articles", "books"])
 @pytest.mark.parametrize("options", [[], ["--dedup"], ["--id", "number"]], ids=str)
 def test_a_corpus_larger_than_memory_completes(tmp_path, options, documents):
@@ -183,13 +184,14 @@ def test_a_corpus_larger_than_memory_completes(tmp_path, options, documents):
         table = pa.table({"text": [f"n{n} {words}" for n in numbers], "number": numbers})
         pq.write_table(table, tmp_path / f"{part}.parquet", compression="zstd")
     job = """
-        import resource, sys
+        import re, sys
         from lnre_spark.cli.main import main
         from lnre_spark.engine import machine
 
         machine.memory = lambda: 1_900_000_000
         main(sys.argv[1:])
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+        # The peak that getrusage gives is at least that of the parent.
+        print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024)
     """
     out = tmp_path / "out"
     printed, said = python(

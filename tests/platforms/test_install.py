@@ -32,7 +32,8 @@ def run(*command, check=True, **environment):
 def packages(tmp_path_factory):
     if not (ROOT / ".git").exists():
         pytest.skip("needs a git checkout")
-    folder, url = tmp_path_factory.mktemp("wheel"), f"git+{ROOT.as_uri()}"
+    folder = tmp_path_factory.mktemp("wheel")
+    url = f"git+{ROOT.as_uri()}".replace("///", "//localhost/")  # older pips insist on a host
     run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, url)
     (wheel,) = folder.glob("*.whl")
     return {"wheel": wheel, "git": url}
