@@ -41,7 +41,7 @@ def test_ids_of_any_width_read_back_beside_values_of_other_types(words, order):
     for rows, kind in ((2 * words + 1, np.int32), (0, np.int32), (words + 1, np.int64)):
         ids = random.permutation(rows * order).reshape(rows, order) % words
         values = {"row": random.integers(10**6, size=rows).astype(kind), "odd": ids[:, 0] % 2 == 1}
-        tables.append(Grams(pa.array(spelt, pa.large_string()), ids.astype(np.int32), values))
+        tables.append(Grams(pa.array(spelt).cast(pa.large_string()), ids.astype(np.int32), values))
 
     read = from_blocks({"table": list(map(to_block, tables))})["table"]
     expected = [" ".join(spelt[row]) for table in tables for row in table.ids]
