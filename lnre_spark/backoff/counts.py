@@ -16,7 +16,7 @@ from lnre_spark.backoff.survey import choose_layout
 from lnre_spark.backoff.tables import Side, Tabulator, each
 from lnre_spark.corpus.classes import spectra_from
 from lnre_spark.corpus.counts import refuse_unsplit_scripts
-from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks, parked, together
+from lnre_spark.engine.blocks import Batches, Tables, map_to_blocks, only, parked, together
 from lnre_spark.engine.exchange import Step, by_partition, shuffled
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.scratch import Scratch
@@ -104,8 +104,7 @@ class ModelCounts:
         """The blocks of some of the tables. Most stay in the partition that made them."""
         found = [[name for name in names if name in frame.columns] for frame in self._frames]
         pairs = zip(self._frames, found, strict=True)
-        # The other tables' rows stay, empty: after a filter, Sail would hold 256 blocks to a batch.
-        return together([frame.select("partition", *own) for frame, own in pairs if own])
+        return together([only(frame, *own) for frame, own in pairs if own])
 
     def over_ngrams(
         self,

@@ -38,7 +38,7 @@ def level_below(
     suffixes, suffix_of_rows = zip(*(table.summed(first=1) for table in longer), strict=True)
     zeros = dict.fromkeys(longer[0].values, np.zeros(len(own), np.int64))
     every = [own.with_values(**zeros), *suffixes]
-    needed, numbers = _stacked(every).summed()
+    needed, numbers = Grams.stacked(every).summed()
     own_numbers, *suffix_numbers = np.split(numbers, np.cumsum([len(each) for each in every[:-1]]))
 
     is_borrowed = np.ones(len(needed), bool)
@@ -120,10 +120,3 @@ def _in_fixed_order(table: Grams, chosen: np.ndarray) -> np.ndarray:
         by_name = pc.sort_indices(keys, [("hash", "ascending"), ("name", "ascending")])
         rows[tied] = rows[tied][by_name.to_numpy()]
     return rows
-
-
-def _stacked(tables: Sequence[Grams]) -> Grams:
-    """The rows of tables that have the same dictionary and the same values."""
-    first = tables[0]
-    values = {name: np.concatenate([table[name] for table in tables]) for name in first.values}
-    return Grams(first.words, np.concatenate([table.ids for table in tables]), values)

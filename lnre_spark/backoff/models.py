@@ -16,7 +16,7 @@ from lnre_spark.backoff.cutoffs import Cutoffs, model_bytes, setting_name
 from lnre_spark.backoff.estimation import Estimator
 from lnre_spark.backoff.parts import LineParts
 from lnre_spark.backoff.tables import Side, each
-from lnre_spark.engine.blocks import map_to_blocks
+from lnre_spark.engine.blocks import map_to_blocks, only
 from lnre_spark.engine.failures import plain_errors
 from lnre_spark.engine.summaries import added_up, collect_summaries
 from lnre_spark.errors import no_words
@@ -102,7 +102,7 @@ class BackoffModels:
             step, names = parts.storing(writer.entries), [f"lines{order}", *lower]
             entries = parts.add(counts.over_ngrams(step, names))
             if lower:
-                frames = [entries.select("partition", *lower)]
+                frames = [only(entries, *lower)]
                 if len(counts.layout.frequent):
                     frames.append(counts.once(writer.frequent_backoffs, backoffs))
                 step, names = parts.storing(writer.lines), each("lines", order - 1)

@@ -1,13 +1,12 @@
 """From rows to documents: joining the rows that share an id, and dropping duplicates."""
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from lnre_spark.engine.frames import before_shuffle, column
+from lnre_spark.engine.frames import before_shuffle, column, union
 
 PERCENTILES = 100  # so that a range of percentiles is a random sample of that many percent
 FINGERPRINT = "document_fingerprint"  # a struct by which copies are found; null for a blank text
@@ -85,9 +84,7 @@ def with_fingerprints(documents: DataFrame) -> DataFrame:
 def shared_out(documents: DataFrame, readers: int) -> DataFrame:
     """The same rows, from several scans that each keep a share: faster than one and a shuffle."""
     share = F.pmod(F.xxhash64("text"), F.lit(readers))
-    return functools.reduce(
-        lambda one, other: one.union(other), (documents.where(share == n) for n in range(readers))
-    )
+    return union(documents.where(share == n) for n in range(readers))
 
 
 def is_blank(documents: DataFrame) -> Column:

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
 from lnre_spark.engine import machine
+from lnre_spark.engine.frames import union
 from lnre_spark.engine.meter import metered
 from lnre_spark.engine.partitions import Message
 from lnre_spark.engine.sail import is_sail
@@ -135,7 +136,7 @@ def together(frames: Sequence[DataFrame]) -> DataFrame:
         frame.selectExpr(*(n if n in own else f"cast(null as binary) as {n}" for n in names))
         for frame, own in zip(frames, columns, strict=True)
     ]
-    return functools.reduce(lambda one, other: one.union(other), alike)
+    return union(alike)
 
 
 def parked(frame: DataFrame, scratch: Scratch) -> DataFrame:

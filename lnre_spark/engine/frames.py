@@ -1,6 +1,7 @@
 """Small things asked of Spark in a way that works on 3.5, on 4 and through Connect."""
 
 import functools
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,11 @@ def quoted(name: str) -> str:
 
 def column(name: str) -> Column:
     return F.col(quoted(name))
+
+
+def union(frames: Iterable[DataFrame]) -> DataFrame:
+    """Of frames with the same columns in the same order."""
+    return functools.reduce(lambda one, other: one.union(other), frames)
 
 
 def to_driver(frame: DataFrame) -> pa.Table:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
-from lnre_spark.engine.frames import from_driver
+from lnre_spark.engine.frames import from_driver, union
 from lnre_spark.engine.inputs import lasting_folder
 from lnre_spark.errors import InputError
 from lnre_spark.formats.parquet_types import readable, spark_schema
@@ -76,7 +76,7 @@ def sent(spark: SparkSession, table: pa.Table) -> DataFrame:
             )
     schema = readable(pq.read_schema(io.BytesIO(messages[0][0])))
     frames = (from_driver(spark, pa.table({"part": parts})) for parts in messages)
-    parts = functools.reduce(lambda one, other: one.union(other), frames)
+    parts = union(frames)
     return parts.mapInArrow(functools.partial(_rows, schema), spark_schema(schema))
 
 

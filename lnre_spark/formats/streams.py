@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import types as T
 
-from lnre_spark.engine.frames import column, cores, to_driver
+from lnre_spark.engine.frames import column, cores, to_driver, union
 from lnre_spark.files.paths import in_parallel, reaching
 from lnre_spark.formats import blocks, pieces, through_spark
 from lnre_spark.formats.base import FILE, Listing, SourceFile
@@ -51,7 +51,7 @@ def parsed(
         shares = pieces.shares(spark, others, lambda f: by_line and not blocks.is_packed(f.path))
         read = functools.partial(_parse_piece, parse, encoding, blocks.BLOCK_BYTES)
         frames.append(pieces.read_shares(spark, shares, read, schema))
-    return functools.reduce(lambda one, other: one.union(other), frames)
+    return union(frames)
 
 
 def survey(spark: SparkSession, listing: Listing, encoding: str, look: Look) -> dict[str, Any]:

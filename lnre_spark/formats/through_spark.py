@@ -1,6 +1,5 @@
 """The bytes of text files that Spark fetches, with its credentials, and hands to our tasks."""
 
-import functools
 import io
 import itertools
 import operator
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from lnre_spark.engine.frames import union
 from lnre_spark.formats.base import FILE, Listing, SourceFile
 from lnre_spark.formats.blocks import is_packed, unpacked
 from lnre_spark.formats.pieces import Batches
@@ -59,7 +59,7 @@ def _in_order(spark: SparkSession, listing: Listing, files: Sequence[SourceFile]
     if len(frames) > 1:  # Spark 4 would make one task of a union of nothing but single tasks
         nothing = spark.range(2, numPartitions=2).where("id < 0")
         frames.append(nothing.selectExpr("binary('')", "''"))
-    return functools.reduce(lambda one, other: one.union(other), frames)
+    return union(frames)
 
 
 def _some_lines(batches: Batches) -> Opened:

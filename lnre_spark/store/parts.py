@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from lnre_spark.engine.blocks import Batches, as_batches, block_schema, gathered
+from lnre_spark.engine.frames import union
 from lnre_spark.engine.order import ready_to_explode
 from lnre_spark.engine.partitions import Message
 from lnre_spark.store.folder import StoreFolder
@@ -81,7 +81,7 @@ class StoredSlices:
             else:
                 is_wanted = is_among("unit", wanted[part])
             is_chosen = F.when(F.col(_READING) == number, is_wanted).otherwise(is_chosen)
-        rows = functools.reduce(lambda one, other: one.union(other), frames)
+        rows = union(frames)
         return cls(cls._slices_of(rows, schema).withColumn(IS_CHOSEN, is_chosen))
 
     def where(self, condition: Column) -> StoredSlices:

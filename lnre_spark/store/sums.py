@@ -154,11 +154,7 @@ def write(
 
 def _sum(tables: Sequence[Grams]) -> Grams:
     """Of tables that are each added up, and share one dictionary."""
-    first, *others = tables
-    if not others:
-        return first
-    values = {name: np.concatenate([each[name] for each in tables]) for name in first.values}
-    return Grams(first.words, np.concatenate([each.ids for each in tables]), values).summed()[0]
+    return tables[0] if len(tables) == 1 else Grams.stacked(tables).summed()[0]
 
 
 def _sizes_and_candidates(tables: Tables, comparison: Comparison) -> Iterator[Message]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -70,6 +70,13 @@ class Grams:
         from lnre_spark.text.tables.spellings import joined_words
 
         return cls(joined_words(words), np.arange(len(words), dtype=np.int32)[:, None], values)
+
+    @classmethod
+    def stacked(cls, tables: Sequence[Grams]) -> Grams:
+        """The rows of tables that have the same dictionary and the same values."""
+        first = tables[0]
+        values = {name: np.concatenate([table[name] for table in tables]) for name in first.values}
+        return cls(first.words, np.concatenate([table.ids for table in tables]), values)
 
     def __len__(self) -> int:
         return len(self.ids)
